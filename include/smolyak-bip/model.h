@@ -1,0 +1,63 @@
+/* A parametric model y -> (observations G, quantities of interest), and the registry of model types. */
+#ifndef SMOLYAK_BIP_MODEL_H
+#define SMOLYAK_BIP_MODEL_H
+
+#include <smolyak-bip/status.h>
+
+#define SBIP_MODEL_VERSION 1
+
+typedef enum { SBIP_UNPROVEN, SBIP_WELL_POSED, SBIP_ILL_POSED } sbip_verdict;
+
+/* What a model can prove over the whole prior. NaN stands for "no bound". */
+typedef struct {
+    sbip_verdict verdict;
+    double coercivity; /* a lower bound on the coefficient, or on A's smallest eigenvalue or singular value */
+    char reason[1024]; /* the proof in a sentence, or the y or the place that breaks the problem */
+} sbip_posedness;
+
+/* Bounds on dropping the terms past J', for J' = 0 ... J - 1. The caller fills all with NaN beforehand. */
+typedef struct {
+    double *operator_bound; /* J: on sup |a - a^J'| or |A - A^J'|_2 */
+    double *observations;   /* J: on |G - G^J'|_Gamma */
+    double radius;          /* on |G(y) - G(the prior's centre)|_Gamma */
+    double beyond;          /* an estimate of operator_bound for the terms past J */
+} sbip_truncation;
+
+/* Maps each row v of `rows` (count x observations), in place, to one whose Euclidean norm is |v|_Gamma. */
+typedef void sbip_whiten(const void *noise, size_t count, double *rows);
+
+/* Only the version, the sizes and `solve` are required; leave the rest zero. */
+typedef struct {
+    unsigned version; /* SBIP_MODEL_VERSION */
+    size_t parameters, observations, qois;
+    const char *const *qoi_names; /* qois; NULL for q1, q2, ... */
+    bool qoi_is_field;            /* the QoI are entries of one field, and share one error scale */
+    const bool *ignores;          /* parameters: true where no output depends on the parameter */
+    double cost;                  /* nanoseconds per solve, roughly, from a count of operations; 0: costly */
+    void *state;
+
+    /* Each thread opens one workspace, one thread at a time. Without `open`, all of them share `state`. */
+    sbip_status (*open)(void *state, void **workspace, sbip_error *err);
+    void (*close)(void *workspace);
+    /* Gets a workspace. Each row of its result is the observations, then the QoI. */
+    sbip_function *solve;
+    /* One solve that gives G(y) (observations) and dG/dy (observations x parameters). */
+    sbip_status (*linearise)(void *workspace, const double *y, double *g, double *jacobian, sbip_error *err);
+
+    sbip_status (*check)(void *state, sbip_posedness *posedness, sbip_error *err);
+    /* `whiten` is NULL when the problem has no noise. */
+    sbip_status (*bound_truncation)(void *state, const sbip_posedness *posedness, sbip_whiten *whiten,
+                                    const void *noise, sbip_truncation *truncation, sbip_error *err);
+    void (*destroy)(void *state);
+} sbip_model;
+
+/* A row of a registry. */
+typedef struct {
+    const char *name, *summary;
+    const char *starter; /* model types only: a commented problem file that runs as it is */
+} sbip_entry;
+
+/* The built-in model types, from index 0; NULL past the last. */
+SBIP_API const sbip_entry *sbip_model_entry(size_t index);
+
+#endif

@@ -1,0 +1,90 @@
+#include "core/arena.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { ALIGNMENT = 64, SMALL_REQUEST = 1 << 26 };
+
+/* Stands directly before the memory that it describes. */
+typedef struct sbip_block {
+    struct sbip_block *older, *newer;
+    void *allocation;
+    size_t bytes;
+} block;
+
+double sbip_memory_size(void) { return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE); }
+
+/* The kernel may grant more than there is, and kill the process later. */
+static bool can_fit(double bytes) { return bytes < SMALL_REQUEST || bytes < sbip_memory_size(); }
+
+static void *refuse(sbip_arena *arena, double bytes, void *result) {
+    if (!(arena->refused > 0)) arena->refused = bytes + 1;
+    return result;
+}
+
+static void *attach(sbip_arena *arena, block *fresh, void *allocation, size_t bytes) {
+    *fresh = (block){.older = arena->newest, .allocation = allocation, .bytes = bytes};
+    if (arena->newest) arena->newest->newer = fresh;
+    arena->newest = fresh;
+    return fresh + 1;
+}
+
+static void detach(sbip_arena *arena, const block *old) {
+    if (old->older) old->older->newer = old->newer;
+    *(old->newer ? &old->newer->older : &arena->newest) = old->older;
+}
+
+void *sbip_take(sbip_arena *arena, size_t count, size_t size) {
+    const double bytes = (double)count * (double)size;
+    char *allocation = can_fit(bytes) ? calloc(1, count * size + sizeof(block) + ALIGNMENT) : NULL;
+    if (!allocation) return refuse(arena, bytes, NULL);
+    /* The padding goes first, so that a sanitizer sees an overrun as early as it can. */
+    const size_t padding = ALIGNMENT - ((uintptr_t)allocation + sizeof(block)) % ALIGNMENT;
+    return attach(arena, (void *)(allocation + padding), allocation, count * size);
+}
+
+void *sbip_reserve(sbip_arena *arena, void *array, size_t count, size_t size) {
+    block *old = array ? (block *)array - 1 : NULL;
+    const double needed = (double)count * (double)size;
+    const size_t held = old ? old->bytes : 0;
+    if (old && needed <= (double)held) return array;
+    if (!can_fit(needed)) return refuse(arena, needed, array);
+    const size_t bytes = sbip_max(count * size, held + held / 2);
+    if (old) detach(arena, old);
+    block *grown = realloc(old, sizeof(block) + bytes);
+    if (grown) return attach(arena, grown, grown, bytes);
+    return refuse(arena, needed, old ? attach(arena, old, old, held) : NULL);
+}
+
+char *sbip_print(sbip_arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = sbip_take(arena, size, 1);
+    if (!text) return NULL;
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void sbip_release(sbip_arena *arena, void *memory) {
+    if (!memory) return;
+    const block *old = (block *)memory - 1;
+    detach(arena, old);
+    free(old->allocation);
+}
+
+void sbip_arena_free(sbip_arena *arena) {
+    const block *next = arena->newest;
+    *arena = (sbip_arena){0};
+    while (next) {
+        void *allocation = next->allocation;
+        next = next->older;
+        free(allocation);
+    }
+}

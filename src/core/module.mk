@@ -1,0 +1,7 @@
+libinternal_la_SOURCES += \
+    src/core/arena.c src/core/arena.h \
+    src/core/parallel.c src/core/parallel.h \
+    src/core/random.c src/core/random.h \
+    src/core/status.c src/core/status.h \
+    src/core/sum.h \
+    src/core/vector.h

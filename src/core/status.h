@@ -1,0 +1,18 @@
+#ifndef SBIP_CORE_STATUS_H
+#define SBIP_CORE_STATUS_H
+
+#include <smolyak-bip/status.h>
+
+/* Returns a failure to the caller. A function that holds anything outside an arena uses `goto` instead. */
+#define SBIP_TRY(call)                                                                                       \
+    do {                                                                                                     \
+        const sbip_status tried_ = (call);                                                                   \
+        if (tried_ != SBIP_OK) return tried_;                                                                \
+    } while (0)
+
+#define SBIP_COUNT(array) (sizeof(array) / sizeof *(array))
+
+static inline size_t sbip_min(size_t a, size_t b) { return a < b ? a : b; }
+static inline size_t sbip_max(size_t a, size_t b) { return a > b ? a : b; }
+
+#endif

@@ -1,0 +1,43 @@
+/* Typed access to the settings. Every failure is SBIP_BAD_INPUT and names the file, the line and the key. */
+#ifndef SBIP_INPUT_NODE_H
+#define SBIP_INPUT_NODE_H
+
+#include <smolyak-bip/settings.h>
+
+#include "core/arena.h"
+
+typedef enum { SBIP_ABSENT, SBIP_SCALAR, SBIP_LIST, SBIP_MAP } sbip_node_kind;
+
+/* A place in the settings, passed by value. It may be absent, and then still knows its key and its parent's
+ * line, so that reading it reports a missing key. */
+typedef struct {
+    const sbip_settings *settings;
+    const struct sbip_tree *tree; /* the value, or for an absent one the nearest ancestor */
+    const char *missing_key;      /* NULL unless absent */
+} sbip_node;
+
+sbip_node sbip_settings_root(const sbip_settings *settings);
+sbip_node_kind sbip_node_kind_of(sbip_node node);
+bool sbip_node_exists(sbip_node node);
+
+/* The value under `key`, which must outlive the node; absent if `map` is no map or lacks it. */
+sbip_node sbip_node_get(sbip_node map, const char *key);
+/* The number of items of a list or a map; otherwise 0. */
+size_t sbip_node_size(sbip_node node);
+sbip_node sbip_node_item(sbip_node node, size_t index);
+
+/* Writes "FILE:LINE: dotted.key: cause" and returns SBIP_BAD_INPUT. */
+sbip_status sbip_node_fail(sbip_node node, sbip_error *err, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Requires a map whose keys are all in the NULL-ended list, and suggests the nearest for one that is not. */
+sbip_status sbip_node_keys(sbip_node map, const char *const *allowed, sbip_error *err);
+
+/* An absent node is an error for each of these. Text lives as long as the settings. */
+sbip_status sbip_node_text(sbip_node node, const char **text, sbip_error *err);
+sbip_status sbip_node_number(sbip_node node, double *number, sbip_error *err); /* finite */
+sbip_status sbip_node_count(sbip_node node, size_t least, size_t most, size_t *count, sbip_error *err);
+/* The index of the node's text in the NULL-ended list. */
+sbip_status sbip_node_choice(sbip_node node, const char *const *choices, size_t *index, sbip_error *err);
+
+#endif

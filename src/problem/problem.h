@@ -1,0 +1,36 @@
+/* A problem as its file states it: prior, model, likelihood and what is asked of the method. */
+#ifndef SBIP_PROBLEM_PROBLEM_H
+#define SBIP_PROBLEM_PROBLEM_H
+
+#include <smolyak-bip/problem.h>
+#include <stdint.h>
+
+#include "problem/likelihood.h"
+#include "problem/prior.h"
+
+typedef struct {
+    size_t type; /* an index for sbip_method_entry */
+    double tolerance;
+    size_t max_solves;
+    const char *rule; /* NULL: the method's own choice */
+    bool has_level;
+    unsigned level;
+    double *weights; /* of a fixed grid, one per parameter; NULL if it is isotropic */
+    uint64_t seed;
+} sbip_method_settings;
+
+struct sbip_problem {
+    sbip_arena arena;
+    sbip_prior prior;
+    sbip_model model;
+    bool owns_model;
+    sbip_likelihood likelihood;
+    sbip_method_settings method;
+    size_t setup_solves; /* made for synthetic data */
+};
+
+/* The model's verdict, or SBIP_UNPROVEN with a reason if it has no check. An ill-posed problem gives
+ * SBIP_BAD_INPUT, with the reason in err too. */
+sbip_status sbip_problem_posedness(const sbip_problem *problem, sbip_posedness *posedness, sbip_error *err);
+
+#endif

@@ -1,0 +1,9 @@
+EXTRA_DIST += tests/support.h
+
+include tests/engine/module.mk
+include tests/input/module.mk
+include tests/models/module.mk
+include tests/problem/module.mk
+include tests/inference/module.mk
+include tests/cli/module.mk
+include tests/bench/module.mk
