@@ -4,7 +4,7 @@
 
 #include "input/node.h"
 
-/* Compressed rows. Columns rise within a row, and a symmetric file is stored whole. */
+/* Compressed rows. Columns rise within a row, zeros are left out, and a symmetric file is stored whole. */
 typedef struct {
     size_t rows, columns;
     size_t *start; /* rows + 1 */
@@ -16,9 +16,16 @@ typedef struct {
 typedef struct {
     size_t rows, columns;
     double *value;
+    bool may_be_one_column; /* from a file whose rows, such as 1,5, could also be numbers with decimal commas
+                             */
 } sbip_dense;
 
-/* A lone number is 1 x 1, and a flat list is one row. Results live in `arena`; all entries are finite. */
+#define SBIP_COMMA_DOUBT                                                                                     \
+    "rows such as 1,5 could be two columns, or one with decimal commas; name the two columns in a header, "  \
+    "or use decimal points"
+
+/* A lone number is 1 x 1, a flat list is one row, and {file, column} picks columns of a table. Results live
+ * in `arena`; all entries are finite. */
 sbip_status sbip_node_sparse(sbip_node node, sbip_arena *arena, sbip_sparse *matrix, sbip_error *err);
 sbip_status sbip_node_dense(sbip_node node, sbip_arena *arena, sbip_dense *matrix, sbip_error *err);
 /* One row or one column. */

@@ -2,6 +2,7 @@
 #ifndef SBIP_INPUT_NODE_H
 #define SBIP_INPUT_NODE_H
 
+#include <smolyak-bip/model.h>
 #include <smolyak-bip/settings.h>
 
 #include "core/arena.h"
@@ -20,7 +21,8 @@ sbip_node sbip_settings_root(const sbip_settings *settings);
 sbip_node_kind sbip_node_kind_of(sbip_node node);
 bool sbip_node_exists(sbip_node node);
 
-/* The value under `key`, which must outlive the node; absent if `map` is no map or lacks it. */
+/* The value under `key`, which must outlive the node; absent if `map` is no map, lacks the key, or
+ * has null there. */
 sbip_node sbip_node_get(sbip_node map, const char *key);
 /* The number of items of a list or a map; otherwise 0. */
 size_t sbip_node_size(sbip_node node);
@@ -29,6 +31,8 @@ sbip_node sbip_node_item(sbip_node node, size_t index);
 /* Writes "FILE:LINE: dotted.key: cause" and returns SBIP_BAD_INPUT. */
 sbip_status sbip_node_fail(sbip_node node, sbip_error *err, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* Fails with "expected WHAT", and says what is there instead. */
+sbip_status sbip_node_expected(sbip_node node, const char *what, sbip_error *err);
 
 /* Requires a map whose keys are all in the NULL-ended list, and suggests the nearest for one that is not. */
 sbip_status sbip_node_keys(sbip_node map, const char *const *allowed, sbip_error *err);
@@ -39,5 +43,8 @@ sbip_status sbip_node_number(sbip_node node, double *number, sbip_error *err); /
 sbip_status sbip_node_count(sbip_node node, size_t least, size_t most, size_t *count, sbip_error *err);
 /* The index of the node's text in the NULL-ended list. */
 sbip_status sbip_node_choice(sbip_node node, const char *const *choices, size_t *index, sbip_error *err);
+/* The same among the names of a registry. */
+sbip_status sbip_node_entry(sbip_node node, const sbip_entry *(*registry)(size_t), size_t *index,
+                            sbip_error *err);
 
 #endif

@@ -1,0 +1,72 @@
+#include "input/file.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { CHUNK = 1 << 16, MEBIBYTE = 1 << 20 };
+
+static sbip_status unreadable(const char *path, sbip_error *err) {
+    return sbip_fail(err, SBIP_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+}
+
+static sbip_status check_size(const char *path, size_t size, size_t limit, sbip_error *err) {
+    if (size <= limit) return SBIP_OK;
+    return sbip_fail(err, SBIP_BAD_INPUT, "%s has at least %zu bytes, and the limit is %zu MiB", path, size,
+                     limit / MEBIBYTE);
+}
+
+static sbip_status read_stream(FILE *stream, size_t limit, sbip_arena *arena, sbip_file *file,
+                               sbip_error *err) {
+    struct stat about;
+    if (fstat(fileno(stream), &about) != 0) return unreadable(file->path, err);
+    SBIP_TRY(check_size(file->path, (size_t)about.st_size, limit, err));
+    char *text = NULL;
+    size_t size = 0;
+    do {
+        SBIP_RESERVE(arena, text, sbip_max(size, (size_t)about.st_size) + CHUNK + 1);
+        SBIP_TRY(sbip_arena_check(arena, file->path, err));
+        const size_t got = fread(text + size, 1, CHUNK, stream);
+        if (ferror(stream)) return unreadable(file->path, err);
+        if (memchr(text + size, '\0', got))
+            return sbip_fail(err, SBIP_BAD_INPUT, "%s is not UTF-8 text; save it as such", file->path);
+        size += got;
+        SBIP_TRY(check_size(file->path, size, limit, err));
+    } while (!feof(stream));
+    text[size] = '\0';
+    file->next = text + (strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
+    file->end = text + size;
+    return SBIP_OK;
+}
+
+sbip_status sbip_file_read(const char *path, size_t limit, sbip_arena *arena, sbip_file *file,
+                           sbip_error *err) {
+    *file = (sbip_file){.path = path};
+    FILE *stream = fopen(path, "rbe");
+    if (!stream) return unreadable(path, err);
+    const sbip_status status = read_stream(stream, limit, arena, file, err);
+    fclose(stream);
+    return status;
+}
+
+bool sbip_file_line(sbip_file *file, const char **line, size_t *length) {
+    if (file->next == file->end) return false;
+    *line = file->next;
+    *length = strcspn(*line, "\r\n");
+    file->next += *length;
+    if (*file->next == '\r') file->next++;
+    if (*file->next == '\n') file->next++;
+    file->line++;
+    return true;
+}
+
+sbip_status sbip_file_fail(const sbip_file *file, sbip_error *err, const char *format, ...) {
+    sbip_error cause;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause.message, sizeof cause.message, format, arguments);
+    va_end(arguments);
+    return sbip_fail(err, SBIP_BAD_INPUT, "%s:%zu: %s", file->path, sbip_max(file->line, 1), cause.message);
+}

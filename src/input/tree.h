@@ -1,0 +1,46 @@
+/* The settings as a tree of values, each of which knows where it was written. */
+#ifndef SBIP_INPUT_TREE_H
+#define SBIP_INPUT_TREE_H
+
+#include "input/node.h"
+
+enum { SBIP_MAX_NESTING = 64 };
+
+typedef struct sbip_tree {
+    sbip_node_kind kind; /* SBIP_ABSENT under a key that was set to null */
+    unsigned line;       /* 0 for what sbip_settings_set has put there */
+    struct sbip_tree *parent;
+    const char *key; /* NULL unless the parent is a map */
+    size_t size;     /* of `items` */
+    union {
+        const char *text;
+        struct sbip_tree **items;
+    };
+} sbip_tree;
+
+struct sbip_settings {
+    sbip_arena arena;
+    char *pool; /* values are many and small, so they share allocations */
+    size_t pool_size;
+    const char *source; /* for messages */
+    const char *folder; /* empty, or ends with a slash */
+    sbip_tree *root;
+};
+
+/* These return NULL when memory runs out, which the settings' arena records. */
+sbip_tree *sbip_tree_new(sbip_settings *settings, sbip_node_kind kind, unsigned line);
+sbip_tree **sbip_tree_slots(sbip_settings *settings, size_t count);
+char *sbip_tree_string(sbip_settings *settings, const char *text, size_t length);
+
+/* Where a map holds `key`, in any letter case; NULL if it does not. */
+sbip_tree **sbip_tree_find(const sbip_tree *map, const char *key);
+
+/* Writes "FILE:LINE: path: cause", or "--set path: cause" for line 0, and returns SBIP_BAD_INPUT. */
+sbip_status sbip_settings_fail(const sbip_settings *settings, unsigned line, const char *path,
+                               const char *cause, sbip_error *err);
+
+/* Parses one YAML document. `set_path` is NULL for the problem file, and otherwise the path being set. */
+sbip_status sbip_yaml_parse(sbip_settings *settings, const char *yaml, const char *set_path, sbip_tree **tree,
+                            sbip_error *err);
+
+#endif

@@ -1,0 +1,231 @@
+/* From libyaml's events to a tree. Building on events lets every limit act before the memory is spent. */
+#include <search.h>
+#include <stdint.h>
+#include <string.h>
+#include <yaml.h>
+
+#include "input/tree.h"
+
+enum { MAX_ALIASED_VALUES = 2000000 };
+
+/* A key of the map `scope`, or an anchor when `scope` is NULL. */
+typedef struct {
+    const sbip_tree *scope;
+    const char *name;
+    const sbip_tree *value; /* of an anchor; NULL while it is being read */
+    unsigned line;
+} label;
+
+typedef struct {
+    sbip_settings *settings;
+    const char *yaml, *set_path;
+    sbip_error *err;
+    yaml_parser_t parser;
+    yaml_event_t event;
+    sbip_arena scratch;
+    void *labels;        /* a search tree */
+    sbip_tree **pending; /* a stack of the items of the lists and maps that are still open */
+    size_t pending_count, aliased_values;
+} reader;
+
+static unsigned line_at(const reader *r, yaml_mark_t mark) {
+    return r->set_path ? 0 : (unsigned)mark.line + 1;
+}
+
+static sbip_status refuse_at(const reader *r, unsigned line, const char *cause) {
+    return sbip_settings_fail(r->settings, line, r->set_path ? r->set_path : "", cause, r->err);
+}
+
+static sbip_status refuse(const reader *r, const char *cause) {
+    return refuse_at(r, line_at(r, r->event.start_mark), cause);
+}
+
+static sbip_status out_of_memory(const reader *r) {
+    sbip_fail(r->err, SBIP_FAILED, "no memory to read %s", r->settings->source);
+    return SBIP_FAILED;
+}
+
+/* A fault in the bytes comes with an offset and no line. */
+static sbip_status refuse_bytes(const reader *r) {
+    yaml_mark_t mark = {0};
+    for (size_t i = 0; i < r->parser.problem_offset && r->yaml[i]; i++) mark.line += r->yaml[i] == '\n';
+    sbip_error cause;
+    sbip_fail(&cause, SBIP_BAD_INPUT, "%s; the text must be plain UTF-8", r->parser.problem);
+    return refuse_at(r, line_at(r, mark), cause.message);
+}
+
+static sbip_status refuse_syntax(const reader *r) {
+    const yaml_parser_t *parser = &r->parser;
+    sbip_error cause;
+    sbip_fail(&cause, SBIP_BAD_INPUT, "invalid YAML: %s", parser->problem);
+    if (strstr(parser->problem, "cannot start any token"))
+        sbip_fail(&cause, SBIP_BAD_INPUT, "%s; indent with spaces, not tabs", cause.message);
+    else if (parser->context && !r->set_path)
+        sbip_fail(&cause, SBIP_BAD_INPUT, "%s, %s from line %u", cause.message, parser->context,
+                  line_at(r, parser->context_mark));
+    return refuse_at(r, line_at(r, parser->problem_mark), cause.message);
+}
+
+static sbip_status advance(reader *r) {
+    yaml_event_delete(&r->event);
+    if (yaml_parser_parse(&r->parser, &r->event)) return SBIP_OK;
+    if (r->parser.error == YAML_MEMORY_ERROR) return out_of_memory(r);
+    return r->parser.error == YAML_READER_ERROR ? refuse_bytes(r) : refuse_syntax(r);
+}
+
+static int compare_labels(const void *left, const void *right) {
+    const label *a = left, *b = right;
+    if (a->scope == b->scope) return strcmp(a->name, b->name);
+    return (uintptr_t)a->scope < (uintptr_t)b->scope ? -1 : 1;
+}
+
+static sbip_status add_label(reader *r, const sbip_tree *scope, const yaml_char_t *name, label **added) {
+    label *fresh = *added = sbip_take(&r->scratch, 1, sizeof *fresh);
+    const char *copy = sbip_tree_string(r->settings, (const char *)name, strlen((const char *)name));
+    if (!fresh || !copy) return out_of_memory(r);
+    *fresh = (label){.scope = scope, .name = copy, .line = line_at(r, r->event.start_mark)};
+    label *const *stored = tsearch(fresh, &r->labels, compare_labels);
+    if (!stored) return out_of_memory(r);
+    if (*stored == fresh) return SBIP_OK;
+    sbip_error cause;
+    sbip_fail(&cause, SBIP_BAD_INPUT, "the %s '%.80s' is repeated", scope ? "key" : "anchor", copy);
+    if (!r->set_path) sbip_fail(&cause, SBIP_BAD_INPUT, "%s from line %u", cause.message, (*stored)->line);
+    return refuse(r, cause.message);
+}
+
+static sbip_status check_depth(const reader *r, unsigned depth) {
+    if (depth <= SBIP_MAX_NESTING) return SBIP_OK;
+    sbip_error cause;
+    sbip_fail(&cause, SBIP_BAD_INPUT, "lists and maps are nested more than %d deep", SBIP_MAX_NESTING);
+    return refuse(r, cause.message);
+}
+
+/* An alias is a copy, so that each value has one path, and setting it changes nothing else. */
+static sbip_status copy_value(reader *r, const sbip_tree *original, unsigned depth, sbip_tree **copy) {
+    SBIP_TRY(check_depth(r, depth));
+    if (++r->aliased_values > MAX_ALIASED_VALUES) {
+        sbip_error cause;
+        sbip_fail(&cause, SBIP_BAD_INPUT, "aliases expand to more than %d values", MAX_ALIASED_VALUES);
+        return refuse(r, cause.message);
+    }
+    sbip_tree *tree = *copy = sbip_tree_new(r->settings, original->kind, original->line);
+    if (!tree) return out_of_memory(r);
+    if (original->kind == SBIP_SCALAR) tree->text = original->text;
+    if (original->size == 0) return SBIP_OK;
+    tree->size = original->size;
+    tree->items = sbip_tree_slots(r->settings, tree->size);
+    if (!tree->items) return out_of_memory(r);
+    for (size_t i = 0; i < tree->size; i++) {
+        SBIP_TRY(copy_value(r, original->items[i], depth + 1, &tree->items[i]));
+        tree->items[i]->parent = tree;
+        tree->items[i]->key = original->items[i]->key;
+    }
+    return SBIP_OK;
+}
+
+static sbip_status read_alias(reader *r, unsigned depth, sbip_tree **tree) {
+    const label wanted = {.name = (const char *)r->event.data.alias.anchor};
+    label *const *anchor = tfind(&wanted, &r->labels, compare_labels);
+    if (anchor && (*anchor)->value) return copy_value(r, (*anchor)->value, depth, tree);
+    sbip_error cause;
+    sbip_fail(&cause, SBIP_BAD_INPUT, "the alias *%.80s %s", wanted.name,
+              anchor ? "is part of its own value" : "has no anchor before it");
+    return refuse(r, cause.message);
+}
+
+static sbip_status read_scalar(reader *r, sbip_tree *tree) {
+    const char *text = (const char *)r->event.data.scalar.value;
+    const size_t length = r->event.data.scalar.length;
+    if (strlen(text) != length) return refuse(r, "the text holds a NUL character");
+    const bool is_null = !strcmp(text, "~") || !strcmp(text, "null") || !strcmp(text, "NULL");
+    tree->kind = is_null && r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE ? SBIP_ABSENT : SBIP_SCALAR;
+    tree->text = sbip_tree_string(r->settings, text, length);
+    return tree->text ? SBIP_OK : out_of_memory(r);
+}
+
+static sbip_status read_value(reader *r, unsigned depth, sbip_tree **tree);
+
+static sbip_status read_item(reader *r, sbip_tree *parent, unsigned depth) {
+    label *key = NULL;
+    if (parent->kind == SBIP_MAP) {
+        if (r->event.type != YAML_SCALAR_EVENT) return refuse(r, "a key must be a plain word");
+        SBIP_TRY(add_label(r, parent, r->event.data.scalar.value, &key));
+        SBIP_TRY(advance(r));
+    }
+    sbip_tree *item = NULL;
+    SBIP_TRY(read_value(r, depth, &item));
+    item->parent = parent;
+    if (key) {
+        item->key = key->name;
+        item->line = key->line;
+    }
+    r->pending = sbip_reserve(&r->scratch, r->pending, r->pending_count + 1, sizeof(sbip_tree *));
+    SBIP_TRY(sbip_arena_check(&r->scratch, r->settings->source, r->err));
+    r->pending[r->pending_count++] = item;
+    return SBIP_OK;
+}
+
+static sbip_status read_items(reader *r, sbip_tree *tree, unsigned depth) {
+    const size_t first = r->pending_count;
+    tree->kind = r->event.type == YAML_MAPPING_START_EVENT ? SBIP_MAP : SBIP_LIST;
+    for (;;) {
+        SBIP_TRY(advance(r));
+        if (r->event.type == YAML_MAPPING_END_EVENT || r->event.type == YAML_SEQUENCE_END_EVENT) break;
+        SBIP_TRY(read_item(r, tree, depth + 1));
+    }
+    tree->size = r->pending_count - first;
+    tree->items = sbip_tree_slots(r->settings, tree->size);
+    if (!tree->items) return out_of_memory(r);
+    for (size_t i = 0; i < tree->size; i++) tree->items[i] = r->pending[first + i];
+    r->pending_count = first;
+    return SBIP_OK;
+}
+
+static const yaml_char_t *anchor_of(const yaml_event_t *event) {
+    switch (event->type) {
+    case YAML_SCALAR_EVENT: return event->data.scalar.anchor;
+    case YAML_SEQUENCE_START_EVENT: return event->data.sequence_start.anchor;
+    default: return event->data.mapping_start.anchor;
+    }
+}
+
+/* Starts on a value's first event, and ends on its last. */
+static sbip_status read_value(reader *r, unsigned depth, sbip_tree **tree) {
+    if (r->event.type == YAML_ALIAS_EVENT) return read_alias(r, depth, tree);
+    SBIP_TRY(check_depth(r, depth));
+    label *anchor = NULL;
+    if (anchor_of(&r->event)) SBIP_TRY(add_label(r, NULL, anchor_of(&r->event), &anchor));
+    *tree = sbip_tree_new(r->settings, SBIP_ABSENT, line_at(r, r->event.start_mark));
+    if (!*tree) return out_of_memory(r);
+    SBIP_TRY(r->event.type == YAML_SCALAR_EVENT ? read_scalar(r, *tree) : read_items(r, *tree, depth));
+    if (anchor) anchor->value = *tree;
+    return SBIP_OK;
+}
+
+static sbip_status read_stream(reader *r, sbip_tree **tree) {
+    SBIP_TRY(advance(r)); /* the stream's start */
+    SBIP_TRY(advance(r));
+    if (r->event.type == YAML_STREAM_END_EVENT)
+        return refuse_at(r, line_at(r, (yaml_mark_t){0}), r->set_path ? "no value is given" : "it is empty");
+    SBIP_TRY(advance(r));
+    SBIP_TRY(read_value(r, 0, tree));
+    SBIP_TRY(advance(r)); /* the document's end */
+    SBIP_TRY(advance(r));
+    if (r->event.type == YAML_STREAM_END_EVENT) return SBIP_OK;
+    return refuse(r, "a second YAML document starts here, and a problem is one document");
+}
+
+static void leave_to_arena(void *memory) { (void)memory; }
+
+sbip_status sbip_yaml_parse(sbip_settings *settings, const char *yaml, const char *set_path, sbip_tree **tree,
+                            sbip_error *err) {
+    reader r = {.settings = settings, .yaml = yaml, .set_path = set_path, .err = err};
+    if (!yaml_parser_initialize(&r.parser)) return out_of_memory(&r);
+    yaml_parser_set_input_string(&r.parser, (const unsigned char *)yaml, strlen(yaml));
+    const sbip_status status = read_stream(&r, tree);
+    yaml_event_delete(&r.event);
+    yaml_parser_delete(&r.parser);
+    tdestroy(r.labels, leave_to_arena);
+    sbip_arena_free(&r.scratch);
+    return status;
+}
