@@ -1,0 +1,20 @@
+libinternal_la_SOURCES += \
+    quadrature/grid.c \
+    quadrature/keys.c quadrature/keys.h \
+    quadrature/measure.c quadrature/measure.h \
+    quadrature/rule.c quadrature/rule.h \
+    quadrature/rules/clenshaw_curtis.c \
+    quadrature/rules/gauss_legendre.c \
+    quadrature/rules/gauss_patterson.c \
+    quadrature/rules/leja.c \
+    quadrature/sobol.c quadrature/sobol.h
+
+nodist_libinternal_la_SOURCES = sobol-table.c
+CLEANFILES += sobol-table.c
+EXTRA_DIST += quadrature/sobol/README.md quadrature/sobol/joe-kuo-6.txt quadrature/sobol/table.awk
+soboldocdir = $(docdir)/sobol
+dist_soboldoc_DATA = quadrature/sobol/LICENSE
+
+sobol-table.c: $(srcdir)/quadrature/sobol/table.awk $(srcdir)/quadrature/sobol/joe-kuo-6.txt
+	$(AM_V_GEN)$(AWK) -f $(srcdir)/quadrature/sobol/table.awk $(srcdir)/quadrature/sobol/joe-kuo-6.txt >$@.part
+	$(AM_V_at)mv $@.part $@

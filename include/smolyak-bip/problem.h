@@ -62,6 +62,7 @@ typedef struct {
     bool qoi_is_field;
     double *covariance; /* parameters x parameters, or NULL */
     double *map;        /* parameters, or NULL */
+    double *prior_std;  /* parameters */
 
     sbip_posedness posedness;
     /* The least chi^2 = |data - G|^2_Gamma that was found, over all rows of data; the number of values in

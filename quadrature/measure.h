@@ -1,0 +1,24 @@
+/* A probability measure on [-1, 1] and its orthonormal polynomials,
+ *     b[k+1] p[k+1](x) = (x - a[k]) p[k](x) - b[k] p[k-1](x),   p[0] = 1. */
+#ifndef SBIP_QUADRATURE_MEASURE_H
+#define SBIP_QUADRATURE_MEASURE_H
+
+#include "core/arena.h"
+
+/* The density is proportional to exp(-precision (x - centre)^2 / 2). Zero is the uniform measure. */
+typedef struct {
+    double centre, precision;
+} sbip_bell;
+
+typedef struct {
+    sbip_bell bell;
+    size_t max_degree;
+    double *a, *b; /* max_degree + 1 */
+} sbip_measure;
+
+sbip_status sbip_measure_init(sbip_measure *measure, sbip_bell bell, sbip_arena *arena, sbip_error *err);
+
+/* Writes p[0](x) ... p[degree](x). */
+void sbip_measure_polynomials(const sbip_measure *measure, size_t degree, double x, double *p);
+
+#endif
