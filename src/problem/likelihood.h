@@ -6,7 +6,7 @@
 
 #include <smolyak-bip/model.h>
 
-#include "input/node.h"
+#include "problem/noise.h"
 
 typedef struct {
     size_t observations;   /* 0 without data */
@@ -18,10 +18,17 @@ typedef struct {
     double *factor;        /* correlated noise: L / sqrt(n), row-major; otherwise NULL */
 } sbip_likelihood;
 
+/* Takes over the noise's arrays, and overwrites the data (n x observations). */
+sbip_status sbip_likelihood_init(const sbip_dense *data, const sbip_noise *noise, sbip_arena *arena,
+                                 sbip_likelihood *likelihood, sbip_error *err);
+
 /* An sbip_whiten: v -> sqrt(n) L^-1 v, for each row. */
 void sbip_likelihood_whiten(const void *likelihood, size_t count, double *rows);
 
 /* Overwrites G with r in `count` rows that are `stride` apart. A row's digits do not depend on the others. */
 void sbip_likelihood_residuals(const sbip_likelihood *likelihood, size_t count, double *rows, size_t stride);
+
+/* Phi for one row G, which is overwritten with r. */
+double sbip_likelihood_potential(const sbip_likelihood *likelihood, double *g);
 
 #endif

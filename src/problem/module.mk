@@ -1,0 +1,7 @@
+libinternal_la_SOURCES += \
+    src/problem/data.c src/problem/data.h \
+    src/problem/forward.c \
+    src/problem/likelihood.c src/problem/likelihood.h \
+    src/problem/method_settings.c src/problem/method_settings.h \
+    src/problem/noise.c src/problem/noise.h \
+    src/problem/posedness.c

@@ -3,21 +3,10 @@
 #define SBIP_PROBLEM_PROBLEM_H
 
 #include <smolyak-bip/problem.h>
-#include <stdint.h>
 
 #include "problem/likelihood.h"
+#include "problem/method_settings.h"
 #include "problem/prior.h"
-
-typedef struct {
-    size_t type; /* an index for sbip_method_entry */
-    double tolerance;
-    size_t max_solves;
-    const char *rule; /* NULL: the method's own choice */
-    bool has_level;
-    unsigned level;
-    double *weights; /* of a fixed grid, one per parameter; NULL if it is isotropic */
-    uint64_t seed;
-} sbip_method_settings;
 
 struct sbip_problem {
     sbip_arena arena;

@@ -1,0 +1,24 @@
+/* What a problem asks of its method. */
+#ifndef SBIP_PROBLEM_METHOD_SETTINGS_H
+#define SBIP_PROBLEM_METHOD_SETTINGS_H
+
+#include <stdint.h>
+
+#include "input/node.h"
+
+typedef struct {
+    size_t type; /* an index for sbip_method_entry; the default is 0 */
+    double tolerance;
+    size_t max_solves;
+    const char *rule; /* NULL: the method's own choice */
+    bool has_level;
+    unsigned level;
+    double *weights; /* of a fixed grid, one per parameter; NULL if it is isotropic */
+    uint64_t seed;
+} sbip_method_settings;
+
+/* Reads the value of `method`, which may be absent. */
+sbip_status sbip_method_settings_read(sbip_node node, size_t parameters, bool model_is_built_in,
+                                      sbip_arena *arena, sbip_method_settings *method, sbip_error *err);
+
+#endif
