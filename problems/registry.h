@@ -5,13 +5,7 @@
 #include <smolyak-bip/model.h>
 
 #include "input/node.h"
-
-/* What a model is told of its parameters. The arrays outlive the model. */
-typedef struct {
-    size_t count;
-    const char *const *names;
-    const double *lower, *upper;
-} sbip_parameters;
+#include "problems/parameters.h"
 
 /* Reads the value of `model`. On success the caller calls model->destroy(model->state) in the end. The model
  * keeps no pointer into the settings. */
@@ -20,8 +14,18 @@ typedef sbip_status sbip_model_reader(sbip_node node, const sbip_parameters *par
 
 typedef struct {
     sbip_entry entry;
+    const char *const *keys; /* all that may stand under `model`, and then NULL */
+    size_t state_size;
+    /* Gets a model whose version and parameters are set, and whose state is zeroed memory. */
     sbip_model_reader *read;
+    /* Frees what the state holds outside its arena, even after a failed `read`. May be NULL. */
+    void (*release)(void *state);
 } sbip_model_type;
+
+extern const sbip_model_type sbip_formula_model, sbip_linear_model;
+
+/* The arena that is freed with a built-in model's state. */
+sbip_arena *sbip_model_arena(void *state);
 
 /* Hands over to the reader that `type` names. */
 sbip_model_reader sbip_model_read;

@@ -1,0 +1,127 @@
+#include "problems/operator/expansion.h"
+
+#include <string.h>
+
+#include "core/vector.h"
+
+/* The sums of a band of rows stay in registers while all terms pass by. */
+enum { BAND = 4 };
+
+/* What one term adds to one band. */
+typedef struct sbip_slice {
+    size_t term;
+    double value[BAND];
+} slice;
+
+SBIP_KERNEL static void add_whole(size_t count, double factor, const double *restrict term,
+                                  double *restrict v) {
+    for (size_t i = 0; i < count; i++) v[i] += factor * term[i];
+}
+
+void sbip_term_add(const sbip_term *term, double factor, double *v) {
+    if (!term->index) add_whole(term->count, factor, term->value, v);
+    for (size_t k = 0; term->index && k < term->count; k++) v[term->index[k]] += factor * term->value[k];
+}
+
+sbip_status sbip_expansion_init(size_t size, size_t terms, sbip_arena *arena, sbip_expansion *expansion,
+                                sbip_error *err) {
+    *expansion = (sbip_expansion){.size = size, .terms = terms};
+    SBIP_TAKE(arena, expansion->mean, size);
+    SBIP_TAKE(arena, expansion->term, terms);
+    return sbip_arena_check(arena, "the model's terms", err);
+}
+
+sbip_status sbip_expansion_set(sbip_expansion *expansion, size_t j, const double *values, sbip_arena *arena,
+                               sbip_error *err) {
+    size_t nonzeros = 0;
+    for (size_t i = 0; i < expansion->size; i++) nonzeros += values[i] != 0;
+    if (nonzeros == 0) return SBIP_OK;
+    const bool whole = 2 * nonzeros >= expansion->size;
+    sbip_term term = {.count = whole ? expansion->size : nonzeros};
+
+    /* Each term is small enough to be granted, so only their sum shows that they cannot fit. */
+    expansion->stored += term.count;
+    const double bytes = (double)expansion->stored * sizeof(double);
+    if (bytes > sbip_memory_size() / 2)
+        return sbip_fail(err, SBIP_FAILED, "no memory for the modes: the first %zu of %zu take %.3g GiB",
+                         j + 1, expansion->terms, bytes / 0x1p30);
+
+    SBIP_TAKE(arena, term.value, term.count);
+    if (!whole) SBIP_TAKE(arena, term.index, term.count);
+    SBIP_TRY(sbip_arena_check(arena, "the modes", err));
+    if (whole) memcpy(term.value, values, term.count * sizeof *values);
+    for (size_t i = 0, k = 0; !whole && k < term.count; i++) {
+        term.index[k] = i;
+        term.value[k] = values[i];
+        k += values[i] != 0;
+    }
+    expansion->term[j] = term;
+    return SBIP_OK;
+}
+
+/* Advances cursor[band] once for each term that touches the band, and fills the slices if there are any. */
+static void deal_terms(const sbip_expansion *expansion, size_t *cursor, slice *slices) {
+    for (size_t j = 0; j < expansion->terms; j++) {
+        const sbip_term *term = &expansion->term[j];
+        for (size_t k = 0; k < term->count; k++) {
+            const size_t row = sbip_term_index(term, k), band = row / BAND;
+            if (k == 0 || sbip_term_index(term, k - 1) / BAND != band) cursor[band]++;
+            if (!slices) continue;
+            slices[cursor[band] - 1].term = j;
+            slices[cursor[band] - 1].value[row % BAND] = term->value[k];
+        }
+    }
+}
+
+static size_t count_bands(const sbip_expansion *expansion) { return (expansion->size + BAND - 1) / BAND; }
+
+sbip_status sbip_expansion_pack(sbip_expansion *expansion, sbip_arena *arena, sbip_error *err) {
+    const size_t bands = count_bands(expansion);
+    size_t *start = SBIP_TAKE(arena, expansion->band_start, bands + 2);
+    SBIP_TRY(sbip_arena_check(arena, "the modes", err));
+    deal_terms(expansion, start + 2, NULL);
+    for (size_t band = 0; band < bands; band++) start[band + 2] += start[band + 1];
+    SBIP_TAKE(arena, expansion->slice, start[bands + 1]);
+    SBIP_TRY(sbip_arena_check(arena, "the modes", err));
+    deal_terms(expansion, start + 1, expansion->slice);
+    return SBIP_OK;
+}
+
+SBIP_KERNEL static void evaluate_lanes(const sbip_expansion *expansion, const double *restrict y,
+                                       double *restrict v) {
+    for (size_t band = 0; band < count_bands(expansion); band++) {
+        const size_t first = band * BAND, rows = sbip_min(BAND, expansion->size - first);
+        const slice *end = expansion->slice + expansion->band_start[band + 1];
+        sbip_lanes sum[BAND];
+        for (size_t r = 0; r < BAND; r++) {
+            const double mean = r < rows ? expansion->mean[first + r] : 0;
+            SBIP_EACH_LANE(lane) sum[r][lane] = mean;
+        }
+        for (const slice *s = expansion->slice + expansion->band_start[band]; s < end; s++)
+            for (size_t r = 0; r < BAND; r++)
+                SBIP_EACH_LANE(lane) sum[r][lane] += s->value[r] * y[s->term * SBIP_LANES + lane];
+        for (size_t r = 0; r < BAND; r++)
+            if (r < rows) SBIP_EACH_LANE(lane) v[(first + r) * SBIP_LANES + lane] = sum[r][lane];
+    }
+}
+
+void sbip_expansion_evaluate(const sbip_expansion *expansion, size_t width, const double *y, double *v) {
+    if (width > 1) {
+        evaluate_lanes(expansion, y, v);
+        return;
+    }
+    memcpy(v, expansion->mean, expansion->size * sizeof *v);
+    /* Most coordinates of a sparse grid's node are zero. */
+    for (size_t j = 0; j < expansion->terms; j++)
+        if (y[j] != 0) sbip_term_add(&expansion->term[j], y[j], v);
+}
+
+void sbip_expansion_get(const sbip_expansion *expansion, size_t j, double *v) {
+    memset(v, 0, expansion->size * sizeof *v);
+    sbip_term_add(&expansion->term[j], 1, v);
+}
+
+double sbip_expansion_cost(const sbip_expansion *expansion, size_t width) {
+    const double size = (double)expansion->size, stored = (double)expansion->stored;
+    return width > 1 ? 0.1 * size + 0.025 * stored : 0.3 * (size + stored);
+}

@@ -1,0 +1,37 @@
+/* The box of parameters over which a model has to work. */
+#ifndef SBIP_PROBLEMS_PARAMETERS_H
+#define SBIP_PROBLEMS_PARAMETERS_H
+
+#include <math.h>
+
+#include "core/status.h"
+
+/* What a model is told of its parameters. The arrays outlive the model. */
+typedef struct {
+    size_t count;
+    const char *const *names;
+    const double *lower, *upper;
+} sbip_parameters;
+
+static inline double sbip_centre(const sbip_parameters *box, size_t j) {
+    return box->lower[j] / 2 + box->upper[j] / 2;
+}
+
+static inline double sbip_half_width(const sbip_parameters *box, size_t j) {
+    return box->upper[j] / 2 - box->lower[j] / 2;
+}
+
+/* The largest |y_j|. */
+static inline double sbip_reach(const sbip_parameters *box, size_t j) {
+    return fmax(fabs(box->lower[j]), fabs(box->upper[j]));
+}
+
+/* A point in words, for a message. A long one ends in "...". */
+typedef struct {
+    char text[600];
+} sbip_phrase;
+
+/* "(0.5, -1)" */
+sbip_phrase sbip_phrase_point(size_t count, const double *point);
+
+#endif

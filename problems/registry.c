@@ -1,0 +1,70 @@
+#include "problems/registry.h"
+
+#include <stddef.h>
+
+#include "core/parallel.h"
+
+static const sbip_model_type *const types[] = {
+    &sbip_formula_model,
+    &sbip_linear_model,
+};
+
+const sbip_entry *sbip_model_entry(size_t index) {
+    return index < SBIP_COUNT(types) ? &types[index]->entry : NULL;
+}
+
+/* Owns a model's state. */
+typedef struct {
+    sbip_arena arena;
+    const sbip_model_type *type;
+    max_align_t state[];
+} owner;
+
+static owner *owner_of(void *state) { return (void *)((char *)state - offsetof(owner, state)); }
+
+sbip_arena *sbip_model_arena(void *state) { return &owner_of(state)->arena; }
+
+static void destroy(void *state) {
+    owner *self = owner_of(state);
+    if (self->type->release) self->type->release(state);
+    sbip_arena_free(&self->arena);
+}
+
+static sbip_status read_type(sbip_node node, const sbip_model_type **type, sbip_error *err) {
+    if (sbip_node_kind_of(node) != SBIP_MAP)
+        return sbip_node_fail(node, err, "a map with a `type` and that type's keys is needed here");
+    const char *names[SBIP_COUNT(types) + 1] = {NULL};
+    for (size_t i = 0; i < SBIP_COUNT(types); i++) names[i] = types[i]->entry.name;
+    size_t index = 0;
+    SBIP_TRY(sbip_node_choice(sbip_node_get(node, "type"), names, &index, err));
+    *type = types[index];
+    return SBIP_OK;
+}
+
+sbip_status sbip_model_read(sbip_node node, const sbip_parameters *parameters, sbip_model *model,
+                            sbip_error *err) {
+    *model = (sbip_model){0};
+    const sbip_model_type *type = types[0];
+    SBIP_TRY(read_type(node, &type, err));
+    SBIP_TRY(sbip_node_keys(node, type->keys, err));
+    sbip_arena arena = {0};
+    owner *self = sbip_take(&arena, 1, sizeof *self + type->state_size);
+    SBIP_TRY(sbip_arena_check(&arena, "the model", err));
+    self->arena = arena;
+    self->type = type;
+
+    sbip_model fresh = {.version = SBIP_MODEL_VERSION,
+                        .parameters = parameters->count,
+                        .state = self->state,
+                        .destroy = destroy};
+    sbip_numerics_enter();
+    sbip_status status = type->read(node, parameters, &fresh, err);
+    sbip_numerics_leave();
+    if (status == SBIP_OK && fresh.observations + fresh.qois == 0)
+        status = sbip_node_fail(node, err, "the model has neither observations nor a quantity of interest");
+    if (status == SBIP_OK)
+        *model = fresh;
+    else
+        destroy(self->state);
+    return status;
+}

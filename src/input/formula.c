@@ -1,0 +1,395 @@
+/* muparser does the arithmetic, on a translation of the user's text. Translating first lets us
+ *  - refuse what muparser would read in a surprising way: `y1 = 2`, `1,5`, `0 < x1 < 1`;
+ *  - cut a long sum or product into pieces, since muparser stops at 20,000 characters and parses in
+ *    quadratic time. Each piece is a left operand, so the order of the arithmetic stays as written;
+ *  - square by a multiplication, which is several times faster than pow.
+ * In the translation, `_k` is entry k of an array that holds the variables and then the pieces' values. */
+#include "input/formula.h"
+
+#include <math.h>
+#include <muParserDLL.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+#define BLANKS " \t\r\n"
+
+enum { PIECE_LENGTH = 500, MUPARSER_LENGTH = 20000, MAX_DEPTH = 256 };
+
+/* Nanoseconds in muparser's interpreter. */
+static const double STEP_COST = 1, CALL_COST = 8, POWER_COST = 15, PIECE_COST = 4;
+
+/* ---- Functions ---- */
+
+static double square(double x) { return x * x; }
+static double sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
+
+/* Unlike fmin and fmax, these keep a NaN, so that it is noticed. */
+static double least(const double *x, int count) {
+    double best = x[0];
+    for (int i = 1; i < count; i++) best = x[i] < best || isnan(x[i]) ? x[i] : best;
+    return best;
+}
+
+static double greatest(const double *x, int count) {
+    double best = x[0];
+    for (int i = 1; i < count; i++) best = x[i] > best || isnan(x[i]) ? x[i] : best;
+    return best;
+}
+
+typedef struct {
+    const char *name;
+    muFun1_t of_one;
+    muFun2_t of_two;
+    muMultFun_t of_many;
+} function;
+
+static const function functions[] = {
+    {"sin", .of_one = sin},     {"cos", .of_one = cos},       {"tan", .of_one = tan},
+    {"asin", .of_one = asin},   {"acos", .of_one = acos},     {"atan", .of_one = atan},
+    {"sinh", .of_one = sinh},   {"cosh", .of_one = cosh},     {"tanh", .of_one = tanh},
+    {"asinh", .of_one = asinh}, {"acosh", .of_one = acosh},   {"atanh", .of_one = atanh},
+    {"exp", .of_one = exp},     {"log", .of_one = log},       {"log10", .of_one = log10},
+    {"log2", .of_one = log2},   {"sqrt", .of_one = sqrt},     {"abs", .of_one = fabs},
+    {"floor", .of_one = floor}, {"ceil", .of_one = ceil},     {"sign", .of_one = sign},
+    {"erf", .of_one = erf},     {"erfc", .of_one = erfc},     {"atan2", .of_two = atan2},
+    {"min", .of_many = least},  {"max", .of_many = greatest},
+};
+
+static const function *find_function(const char *name) {
+    for (size_t i = 0; i < SBIP_COUNT(functions); i++)
+        if (!strcmp(name, functions[i].name)) return &functions[i];
+    return NULL;
+}
+
+bool sbip_formula_reserves(const char *name) { return !strcmp(name, "pi") || find_function(name); }
+
+/* ---- Translation ---- */
+
+typedef struct sbip_variable {
+    const char *name;
+    size_t index;
+} variable;
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(((const variable *)a)->name, ((const variable *)b)->name);
+}
+
+/* The whole formula, or the inside of a pair of brackets. */
+typedef struct {
+    const function *called;
+    size_t commas;
+    bool compared;
+    size_t sum, product; /* where the current sum and its last term begin in the output */
+} level;
+
+typedef struct {
+    sbip_formulas *formulas;
+    sbip_node node;
+    const char *next;
+    bool wants_value;
+    char *out, *word;
+    size_t length, depth;
+    level levels[MAX_DEPTH];
+} translator;
+
+static const char *skip_blanks(const char *text) { return text + strspn(text, BLANKS); }
+
+static sbip_status refuse(const translator *t, const char *cause, sbip_error *err) {
+    if (!*t->next) return sbip_node_fail(t->node, err, "%s at the end of the formula", cause);
+    return sbip_node_fail(t->node, err, "%s at \"%.24s\"", cause, t->next);
+}
+
+static sbip_status refuse_brackets(const translator *t, sbip_error *err) {
+    return sbip_node_fail(t->node, err,
+                          "the formula's brackets do not match. Inside [...] or {...}, YAML ends a value at "
+                          "a comma, so quote a formula that has one: \"max(a, b)\"");
+}
+
+static void copy(translator *t, size_t length) {
+    memcpy(t->out + t->length, t->next, length);
+    t->length += length;
+    t->next += length;
+}
+
+static void write_slot(translator *t, size_t slot) {
+    t->length += (size_t)snprintf(t->out + t->length, 24, "_%zu", slot);
+}
+
+/* Moves the output from `start` on into a piece, and leaves the name of its value there. */
+static sbip_status cut_piece(translator *t, size_t start, sbip_error *err) {
+    sbip_formulas *f = t->formulas;
+    if (t->length - start >= MUPARSER_LENGTH)
+        return sbip_node_fail(t->node, err,
+                              "the formula is too long. Sums and products may have any length, but a list of "
+                              "arguments or a nest of brackets must stay below %d characters",
+                              MUPARSER_LENGTH);
+    const char *piece = sbip_print(f->arena, "%.*s", (int)(t->length - start), t->out + start);
+    SBIP_RESERVE(f->arena, f->piece, f->pieces + 1);
+    SBIP_TRY(sbip_arena_check(f->arena, "a formula", err));
+    t->length = start;
+    write_slot(t, f->variables + f->pieces);
+    f->piece[f->pieces++] = piece;
+    f->cost += PIECE_COST;
+    return SBIP_OK;
+}
+
+/* The length of the unsigned decimal number that begins `text`, or 0. */
+static size_t number_length(const char *text) {
+    const size_t whole = strspn(text, DIGITS), point = text[whole] == '.';
+    const size_t length = whole + point + strspn(text + whole + point, DIGITS);
+    if (length == point) return 0;
+    if (text[length] != 'e' && text[length] != 'E') return length;
+    const size_t marks = 1 + (size_t)(text[length + 1] == '+' || text[length + 1] == '-');
+    const size_t exponent = strspn(text + length + marks, DIGITS);
+    return exponent ? length + marks + exponent : length;
+}
+
+static sbip_status open_bracket(translator *t, const function *called, sbip_error *err) {
+    if (t->depth + 1 == MAX_DEPTH) return refuse(t, "brackets nest too deeply", err);
+    copy(t, 1);
+    t->levels[++t->depth] = (level){.called = called, .sum = t->length, .product = t->length};
+    return SBIP_OK;
+}
+
+static sbip_status close_bracket(translator *t, sbip_error *err) {
+    if (t->depth == 0) return refuse_brackets(t, err);
+    const level *inside = &t->levels[t->depth--];
+    const function *called = inside->called;
+    if (called && !called->of_many && inside->commas != (called->of_two ? 1 : 0))
+        return sbip_node_fail(t->node, err, "%s takes %s", called->name,
+                              called->of_two ? "two arguments" : "one argument");
+    copy(t, 1);
+    return SBIP_OK;
+}
+
+static sbip_status refuse_name(const translator *t, sbip_error *err) {
+    const sbip_formulas *f = t->formulas;
+    if (*skip_blanks(t->next) == '(') return sbip_node_fail(t->node, err, "unknown function %.64s", t->word);
+    const bool many = f->variables > 8;
+    char known[512] = "";
+    for (size_t i = 0; i < f->variables; i++) {
+        if (many && f->by_name[i].index > 0 && f->by_name[i].index < f->variables - 1) continue;
+        const size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, "%.40s%s", f->by_name[i].name,
+                 many && !used ? " ... " : ", ");
+    }
+    return sbip_node_fail(t->node, err, "unknown name %.64s; this formula may use %spi", t->word, known);
+}
+
+static sbip_status read_name(translator *t, sbip_error *err) {
+    sbip_formulas *f = t->formulas;
+    const size_t length = strspn(t->next, LETTERS DIGITS);
+    memcpy(t->word, t->next, length);
+    t->word[length] = '\0';
+    const function *called = find_function(t->word);
+    if (called) {
+        copy(t, length);
+        t->next = skip_blanks(t->next);
+        f->cost += CALL_COST;
+        if (*t->next == '(') return open_bracket(t, called, err);
+        return sbip_node_fail(t->node, err, "%s needs its argument in brackets", called->name);
+    }
+    t->wants_value = false;
+    if (!strcmp(t->word, "pi")) {
+        copy(t, length);
+        return SBIP_OK;
+    }
+    t->next += length;
+    const variable key = {.name = t->word};
+    const variable *found = bsearch(&key, f->by_name, f->variables, sizeof key, compare_names);
+    if (!found) return refuse_name(t, err);
+    f->uses[found->index] = true;
+    write_slot(t, found->index);
+    return SBIP_OK;
+}
+
+static sbip_status read_value(translator *t, sbip_error *err) {
+    bool negative = false;
+    for (; *t->next == '+' || *t->next == '-'; t->next = skip_blanks(t->next + 1))
+        negative ^= *t->next == '-';
+    if (negative) t->out[t->length++] = '-';
+    if (*t->next == '(') return open_bracket(t, NULL, err);
+    if (strspn(t->next, LETTERS)) return read_name(t, err);
+    const size_t length = number_length(t->next);
+    if (!length) return refuse(t, "a number, a name or a bracket is expected", err);
+    copy(t, length);
+    t->wants_value = false;
+    return SBIP_OK;
+}
+
+static void read_power(translator *t) {
+    const char *exponent = skip_blanks(t->next + 1);
+    if (*exponent == '2' && number_length(exponent) == 1 && *skip_blanks(exponent + 1) != '^') {
+        t->out[t->length++] = '~';
+        t->next = exponent + 1;
+        t->wants_value = false;
+        return;
+    }
+    t->formulas->cost += POWER_COST;
+    copy(t, 1);
+}
+
+static sbip_status read_comparison(translator *t, level *here, sbip_error *err) {
+    const size_t length = t->next[1] == '=' ? 2 : 1;
+    if (length == 1 && (*t->next == '=' || *t->next == '!'))
+        return refuse(t, "the comparisons are < <= > >= == !=, and a formula cannot assign; see the sign",
+                      err);
+    if (here->compared)
+        return refuse(t, "write a < x < b as (a < x)*(x < b); a second comparison begins", err);
+    copy(t, length);
+    here->compared = true;
+    here->sum = here->product = t->length;
+    return SBIP_OK;
+}
+
+static sbip_status read_comma(translator *t, level *here, sbip_error *err) {
+    if (!here->called) return refuse(t, "decimals take a point; a comma stands outside a function", err);
+    copy(t, 1);
+    *here = (level){here->called, here->commas + 1, .sum = t->length, .product = t->length};
+    return SBIP_OK;
+}
+
+static sbip_status read_arithmetic(translator *t, level *here, sbip_error *err) {
+    if (!strncmp(t->next, "**", 2)) return refuse(t, "a power is written a^b, not as", err);
+    const bool adds = *t->next == '+' || *t->next == '-';
+    const size_t start = adds ? here->sum : here->product;
+    if (t->length - start > PIECE_LENGTH) SBIP_TRY(cut_piece(t, start, err));
+    copy(t, 1);
+    if (adds) here->product = t->length;
+    return SBIP_OK;
+}
+
+static sbip_status read_operator(translator *t, sbip_error *err) {
+    level *here = &t->levels[t->depth];
+    t->formulas->cost += STEP_COST;
+    t->wants_value = *t->next != ')';
+    if (*t->next == ')') return close_bracket(t, err);
+    if (*t->next == ',') return read_comma(t, here, err);
+    if (strchr("+-*/", *t->next)) return read_arithmetic(t, here, err);
+    if (strchr("<>=!", *t->next)) return read_comparison(t, here, err);
+    if (*t->next != '^') return refuse(t, "one of + - * / ^ or a comparison is expected", err);
+    read_power(t);
+    return SBIP_OK;
+}
+
+static sbip_status translate(translator *t, sbip_error *err) {
+    for (t->next = skip_blanks(t->next); *t->next || t->wants_value; t->next = skip_blanks(t->next))
+        SBIP_TRY(t->wants_value ? read_value(t, err) : read_operator(t, err));
+    return t->depth ? refuse_brackets(t, err) : cut_piece(t, 0, err);
+}
+
+/* ---- muparser ---- */
+
+static double *find_slot(const char *name, void *slots) {
+    return (double *)slots + strtoul(name + 1, NULL, 10);
+}
+
+/* NULL if muparser refuses the piece. */
+static muParserHandle_t compile(const char *piece, double *slots) {
+    muParserHandle_t parser = NULL;
+#pragma omp critical(sbip_muparser)
+    {
+        parser = mupCreate(muBASETYPE_FLOAT);
+        mupClearFun(parser);
+        for (const function *f = functions; f < functions + SBIP_COUNT(functions); f++) {
+            if (!strstr(piece, f->name)) continue;
+            if (f->of_one) mupDefineFun1(parser, f->name, f->of_one, true);
+            if (f->of_two) mupDefineFun2(parser, f->name, f->of_two, true);
+            if (f->of_many) mupDefineMultFun(parser, f->name, f->of_many, false);
+        }
+        mupDefinePostfixOprt(parser, "~", square, true);
+        mupDefineConst(parser, "pi", M_PI);
+        mupSetVarFactory(parser, find_slot, slots);
+        mupSetExpr(parser, piece);
+        mupEval(parser); /* the first evaluation parses */
+    }
+    if (!mupError(parser)) return parser;
+    mupRelease(parser);
+    return NULL;
+}
+
+/* After translation, all that muparser can refuse is a number such as 1e999. */
+static sbip_status try_pieces(const sbip_formulas *f, size_t first, sbip_node node, sbip_error *err) {
+    double *slots = sbip_take(f->arena, f->variables + f->pieces, sizeof *slots);
+    SBIP_TRY(sbip_arena_check(f->arena, "a formula", err));
+    for (size_t p = first; p < f->pieces; p++) {
+        muParserHandle_t parser = compile(f->piece[p], slots);
+        if (!parser) return sbip_node_fail(node, err, "the formula holds a number that is out of range");
+        mupRelease(parser);
+    }
+    sbip_release(f->arena, slots);
+    return SBIP_OK;
+}
+
+/* ---- Sets of formulas ---- */
+
+sbip_status sbip_formulas_init(size_t variables, const char *const *names, sbip_arena *arena,
+                               sbip_formulas *formulas, sbip_error *err) {
+    *formulas = (sbip_formulas){.variables = variables, .arena = arena};
+    SBIP_TAKE(arena, formulas->uses, variables);
+    SBIP_TAKE(arena, formulas->by_name, variables);
+    SBIP_TRY(sbip_arena_check(arena, "a formula", err));
+    for (size_t i = 0; i < variables; i++) formulas->by_name[i] = (variable){names[i], i};
+    qsort(formulas->by_name, variables, sizeof(variable), compare_names);
+    return SBIP_OK;
+}
+
+sbip_status sbip_formulas_add(sbip_formulas *formulas, sbip_node node, sbip_error *err) {
+    translator t = {.formulas = formulas, .node = node, .wants_value = true};
+    SBIP_TRY(sbip_node_text(node, &t.next, err));
+    sbip_arena *arena = formulas->arena;
+    const size_t length = strlen(t.next), first = formulas->pieces;
+    const char *text = sbip_print(arena, "%s", t.next);
+    SBIP_TAKE(arena, t.word, length + 1);
+    SBIP_TAKE(arena, t.out, 12 * length + 24); /* a letter and a sign become at most 24 characters */
+    SBIP_RESERVE(arena, formulas->text, formulas->count + 1);
+    SBIP_RESERVE(arena, formulas->end, formulas->count + 1);
+    SBIP_TRY(sbip_arena_check(arena, "a formula", err));
+    SBIP_TRY(translate(&t, err));
+    sbip_release(arena, t.word);
+    sbip_release(arena, t.out);
+    formulas->text[formulas->count] = text;
+    formulas->end[formulas->count++] = formulas->pieces;
+    return try_pieces(formulas, first, node, err);
+}
+
+sbip_node sbip_formula_node(sbip_node list, size_t index) {
+    return sbip_node_kind_of(list) == SBIP_LIST ? sbip_node_item(list, index) : list;
+}
+
+sbip_status sbip_formulas_add_list(sbip_formulas *formulas, sbip_node node, sbip_error *err) {
+    const size_t count = sbip_node_kind_of(node) == SBIP_LIST ? sbip_node_size(node) : sbip_node_exists(node);
+    for (size_t i = 0; i < count; i++) SBIP_TRY(sbip_formulas_add(formulas, sbip_formula_node(node, i), err));
+    return SBIP_OK;
+}
+
+sbip_status sbip_calculator_open(const sbip_formulas *formulas, sbip_calculator *calculator,
+                                 sbip_error *err) {
+    *calculator = (sbip_calculator){.formulas = formulas};
+    SBIP_TAKE(&calculator->arena, calculator->variables, formulas->variables + formulas->pieces);
+    SBIP_TAKE(&calculator->arena, calculator->parser, formulas->pieces);
+    SBIP_TRY(sbip_arena_check(&calculator->arena, "formulas", err));
+    for (size_t p = 0; p < formulas->pieces; p++) {
+        calculator->parser[p] = compile(formulas->piece[p], calculator->variables);
+        if (!calculator->parser[p]) return sbip_fail(err, SBIP_FAILED, "muparser could not load a formula");
+    }
+    return SBIP_OK;
+}
+
+double sbip_calculate(const sbip_calculator *calculator, size_t formula) {
+    const sbip_formulas *f = calculator->formulas;
+    double value = 0;
+    for (size_t p = formula ? f->end[formula - 1] : 0; p < f->end[formula]; p++)
+        value = calculator->variables[f->variables + p] = mupEval(calculator->parser[p]);
+    return value;
+}
+
+void sbip_calculator_close(sbip_calculator *calculator) {
+    for (size_t p = 0; calculator->parser && p < calculator->formulas->pieces; p++)
+        if (calculator->parser[p]) mupRelease(calculator->parser[p]);
+    sbip_arena_free(&calculator->arena);
+    *calculator = (sbip_calculator){0};
+}
