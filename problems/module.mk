@@ -1,8 +1,27 @@
 libinternal_la_SOURCES += \
     src/input/formula.c src/input/formula.h \
+    src/problem/check.c \
     problems/formula.c \
     problems/linear.c \
     problems/parameters.c problems/parameters.h \
     problems/registry.c problems/registry.h \
+    problems/diffusion/coefficient.c \
+    problems/diffusion/diffusion.h \
+    problems/diffusion/model.c \
+    problems/diffusion/truncation.c \
+    problems/fem/assembly.c problems/fem/assembly.h \
+    problems/fem/field.c problems/fem/field.h \
+    problems/fem/functionals.c problems/fem/functionals.h \
+    problems/fem/mesh.c problems/fem/mesh.h \
+    problems/fem/space.c problems/fem/space.h \
+    problems/operator/affine.c problems/operator/affine.h \
+    problems/operator/cholmod.c \
     problems/operator/expansion.c problems/operator/expansion.h \
-    problems/operator/width.h
+    problems/operator/lane_band.c \
+    problems/operator/lane_ldl.c \
+    problems/operator/pattern.c problems/operator/pattern.h \
+    problems/operator/solver.c problems/operator/solver.h \
+    problems/operator/system.c problems/operator/system.h \
+    problems/operator/umfpack.c \
+    problems/operator/width.h \
+    problems/proof/norms.c problems/proof/norms.h

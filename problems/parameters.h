@@ -31,7 +31,7 @@ typedef struct {
     char text[600];
 } sbip_phrase;
 
-/* "(0.5, -1)" */
-sbip_phrase sbip_phrase_point(size_t count, const double *point);
+/* "(0.5, -1)", from coordinates that lie `stride` apart. */
+sbip_phrase sbip_phrase_point(size_t count, const double *point, size_t stride);
 
 #endif

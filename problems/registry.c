@@ -5,6 +5,7 @@
 #include "core/parallel.h"
 
 static const sbip_model_type *const types[] = {
+    &sbip_diffusion_model,
     &sbip_formula_model,
     &sbip_linear_model,
 };
@@ -30,22 +31,14 @@ static void destroy(void *state) {
     sbip_arena_free(&self->arena);
 }
 
-static sbip_status read_type(sbip_node node, const sbip_model_type **type, sbip_error *err) {
-    if (sbip_node_kind_of(node) != SBIP_MAP)
-        return sbip_node_fail(node, err, "a map with a `type` and that type's keys is needed here");
-    const char *names[SBIP_COUNT(types) + 1] = {NULL};
-    for (size_t i = 0; i < SBIP_COUNT(types); i++) names[i] = types[i]->entry.name;
-    size_t index = 0;
-    SBIP_TRY(sbip_node_choice(sbip_node_get(node, "type"), names, &index, err));
-    *type = types[index];
-    return SBIP_OK;
-}
-
 sbip_status sbip_model_read(sbip_node node, const sbip_parameters *parameters, sbip_model *model,
                             sbip_error *err) {
     *model = (sbip_model){0};
-    const sbip_model_type *type = types[0];
-    SBIP_TRY(read_type(node, &type, err));
+    if (sbip_node_kind_of(node) != SBIP_MAP)
+        return sbip_node_expected(node, "a map with a type and that type's keys", err);
+    size_t index = 0;
+    SBIP_TRY(sbip_node_entry(sbip_node_get(node, "type"), sbip_model_entry, &index, err));
+    const sbip_model_type *type = types[index];
     SBIP_TRY(sbip_node_keys(node, type->keys, err));
     sbip_arena arena = {0};
     owner *self = sbip_take(&arena, 1, sizeof *self + type->state_size);

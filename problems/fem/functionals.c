@@ -1,0 +1,93 @@
+#include "problems/fem/functionals.h"
+
+#include "problems/fem/assembly.h"
+#include "problems/fem/field.h"
+
+typedef struct {
+    const sbip_space *space;
+    sbip_arena *arena;
+    sbip_outputs *outputs;
+    const char **names; /* of the outputs from `first` on; NULL if they need none */
+    size_t first;
+} writer;
+
+/* Adds weight * u(vertex) to the newest output. */
+static sbip_status add_vertex(const writer *w, size_t vertex, double weight, sbip_error *err) {
+    const size_t unknown = w->space->unknown[vertex];
+    if (weight == 0) return SBIP_OK;
+    if (unknown != SBIP_PRESCRIBED) return sbip_outputs_add(w->outputs, unknown, weight, w->arena, err);
+    w->outputs->offset[w->outputs->weights.rows - 1] += weight * w->space->prescribed[vertex];
+    return SBIP_OK;
+}
+
+static sbip_status begin_output(const writer *w, const char *prefix, const char *name, sbip_error *err) {
+    if (w->names) w->names[w->outputs->weights.rows - w->first] = sbip_print(w->arena, "%s%s", prefix, name);
+    return sbip_outputs_begin(w->outputs, w->arena, err);
+}
+
+static sbip_status read_points(sbip_node node, size_t dimension, sbip_arena *arena, sbip_dense *points,
+                               sbip_error *err) {
+    SBIP_TRY(sbip_node_dense(node, arena, points, err));
+    if (dimension == 1 && points->rows == 1)
+        *points = (sbip_dense){.rows = points->columns, .columns = 1, .value = points->value};
+    if (points->columns == dimension) return SBIP_OK;
+    return sbip_node_fail(node, err,
+                          "each point needs %zu coordinate%s, not %zu; give one row for each point",
+                          dimension, dimension == 1 ? "" : "s", points->columns);
+}
+
+static sbip_status add_point(const writer *w, sbip_node node, const double *x, sbip_error *err) {
+    const sbip_mesh *mesh = &w->space->mesh;
+    const sbip_phrase place = sbip_phrase_point(mesh->dimension, x, 1);
+    size_t cell = 0;
+    double reference[SBIP_MAX_SPACE], shapes[SBIP_MAX_CORNERS];
+    if (!sbip_mesh_locate(mesh, x, &cell, reference))
+        return sbip_node_fail(node, err, "the point %s lies outside the domain", place.text);
+    sbip_space_shapes(w->space, reference, shapes);
+    SBIP_TRY(begin_output(w, "u", place.text, err));
+    for (size_t a = 0; a < mesh->corners; a++)
+        SBIP_TRY(add_vertex(w, mesh->vertex[cell * mesh->corners + a], shapes[a], err));
+    return SBIP_OK;
+}
+
+static sbip_status add_integral(const writer *w, sbip_node node, sbip_error *err) {
+    const sbip_space *space = w->space;
+    const char *text = NULL;
+    SBIP_TRY(sbip_node_text(node, &text, err));
+    double *weight = sbip_take(w->arena, space->points, sizeof *weight);
+    double *load = sbip_take(w->arena, space->mesh.vertices, sizeof *load);
+    SBIP_TRY(begin_output(w, "integral of u, weight ", text, err));
+    SBIP_TRY(sbip_sample_formula(node, space, weight, err));
+    sbip_assemble_load(space, weight, load);
+    for (size_t v = 0; v < space->mesh.vertices; v++) SBIP_TRY(add_vertex(w, v, load[v], err));
+    sbip_release(w->arena, weight);
+    sbip_release(w->arena, load);
+    return SBIP_OK;
+}
+
+sbip_status sbip_functionals_read(sbip_node node, const sbip_space *space, sbip_arena *arena,
+                                  sbip_outputs *outputs, const char ***names, sbip_error *err) {
+    SBIP_TRY(sbip_node_keys(node, (const char *const[]){"points", "integrals", NULL}, err));
+    const sbip_node at = sbip_node_get(node, "points"), integrals = sbip_node_get(node, "integrals");
+    sbip_dense points = {0};
+    if (sbip_node_exists(at)) SBIP_TRY(read_points(at, space->mesh.dimension, arena, &points, err));
+
+    writer w = {space, arena, outputs, NULL, outputs->weights.rows};
+    if (names) *names = SBIP_TAKE(arena, w.names, points.rows + sbip_formula_count(integrals));
+    SBIP_TRY(sbip_arena_check(arena, "the model's outputs", err));
+    for (size_t i = 0; i < points.rows; i++)
+        SBIP_TRY(add_point(&w, at, points.value + i * points.columns, err));
+    for (size_t i = 0; i < sbip_formula_count(integrals); i++)
+        SBIP_TRY(add_integral(&w, sbip_formula_node(integrals, i), err));
+    return SBIP_OK;
+}
+
+sbip_status sbip_functionals_field(const sbip_space *space, sbip_arena *arena, sbip_outputs *outputs,
+                                   sbip_error *err) {
+    const writer w = {space, arena, outputs, NULL, 0};
+    for (size_t v = 0; v < space->mesh.vertices; v++) {
+        SBIP_TRY(sbip_outputs_begin(outputs, arena, err));
+        SBIP_TRY(add_vertex(&w, v, 1, err));
+    }
+    return SBIP_OK;
+}

@@ -1,0 +1,17 @@
+/* What is reported of a finite-element function u: values at points, and weighted integrals. */
+#ifndef SBIP_PROBLEMS_FEM_FUNCTIONALS_H
+#define SBIP_PROBLEMS_FEM_FUNCTIONALS_H
+
+#include "problems/fem/space.h"
+#include "problems/operator/system.h"
+
+/* Reads {points, integrals} and appends an output for each, points first. Unless `names` is NULL, *names
+ * gets their names. The space's boundary values must be set. */
+sbip_status sbip_functionals_read(sbip_node node, const sbip_space *space, sbip_arena *arena,
+                                  sbip_outputs *outputs, const char ***names, sbip_error *err);
+
+/* Appends u at every vertex. */
+sbip_status sbip_functionals_field(const sbip_space *space, sbip_arena *arena, sbip_outputs *outputs,
+                                   sbip_error *err);
+
+#endif

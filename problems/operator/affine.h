@@ -1,0 +1,21 @@
+/* An affine operator equation: (A_0 + sum_j y_j A_j) x = b_0 + sum_j y_j b_j, with all A_j on one pattern. */
+#ifndef SBIP_PROBLEMS_OPERATOR_AFFINE_H
+#define SBIP_PROBLEMS_OPERATOR_AFFINE_H
+
+#include "problems/operator/expansion.h"
+#include "problems/operator/system.h"
+
+typedef struct {
+    const sbip_pattern *pattern;
+    sbip_expansion matrix; /* of the pattern's entries */
+    sbip_expansion rhs;
+} sbip_affine;
+
+/* All matrices and vectors start as zero. */
+sbip_status sbip_affine_init(const sbip_pattern *pattern, size_t terms, sbip_arena *arena,
+                             sbip_affine *affine, sbip_error *err);
+
+/* Assembly by adding up the terms, once they are all set. */
+sbip_assembler sbip_affine_assembler(sbip_affine *affine);
+
+#endif

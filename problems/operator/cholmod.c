@@ -1,0 +1,131 @@
+/* CHOLMOD, for large positive definite systems. Our lower triangle in rows is its upper one in columns. */
+#include <omp.h>
+#include <string.h>
+#include <suitesparse/cholmod.h>
+
+#include "problems/operator/solver.h"
+
+_Static_assert(sizeof(SuiteSparse_long) == sizeof(size_t), "SuiteSparse reads our indices in place");
+
+/* Each thread needs a common and a factor of its own. The analysis is one whose factor has no numbers. */
+typedef struct {
+    cholmod_common common;
+    cholmod_factor *factor;
+    cholmod_dense *solution, *work[2];
+} session;
+
+static void start(session *s) {
+    cholmod_l_start(&s->common);
+    s->common.print = 0;
+    s->common.final_ll = true; /* a simplicial L D L^T would accept an indefinite matrix */
+    s->common.quick_return_if_not_posdef = true;
+}
+
+static void finish(void *data) {
+    session *s = data;
+    cholmod_l_free_factor(&s->factor, &s->common);
+    cholmod_l_free_dense(&s->solution, &s->common);
+    for (size_t i = 0; i < SBIP_COUNT(s->work); i++) cholmod_l_free_dense(&s->work[i], &s->common);
+    cholmod_l_finish(&s->common);
+}
+
+static sbip_status status_of(const session *s, sbip_error *err) {
+    if (s->common.status >= CHOLMOD_OK) return SBIP_OK;
+    if (s->common.status == CHOLMOD_OUT_OF_MEMORY)
+        return sbip_fail(err, SBIP_FAILED, "no memory for a sparse Cholesky factor");
+    return sbip_fail(err, SBIP_FAILED, "CHOLMOD failed with status %d", s->common.status);
+}
+
+static cholmod_sparse view(const sbip_pattern *pattern, const double *entries) {
+    return (cholmod_sparse){.nrow = pattern->size,
+                            .ncol = pattern->size,
+                            .nzmax = pattern->entries,
+                            .p = pattern->start,
+                            .i = pattern->column,
+                            .x = (void *)entries,
+                            .stype = 1,
+                            .itype = CHOLMOD_LONG,
+                            .xtype = entries ? CHOLMOD_REAL : CHOLMOD_PATTERN,
+                            .dtype = CHOLMOD_DOUBLE,
+                            .sorted = true,
+                            .packed = true};
+}
+
+sbip_status sbip_sparse_order(const sbip_pattern *pattern, size_t *order, sbip_error *err) {
+    session s = {0};
+    start(&s);
+    s.common.supernodal = CHOLMOD_SIMPLICIAL;
+    s.common.nmethods = 1;
+    s.common.method[0].ordering = CHOLMOD_AMD;
+    cholmod_sparse a = view(pattern, NULL);
+    s.factor = cholmod_l_analyze(&a, &s.common);
+    if (s.factor) memcpy(order, s.factor->Perm, pattern->size * sizeof *order);
+    const sbip_status status = status_of(&s, err);
+    finish(&s);
+    return status;
+}
+
+static sbip_status analyse(sbip_plan *plan, size_t room, sbip_arena *arena, sbip_error *err) {
+    (void)room;
+    session *s = plan->analysis = sbip_take(arena, 1, sizeof *s);
+    SBIP_TRY(sbip_arena_check(arena, "the solver's analysis", err));
+    start(s);
+    cholmod_sparse a = view(plan->pattern, NULL);
+    s->factor = cholmod_l_analyze(&a, &s->common);
+    SBIP_TRY(status_of(s, err));
+    cholmod_l_free_work(&s->common);
+
+    const double n = (double)plan->pattern->size, entries = s->common.lnz, bytes = entries * sizeof(double);
+    if (bytes > sbip_memory_size())
+        return sbip_fail(err, SBIP_FAILED, "no memory to factorise %.0f unknowns: the factor takes %.3g GiB",
+                         n, bytes / 0x1p30);
+    plan->alone = (sbip_solver_cost){0.02 * s->common.fl + 12 * entries + 20 * n, 1.5 * entries + 15 * n};
+    return SBIP_OK;
+}
+
+static sbip_status open_factor(sbip_factor *factor, sbip_arena *arena, sbip_error *err) {
+    session *s = factor->data = sbip_take(arena, 1, sizeof *s);
+    SBIP_TRY(sbip_arena_check(arena, "a factorisation", err));
+    start(s);
+    s->factor = cholmod_l_copy_factor(((session *)factor->plan->analysis)->factor, &s->common);
+    return status_of(s, err);
+}
+
+static sbip_status factorise(sbip_factor *factor, const double *entries, sbip_error *err) {
+    session *s = factor->data;
+    cholmod_sparse a = view(factor->plan->pattern, entries);
+    /* CHOLMOD asks for four threads in its copying loops, however many cores there are or the user allows.
+     * Dynamic adjustment lets OpenMP refuse them. Both settings belong to the calling thread. */
+    const int was_dynamic = omp_get_dynamic(), threads = omp_get_max_threads();
+    omp_set_dynamic(true);
+    omp_set_num_threads(1);
+    cholmod_l_factorize(&a, s->factor, &s->common);
+    omp_set_num_threads(threads);
+    omp_set_dynamic(was_dynamic);
+    *factor->sign = s->common.status == CHOLMOD_OK;
+    return status_of(s, err);
+}
+
+static sbip_status substitute(sbip_factor *factor, bool transposed, double *x, sbip_error *err) {
+    (void)transposed;
+    session *s = factor->data;
+    const size_t n = factor->plan->pattern->size;
+    cholmod_dense b = {
+        .nrow = n, .ncol = 1, .nzmax = n, .d = n, .x = x, .xtype = CHOLMOD_REAL, .dtype = CHOLMOD_DOUBLE};
+    cholmod_l_solve2(CHOLMOD_A, s->factor, &b, NULL, &s->solution, NULL, &s->work[0], &s->work[1],
+                     &s->common);
+    SBIP_TRY(status_of(s, err));
+    memcpy(x, s->solution->x, n * sizeof *x);
+    return SBIP_OK;
+}
+
+const sbip_solver sbip_cholmod = {
+    .name = "CHOLMOD",
+    .symmetric = true,
+    .analyse = analyse,
+    .open = open_factor,
+    .factorise = factorise,
+    .substitute = substitute,
+    .close = finish,
+    .discard = finish,
+};

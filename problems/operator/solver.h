@@ -1,0 +1,72 @@
+/* Direct solvers for many matrices on one pattern: analyse once, then factorise and substitute.
+ * A symmetric pattern gets a solver that requires a positive definite matrix. */
+#ifndef SBIP_PROBLEMS_OPERATOR_SOLVER_H
+#define SBIP_PROBLEMS_OPERATOR_SOLVER_H
+
+#include "problems/operator/pattern.h"
+
+/* Rough nanoseconds per point. */
+typedef struct {
+    double factorise, substitute;
+} sbip_solver_cost;
+
+/* The analysis of a pattern. Threads may share it. */
+typedef struct {
+    const struct sbip_solver *solver;
+    const sbip_pattern *pattern;
+    void *analysis;
+    sbip_solver_cost alone, in_lanes;
+} sbip_plan;
+
+/* The factorisations of `width` matrices (see width.h), for one thread at a time. */
+typedef struct {
+    const sbip_plan *plan;
+    size_t width;
+    /* width: the sign of each determinant. 0 means that the factorisation broke down, as it does when the
+     * matrix is singular, or symmetric and not positive definite. */
+    double *sign;
+    void *data;
+} sbip_factor;
+
+typedef struct sbip_solver {
+    const char *name;
+    bool symmetric;
+    bool has_lanes; /* the width may be SBIP_LANES as well as 1 */
+    /* Sets plan->analysis and the costs. A solver with lanes leaves the analysis NULL if they would not pay,
+     * or if its factor would hold more than `room` values for each point. */
+    sbip_status (*analyse)(sbip_plan *plan, size_t room, sbip_arena *arena, sbip_error *err);
+    sbip_status (*open)(sbip_factor *factor, sbip_arena *arena, sbip_error *err);
+    sbip_status (*factorise)(sbip_factor *factor, const double *entries, sbip_error *err);
+    sbip_status (*substitute)(sbip_factor *factor, bool transposed, double *x, sbip_error *err);
+    /* These free what lies outside the arenas, and may be NULL. */
+    void (*close)(void *data);
+    void (*discard)(void *analysis);
+} sbip_solver;
+
+extern const sbip_solver sbip_lane_ldl, sbip_lane_band, sbip_cholmod, sbip_umfpack;
+
+/* Chooses a solver by the pattern alone. `other_values` is how many more values the caller holds for each
+ * point; lanes pay only while a tile stays in the caches. Free the plan even after a failure. */
+sbip_status sbip_plan_new(const sbip_pattern *pattern, size_t other_values, sbip_arena *arena,
+                          sbip_plan *plan, sbip_error *err);
+void sbip_plan_free(sbip_plan *plan);
+
+/* Close the factor even after a failure. Closing one that is all zero does nothing. */
+sbip_status sbip_factor_open(const sbip_plan *plan, size_t width, sbip_arena *arena, sbip_factor *factor,
+                             sbip_error *err);
+void sbip_factor_close(sbip_factor *factor);
+
+/* A breakdown is no failure: it shows in factor->sign. Keep the entries until the last substitution. */
+static inline sbip_status sbip_factorise(sbip_factor *factor, const double *entries, sbip_error *err) {
+    return factor->plan->solver->factorise(factor, entries, err);
+}
+
+/* x <- A^-1 x, or A^-T x. */
+static inline sbip_status sbip_substitute(sbip_factor *factor, bool transposed, double *x, sbip_error *err) {
+    return factor->plan->solver->substitute(factor, transposed, x, err);
+}
+
+/* The rows of a symmetric pattern, in an order that keeps its factor sparse. */
+sbip_status sbip_sparse_order(const sbip_pattern *pattern, size_t *order, sbip_error *err);
+
+#endif

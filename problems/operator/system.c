@@ -1,0 +1,247 @@
+#include "problems/operator/system.h"
+
+#include <cblas.h>
+#include <string.h>
+
+#include "problems/operator/width.h"
+
+/* ---- Outputs ---- */
+
+sbip_status sbip_outputs_begin(sbip_outputs *outputs, sbip_arena *arena, sbip_error *err) {
+    sbip_sparse *w = &outputs->weights;
+    SBIP_RESERVE(arena, w->start, w->rows + 2);
+    SBIP_RESERVE(arena, outputs->offset, w->rows + 1);
+    SBIP_TRY(sbip_arena_check(arena, "the model's outputs", err));
+    w->start[0] = 0;
+    w->start[w->rows + 1] = w->start[w->rows];
+    outputs->offset[w->rows++] = 0;
+    return SBIP_OK;
+}
+
+sbip_status sbip_outputs_add(sbip_outputs *outputs, size_t unknown, double weight, sbip_arena *arena,
+                             sbip_error *err) {
+    sbip_sparse *w = &outputs->weights;
+    const size_t place = w->start[w->rows];
+    SBIP_RESERVE(arena, w->column, place + 1);
+    SBIP_RESERVE(arena, w->value, place + 1);
+    SBIP_TRY(sbip_arena_check(arena, "the model's outputs", err));
+    w->column[place] = unknown;
+    w->value[place] = weight;
+    w->start[w->rows]++;
+    return SBIP_OK;
+}
+
+SBIP_INLINE void add_output(size_t width, const sbip_sparse *weights, size_t output, const double *restrict x,
+                            double *restrict sum) {
+    for (size_t p = weights->start[output]; p < weights->start[output + 1]; p++) {
+        const double weight = weights->value[p], *unknown = x + weights->column[p] * width;
+        SBIP_ACROSS(lane, width) sum[lane] += weight * unknown[lane];
+    }
+}
+
+double sbip_output_of(const sbip_outputs *outputs, size_t output, const double *x) {
+    double sum = 0;
+    add_output(1, &outputs->weights, output, x, &sum);
+    return sum;
+}
+
+void sbip_output_weights(const sbip_outputs *outputs, size_t output, size_t unknowns, double *weights) {
+    const sbip_sparse *w = &outputs->weights;
+    memset(weights, 0, unknowns * sizeof *weights);
+    for (size_t p = w->start[output]; p < w->start[output + 1]; p++) weights[w->column[p]] += w->value[p];
+}
+
+SBIP_INLINE void store_outputs_at(size_t width, const sbip_outputs *outputs, const double *x, size_t count,
+                                  double *f) {
+    const size_t stride = outputs->weights.rows;
+    for (size_t k = 0; k < stride; k++) {
+        sbip_lanes sum;
+        SBIP_ACROSS(lane, width) sum[lane] = outputs->offset[k];
+        add_output(width, &outputs->weights, k, x, sum);
+        for (size_t lane = 0; lane < sbip_min(count, width); lane++) f[lane * stride + k] = sum[lane];
+    }
+}
+
+SBIP_KERNEL static void store_outputs(const sbip_solve *solve, size_t count, double *f) {
+    SBIP_AT_WIDTH(solve->factor.width, store_outputs_at, &solve->system->outputs, solve->assembly.rhs, count,
+                  f);
+}
+
+/* ---- One tile ---- */
+
+sbip_status sbip_solve_open(const sbip_system *system, size_t width, sbip_arena *arena, sbip_solve *solve,
+                            sbip_error *err) {
+    *solve = (sbip_solve){.system = system, .assembly.width = width};
+    SBIP_TAKE(arena, solve->y, system->box.count * width);
+    SBIP_TAKE(arena, solve->assembly.entries, system->pattern.entries * width);
+    SBIP_TAKE(arena, solve->assembly.rhs, system->pattern.size * width);
+    SBIP_TAKE(arena, solve->assembly.scratch, system->assembler.scratch * width);
+    return sbip_factor_open(&system->plan, width, arena, &solve->factor, err);
+}
+
+sbip_status sbip_solve_factorise(sbip_solve *solve, sbip_error *err) {
+    const sbip_assembler *assembler = &solve->system->assembler;
+    assembler->assemble(assembler->source, solve->y, &solve->assembly);
+    return sbip_factorise(&solve->factor, solve->assembly.entries, err);
+}
+
+static bool lies_in_box(const sbip_solve *solve, size_t lane) {
+    const sbip_parameters *box = &solve->system->box;
+    for (size_t j = 0; j < box->count; j++) {
+        const double y = solve->y[j * solve->factor.width + lane];
+        if (y < box->lower[j] || y > box->upper[j]) return false;
+    }
+    return true;
+}
+
+static sbip_status refuse_point(const sbip_solve *solve, size_t lane, sbip_error *err) {
+    const sbip_system *system = solve->system;
+    const sbip_phrase y = sbip_phrase_point(system->box.count, solve->y + lane, solve->factor.width);
+    if (solve->factor.sign[lane] != 0)
+        return sbip_fail(err, SBIP_BAD_INPUT,
+                         "the problem is ill posed: the determinant changes sign, so the matrix is singular "
+                         "between the prior's centre and y = %s",
+                         y.text);
+    return sbip_fail(err, SBIP_BAD_INPUT, "the problem is ill posed: the matrix is %s at y = %s",
+                     system->pattern.symmetric ? "not definite" : "singular", y.text);
+}
+
+sbip_status sbip_solve_run(sbip_solve *solve, sbip_error *err) {
+    SBIP_TRY(sbip_solve_factorise(solve, err));
+    for (size_t lane = 0; lane < solve->factor.width; lane++) {
+        const double sign = solve->factor.sign[lane];
+        if (sign == 0 || (sign == -solve->system->centre_sign && lies_in_box(solve, lane)))
+            return refuse_point(solve, lane, err);
+    }
+    return sbip_substitute(&solve->factor, false, solve->assembly.rhs, err);
+}
+
+/* ---- The model ---- */
+
+typedef struct {
+    sbip_arena arena;
+    sbip_solve batch;
+    /* For linearise, from its first call. A solver without lanes uses `batch` for that too. */
+    sbip_solve single;
+    sbip_assembly derivative;
+    double *adjoints;
+} workspace;
+
+static size_t batch_width(const sbip_system *system) {
+    return system->plan.solver->has_lanes ? SBIP_LANES : 1;
+}
+
+static void close_workspace(void *opened) {
+    workspace *work = opened;
+    sbip_factor_close(&work->batch.factor);
+    sbip_factor_close(&work->single.factor);
+    sbip_arena_free(&work->arena);
+}
+
+static sbip_status open_workspace(void *state, void **opened, sbip_error *err) {
+    sbip_arena arena = {0};
+    workspace *work = sbip_take(&arena, 1, sizeof *work);
+    SBIP_TRY(sbip_arena_check(&arena, "the solver", err));
+    work->arena = arena;
+    const sbip_status status = sbip_solve_open(state, batch_width(state), &work->arena, &work->batch, err);
+    if (status == SBIP_OK)
+        *opened = work;
+    else
+        close_workspace(work);
+    return status;
+}
+
+static sbip_status solve_batch(void *opened, size_t count, const double *y, double *f, sbip_error *err) {
+    sbip_solve *solve = &((workspace *)opened)->batch;
+    const size_t width = solve->factor.width, parameters = solve->system->box.count;
+    for (size_t first = 0; first < count; first += width) {
+        const size_t rows = sbip_min(width, count - first);
+        if (width == 1)
+            memcpy(solve->y, y + first * parameters, parameters * sizeof *y);
+        else
+            sbip_tile_load(rows, parameters, y + first * parameters, parameters, (sbip_lanes *)solve->y);
+        SBIP_TRY(sbip_solve_run(solve, err));
+        store_outputs(solve, rows, f + first * solve->system->outputs.weights.rows);
+    }
+    return SBIP_OK;
+}
+
+static bool prefers_adjoints(const sbip_system *system) {
+    return system->outputs.observations < system->box.count;
+}
+
+static sbip_status prepare_derivatives(workspace *work, sbip_solve *solve, sbip_error *err) {
+    const sbip_system *system = work->batch.system;
+    const size_t n = system->pattern.size;
+    sbip_arena *arena = &work->arena;
+    if (!solve->factor.data) SBIP_TRY(sbip_solve_open(system, 1, arena, solve, err));
+    SBIP_TAKE(arena, work->adjoints, prefers_adjoints(system) ? system->outputs.observations * n : 0);
+    sbip_assembly derivative = solve->assembly;
+    SBIP_TAKE(arena, derivative.entries, system->pattern.entries);
+    SBIP_TAKE(arena, derivative.rhs, n);
+    SBIP_TRY(sbip_arena_check(arena, "the model's derivatives", err));
+    work->derivative = derivative;
+    return SBIP_OK;
+}
+
+/* dG/dy_j = W A^-1 (db/dy_j - dA/dy_j x), with W the observations' weights. Bracketing it as (W A^-1) takes a
+ * substitution for each observation, and otherwise it takes one for each parameter. */
+static sbip_status linearise(void *opened, const double *y, double *g, double *jacobian, sbip_error *err) {
+    workspace *work = opened;
+    sbip_solve *solve = work->batch.factor.width == 1 ? &work->batch : &work->single;
+    if (!work->derivative.width) SBIP_TRY(prepare_derivatives(work, solve, err));
+    const sbip_system *system = solve->system;
+    const sbip_outputs *outputs = &system->outputs;
+    const size_t n = system->pattern.size, parameters = system->box.count;
+    const bool adjoint = prefers_adjoints(system);
+    const double *x = solve->assembly.rhs;
+    double *residual = work->derivative.rhs;
+
+    memcpy(solve->y, y, parameters * sizeof *y);
+    SBIP_TRY(sbip_solve_run(solve, err));
+    for (size_t i = 0; i < outputs->observations; i++) {
+        g[i] = outputs->offset[i] + sbip_output_of(outputs, i, x);
+        if (!adjoint) continue;
+        sbip_output_weights(outputs, i, n, work->adjoints + i * n);
+        SBIP_TRY(sbip_substitute(&solve->factor, true, work->adjoints + i * n, err));
+    }
+    for (size_t j = 0; j < parameters; j++) {
+        system->assembler.differentiate(system->assembler.source, j, &work->derivative);
+        sbip_pattern_multiply(&system->pattern, work->derivative.entries, false, -1, x, residual);
+        if (!adjoint) SBIP_TRY(sbip_substitute(&solve->factor, false, residual, err));
+        for (size_t i = 0; i < outputs->observations; i++)
+            jacobian[i * parameters + j] = adjoint
+                                               ? cblas_ddot((int)n, work->adjoints + i * n, 1, residual, 1)
+                                               : sbip_output_of(outputs, i, residual);
+    }
+    return SBIP_OK;
+}
+
+sbip_status sbip_system_analyse(sbip_system *system, sbip_arena *arena, sbip_error *err) {
+    const size_t other_values = system->box.count + system->pattern.size + system->assembler.scratch;
+    return sbip_plan_new(&system->pattern, other_values, arena, &system->plan, err);
+}
+
+sbip_status sbip_system_serve(sbip_model *model, sbip_arena *arena, sbip_error *err) {
+    const sbip_system *system = model->state;
+    const sbip_assembler *assembler = &system->assembler;
+    const sbip_sparse *weights = &system->outputs.weights;
+    const size_t width = batch_width(system);
+    SBIP_TRY(assembler->prepare(assembler->source, width, arena, &model->cost, err));
+    const sbip_solver_cost solver = width == 1 ? system->plan.alone : system->plan.in_lanes;
+    const double reading = weights->rows ? (double)weights->start[weights->rows] : 0;
+    model->cost += solver.factorise + solver.substitute + (width == 1 ? 1 : 0.1) * reading +
+                   0.4 * (double)(system->box.count + weights->rows);
+
+    bool *ignores = sbip_take(arena, system->box.count, sizeof *ignores);
+    SBIP_TRY(sbip_arena_check(arena, "the model", err));
+    for (size_t j = 0; j < system->box.count; j++) ignores[j] = assembler->ignores(assembler->source, j);
+    model->ignores = ignores;
+    model->observations = system->outputs.observations;
+    model->qois = weights->rows - model->observations;
+    model->open = open_workspace;
+    model->close = close_workspace;
+    model->solve = solve_batch;
+    model->linearise = linearise;
+    return SBIP_OK;
+}
