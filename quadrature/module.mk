@@ -1,12 +1,20 @@
 libinternal_la_SOURCES += \
+    quadrature/adaptive.c quadrature/adaptive.h \
+    quadrature/audit.c quadrature/audit.h \
+    quadrature/difference.c quadrature/difference.h \
+    quadrature/expansion.c quadrature/expansion.h \
+    quadrature/forecast.c quadrature/forecast.h \
     quadrature/grid.c \
     quadrature/keys.c quadrature/keys.h \
     quadrature/measure.c quadrature/measure.h \
+    quadrature/public.c \
+    quadrature/repair.c \
     quadrature/rule.c quadrature/rule.h \
     quadrature/rules/clenshaw_curtis.c \
     quadrature/rules/gauss_legendre.c \
     quadrature/rules/gauss_patterson.c \
     quadrature/rules/leja.c \
+    quadrature/smolyak.c quadrature/smolyak.h \
     quadrature/sobol.c quadrature/sobol.h
 
 nodist_libinternal_la_SOURCES = sobol-table.c

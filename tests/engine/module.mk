@@ -1,1 +1,1 @@
-check_PROGRAMS += tests/engine/test_rules
+check_PROGRAMS += tests/engine/test_rules tests/engine/test_adaptive

@@ -1,0 +1,241 @@
+#include "quadrature/adaptive.h"
+
+#include <float.h>
+
+enum {
+    LEAST_BATCH = 8,
+    BATCHES_PER_DOUBLING = 8,
+    LEAST_AUDIT = 32,
+    AUDIT_STREAM = 1 << 20,
+    MAX_AUDIT_VALUES = 1 << 24,
+};
+
+/* The multiplications that comparing a sharper audit may take: about a tenth of a second. */
+#define AUDIT_WORK 2e9
+/* A mismatch of this many times the forecast shows a term that the forecast knows nothing of. */
+#define SURPRISE 2.0
+/* With every residual this far below the tolerance, the forecast is overruled. */
+#define OVERRULE 16.0
+
+sbip_status sbip_adaptive_init(sbip_adaptive *adaptive, const sbip_integrand *integrand,
+                               const sbip_strategy *strategy, sbip_error *err) {
+    *adaptive = (sbip_adaptive){.strategy = *strategy, .error = INFINITY, .drift = 1};
+    SBIP_TRY(sbip_smolyak_init(&adaptive->sum, integrand, err));
+    sbip_arena *arena = &adaptive->sum.arena;
+    SBIP_TAKE(arena, adaptive->integral, integrand->outputs);
+    SBIP_TAKE(arena, adaptive->rms, integrand->outputs);
+    SBIP_TAKE(arena, adaptive->scale, integrand->outputs);
+    adaptive->next_audit = (size_t)16 * (integrand->dimension + LEAST_AUDIT);
+    return sbip_sobol_init(&adaptive->sobol, integrand->dimension, strategy->seed, arena, err);
+}
+
+void sbip_adaptive_free(sbip_adaptive *adaptive) {
+    sbip_expansion_free(&adaptive->expansion);
+    sbip_smolyak_free(&adaptive->sum);
+}
+
+/* norm = sqrt(weight * the sum of each column's squares), safe from overflow and underflow. */
+static void column_norms(size_t rows, size_t columns, const double *matrix, double weight, double *unit,
+                         double *norm) {
+    for (size_t c = 0; c < columns; c++) {
+        unit[c] = DBL_MIN;
+        norm[c] = 0;
+    }
+    for (const double *row = matrix; row < matrix + rows * columns; row += columns)
+        for (size_t c = 0; c < columns; c++) unit[c] = fabs(row[c]) > unit[c] ? fabs(row[c]) : unit[c];
+    for (const double *row = matrix; row < matrix + rows * columns; row += columns)
+        for (size_t c = 0; c < columns; c++) norm[c] += (row[c] / unit[c]) * (row[c] / unit[c]);
+    for (size_t c = 0; c < columns; c++) norm[c] = sqrt(weight * norm[c]) * unit[c];
+}
+
+/* Follows the outputs' scales. The terms are measured again only once a scale has drifted by a factor of 2.
+ */
+static sbip_status rescale(sbip_adaptive *a, sbip_error *err) {
+    sbip_smolyak *sum = &a->sum;
+    const size_t outputs = sum->integrand.outputs;
+    column_norms(sum->terms.count, outputs, sum->coefficients, 1, a->scale, a->rms);
+    if (a->audit.count) {
+        /* The nodes may have seen next to nothing of an output. */
+        column_norms(a->audit.count, outputs, a->audit.f, 1 / (double)a->audit.count, a->scale, a->integral);
+        for (size_t o = 0; o < outputs; o++) a->rms[o] = fmax(a->rms[o], a->integral[o] / 4);
+    }
+    for (size_t o = 0; o < outputs; o++) {
+        a->integral[o] = sbip_sum_value(sum->integral[o]);
+        a->scale[o] = a->rms[o] >= DBL_MIN ? 1 / a->rms[o] : 0;
+    }
+    if (a->strategy.scaler) a->strategy.scaler(sum->integrand.user, a->integral, a->rms, a->scale);
+    bool stale = false;
+    a->drift = 0.5;
+    for (size_t o = 0; o < outputs; o++) {
+        stale |= a->scale[o] > 2 * sum->scale[o] || 2 * a->scale[o] < sum->scale[o];
+        if (sum->scale[o] > 0) a->drift = fmax(a->drift, a->scale[o] / sum->scale[o]);
+    }
+    if (!stale) return SBIP_OK;
+    a->drift = 1;
+    return sbip_smolyak_rescale(sum, a->scale, err);
+}
+
+static sbip_status foresee(sbip_adaptive *a, sbip_goal goal, double *error, sbip_error *err) {
+    SBIP_TRY(sbip_forecast_make(&a->forecast, &a->sum, goal, err));
+    *error = a->drift * a->forecast.error;
+    return SBIP_OK;
+}
+
+static size_t room_left(const sbip_adaptive *a, size_t evaluations) {
+    return evaluations - sbip_min(evaluations, a->sum.evaluations);
+}
+
+/* One batch by the last forecast. Batches grow with the grid, so the passes over it add up to linear time. */
+static sbip_status add_batch(sbip_adaptive *a, double enough, size_t room, bool *grew, sbip_error *err) {
+    const size_t before = a->sum.solved;
+    const size_t wanted = sbip_max(LEAST_BATCH, before / BATCHES_PER_DOUBLING);
+    SBIP_TRY(sbip_forecast_plan(&a->forecast, &a->sum, wanted, room, enough / a->drift, err));
+    *grew = a->sum.nodes.count > before;
+    if (!*grew) return SBIP_OK;
+    SBIP_TRY(sbip_smolyak_update(&a->sum, err));
+    return rescale(a, err);
+}
+
+/* Adds batches until the forecast for `goal` meets the tolerance, or the grid has `nodes` nodes. */
+static sbip_status follow_forecast(sbip_adaptive *a, sbip_goal goal, double tolerance, size_t nodes,
+                                   size_t evaluations, sbip_error *err) {
+    for (bool grew = true; grew && a->sum.solved < nodes;) {
+        double error;
+        SBIP_TRY(foresee(a, goal, &error, err));
+        const double unreachable = a->drift * a->forecast.unreachable;
+        if (error <= tolerance || (unreachable > tolerance && error < 2 * unreachable)) break;
+        SBIP_TRY(add_batch(a, 0.7 * tolerance, room_left(a, evaluations), &grew, err));
+    }
+    return SBIP_OK;
+}
+
+sbip_status sbip_adaptive_grow(sbip_adaptive *adaptive, double tolerance, size_t evaluations,
+                               sbip_error *err) {
+    SBIP_TRY(follow_forecast(adaptive, adaptive->strategy.goal, tolerance, SIZE_MAX, evaluations, err));
+    SBIP_TRY(foresee(adaptive, adaptive->strategy.goal, &adaptive->error, err));
+    return sbip_expansion_make(&adaptive->expansion, &adaptive->sum, err);
+}
+
+/* The most points that an audit may have now. */
+static size_t audit_limit(const sbip_adaptive *a) {
+    const sbip_integrand *f = &a->sum.integrand;
+    const double work = (double)(a->sum.terms.count * (f->outputs + 2) + 16 * f->dimension);
+    const size_t spare = sbip_min(a->strategy.spare, (size_t)(AUDIT_WORK / work));
+    const size_t earned = sbip_min(a->sum.solved, (size_t)(16 * AUDIT_WORK / work));
+    return sbip_max(LEAST_AUDIT,
+                    sbip_min(sbip_max(spare, earned), MAX_AUDIT_VALUES / (f->dimension + f->outputs)));
+}
+
+static sbip_status enlarge_audit(sbip_adaptive *a, size_t count, size_t evaluations, sbip_error *err) {
+    if (count <= a->audit.count) return SBIP_OK;
+    const size_t more = sbip_min(count - a->audit.count, room_left(a, evaluations));
+    if (more == 0) return SBIP_OK;
+    SBIP_TRY(sbip_audit_reserve(&a->audit, &a->sum, more, err));
+    sbip_sobol_rows(&a->sobol, AUDIT_STREAM, a->audit.count, more,
+                    a->audit.y + a->audit.count * a->sobol.dimension);
+    SBIP_TRY(sbip_audit_solve(&a->audit, &a->sum, more, err));
+    return rescale(a, err);
+}
+
+/* The model's own rounding errors, magnified by the weights. */
+static double rounding_error(const sbip_smolyak *sum) {
+    double square = 0;
+    for (size_t i = 0; i < sum->solved; i++) square += sum->node_weights[i] * sum->node_weights[i];
+    return DBL_EPSILON * (4 + 2 * sqrt(square));
+}
+
+typedef struct {
+    double forecast;    /* for the goal */
+    double background;  /* the L2 error that the forecast explains */
+    double blind_spot;  /* of the audit */
+    sbip_audit *failed; /* an audit that shows a missing term */
+} review;
+
+/* Audits the sum, and sets a->error to what the forecast and the audits say together. */
+static sbip_status review_sum(sbip_adaptive *a, double tolerance, review *r, sbip_error *err) {
+    *r = (review){.blind_spot = INFINITY};
+    SBIP_TRY(foresee(a, a->strategy.goal, &r->forecast, err));
+    SBIP_TRY(foresee(a, SBIP_FUNCTION, &r->background, err));
+    SBIP_TRY(sbip_expansion_make(&a->expansion, &a->sum, err));
+    a->error = INFINITY;
+    if (a->audit.count < LEAST_AUDIT / 4 || isinf(r->forecast)) return SBIP_OK;
+
+    sbip_findings found;
+    SBIP_TRY(sbip_audit_compare(&a->audit, &a->expansion, a->strategy.threads, &found, err));
+    const double rms = a->drift * found.rms;
+    r->blind_spot = a->strategy.goal == SBIP_INTEGRAL ? a->drift * found.blind_spot
+                                                      : rms * (1 + 4 / sqrt((double)a->audit.count));
+    a->error = fmax(fmin(r->forecast, OVERRULE * a->drift * found.largest), rounding_error(&a->sum));
+    if (rms > SURPRISE * r->background) r->failed = &a->audit;
+    if (r->failed || found.bias > 0 || a->strategy.goal == SBIP_FUNCTION)
+        a->error = fmax(a->error, r->blind_spot);
+
+    for (sbip_audit *probe = a->probes; probe < a->probes + a->probe_count; probe++) {
+        SBIP_TRY(sbip_audit_compare(probe, &a->expansion, a->strategy.threads, &found, err));
+        const bool surprises = a->drift * found.mean_absolute > SURPRISE * r->background;
+        if (!surprises && !(found.bias > 0)) continue;
+        a->error = fmax(a->error, a->drift * found.blind_spot);
+        if (a->drift * found.blind_spot > tolerance) r->failed = probe;
+    }
+    return SBIP_OK;
+}
+
+/* An interpolant's error is about the square root of its integral's, so an audit can confirm a loose
+ * tolerance outright, but a tight one only down to a blind spot. Spare evaluations go into closing that. */
+static double allowed_blind_spot(const sbip_adaptive *a, double tolerance, size_t evaluations) {
+    const size_t spare_end = sbip_min(a->first_ready + a->strategy.spare, evaluations - evaluations / 4);
+    return a->sum.evaluations < spare_end ? tolerance : fmax(tolerance, sqrt(tolerance) / 10);
+}
+
+/* Acts on a review that fell short. */
+static sbip_status respond(sbip_adaptive *a, const review *r, double tolerance, size_t evaluations,
+                           sbip_error *err) {
+    const size_t nodes = a->sum.solved;
+    if (r->failed && a->error > tolerance)
+        SBIP_TRY(sbip_audit_repair(r->failed, &a->sum, &a->expansion, r->background / a->drift,
+                                   room_left(a, evaluations), err));
+    if (a->sum.solved > nodes) SBIP_TRY(rescale(a, err));
+    if (r->forecast > tolerance) return SBIP_OK;
+
+    const double shortfall = r->blind_spot / allowed_blind_spot(a, tolerance, evaluations);
+    const double needed = 1.5 * (double)a->audit.count * shortfall * shortfall;
+    if (a->error <= tolerance) {
+        /* The blind spot falls as 1 / sqrt(points), and about as 1 / nodes: balance the two. */
+        const size_t limit = audit_limit(a), before = a->audit.count;
+        SBIP_TRY(enlarge_audit(a, needed <= (double)limit ? (size_t)needed : sbip_min(limit, nodes / 2),
+                               evaluations, err));
+        if (needed <= (double)limit && a->audit.count > before) return SBIP_OK;
+    }
+    const size_t more = r->failed ? nodes / BATCHES_PER_DOUBLING : nodes / 2;
+    return follow_forecast(a, SBIP_FUNCTION, 0, nodes + more + 1, evaluations, err);
+}
+
+sbip_status sbip_adaptive_refine(sbip_adaptive *adaptive, double tolerance, size_t evaluations,
+                                 sbip_error *err) {
+    sbip_adaptive *a = adaptive;
+    for (size_t before = SIZE_MAX;;) {
+        const size_t least_audit =
+            sbip_min(sbip_min(audit_limit(a), LEAST_AUDIT + a->strategy.spare / 32), evaluations / 8);
+        const size_t kept_back = sbip_min(least_audit - sbip_min(least_audit, a->audit.count), evaluations);
+        SBIP_TRY(
+            follow_forecast(a, a->strategy.goal, tolerance, a->next_audit, evaluations - kept_back, err));
+        SBIP_TRY(enlarge_audit(a, least_audit, evaluations, err));
+        a->next_audit = sbip_max(a->next_audit, 2 * a->sum.solved);
+
+        review r;
+        SBIP_TRY(review_sum(a, tolerance, &r, err));
+        if (a->error <= tolerance && !a->first_ready) a->first_ready = a->sum.evaluations;
+        if (a->error <= tolerance && r.blind_spot <= allowed_blind_spot(a, tolerance, evaluations))
+            return SBIP_OK;
+
+        const size_t progress = a->sum.solved + a->audit.count;
+        const bool is_rounding = a->error <= rounding_error(&a->sum) && a->error > tolerance;
+        if (progress == before || is_rounding) {
+            if (r.blind_spot > fmax(tolerance, sqrt(tolerance) / 10)) a->error = fmax(a->error, r.blind_spot);
+            a->exhausted = is_rounding || room_left(a, evaluations) > a->sum.evaluations;
+            return SBIP_OK;
+        }
+        before = progress;
+        SBIP_TRY(respond(a, &r, tolerance, evaluations, err));
+    }
+}
