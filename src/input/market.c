@@ -34,8 +34,9 @@ static const char *skip_blanks(const char *text) {
 static bool is_banner(const char *line) {
     line = skip_blanks(line);
     if (*line != '%') return false;
+    const char *start = skip_blanks(line + strspn(line, "%"));
     char name[sizeof "MatrixMarket"] = "";
-    strncat(name, skip_blanks(line + strspn(line, "%")), sizeof name - 1);
+    memcpy(name, start, strnlen(start, sizeof name - 1));
     return sbip_same_name(name, "MatrixMarket");
 }
 

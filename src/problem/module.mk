@@ -4,4 +4,6 @@ libinternal_la_SOURCES += \
     src/problem/likelihood.c src/problem/likelihood.h \
     src/problem/method_settings.c src/problem/method_settings.h \
     src/problem/noise.c src/problem/noise.h \
-    src/problem/posedness.c
+    src/problem/posedness.c \
+    src/problem/prior.c src/problem/prior.h \
+    src/problem/problem.c src/problem/problem.h
