@@ -1,13 +1,34 @@
-/* Results as text or JSON. */
+/* Results as text or JSON. The output is the same in every locale. Each call flushes its stream, and gives
+ * SBIP_FAILED with the cause if the stream cannot take it all. */
 #ifndef SMOLYAK_BIP_REPORT_H
 #define SMOLYAK_BIP_REPORT_H
 
 #include <smolyak-bip/problem.h>
+#include <smolyak-bip/quadrature.h>
 #include <stdio.h>
 
+/* Text is a summary for people. JSON is one object on one line, with every value in full. */
 typedef enum { SBIP_TEXT, SBIP_JSON } sbip_format;
 
 SBIP_API sbip_status sbip_result_write(const sbip_result *result, sbip_format format, FILE *stream,
                                        sbip_error *err);
+SBIP_API sbip_status sbip_solution_write(const sbip_solution *solution, sbip_format format, FILE *stream,
+                                         sbip_error *err);
+SBIP_API sbip_status sbip_checks_write(const sbip_checks *checks, sbip_format format, FILE *stream,
+                                       sbip_error *err);
+
+/* Every node and weight of a grid that was made with this `dimension`. The text is CSV. */
+SBIP_API sbip_status sbip_grid_write(const sbip_grid *grid, size_t dimension, sbip_format format,
+                                     FILE *stream, sbip_error *err);
+/* The number of nodes and the sum of the weights. */
+SBIP_API sbip_status sbip_grid_write_summary(const sbip_grid *grid, sbip_format format, FILE *stream,
+                                             sbip_error *err);
+
+/* The model types, methods and rules. */
+SBIP_API sbip_status sbip_registries_write(sbip_format format, FILE *stream, sbip_error *err);
+
+/* Makes text fit to show, in place: control characters and bytes that are not UTF-8 give way to '?', and
+ * line breaks and tabs to spaces. A message may quote whatever a file holds. */
+SBIP_API void sbip_make_plain(char *text);
 
 #endif
