@@ -6,6 +6,7 @@
 
 static const sbip_model_type *const types[] = {
     &sbip_diffusion_model,
+    &sbip_linear_system_model,
     &sbip_formula_model,
     &sbip_linear_model,
 };

@@ -67,7 +67,6 @@ static sbip_status measure_scale(survey *s, sbip_whiten *whiten, const void *noi
                                  sbip_error *err) {
     const sbip_diffusion *model = s->model;
     SBIP_TRY(sbip_solve_open(&model->system, 1, &s->arena, &s->solve, err));
-    for (size_t j = 0; j < model->system.box.count; j++) s->solve.y[j] = sbip_centre(&model->system.box, j);
     SBIP_TRY(sbip_solve_run(&s->solve, err));
     double *c = s->sampler.values;
     for (size_t q = 0; q < model->space.points; q++)

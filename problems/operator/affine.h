@@ -15,6 +15,17 @@ typedef struct {
 sbip_status sbip_affine_init(const sbip_pattern *pattern, size_t terms, sbip_arena *arena,
                              sbip_affine *affine, sbip_error *err);
 
+/* A square matrix. */
+typedef struct {
+    sbip_pattern pattern;
+    double *entries;
+} sbip_matrix;
+
+/* The symmetric parts of V^T A_j for every term, on a new symmetric pattern, which is dense if V's is. Neither
+ * input has a symmetric pattern. The right-hand side is left zero. */
+sbip_status sbip_affine_symmetrise(const sbip_affine *affine, const sbip_matrix *v, sbip_arena *arena,
+                                   sbip_pattern *pattern, sbip_affine *result, sbip_error *err);
+
 /* Assembly by adding up the terms, once they are all set. */
 sbip_assembler sbip_affine_assembler(sbip_affine *affine);
 

@@ -116,6 +116,14 @@ void sbip_expansion_evaluate(const sbip_expansion *expansion, size_t width, cons
         if (y[j] != 0) sbip_term_add(&expansion->term[j], y[j], v);
 }
 
+void sbip_expansion_magnitude(const sbip_expansion *expansion, const double *y, double *v) {
+    for (size_t i = 0; i < expansion->size; i++) v[i] = fabs(expansion->mean[i]);
+    for (size_t j = 0; j < expansion->terms; j++) {
+        const sbip_term *term = &expansion->term[j];
+        for (size_t k = 0; k < term->count; k++) v[sbip_term_index(term, k)] += fabs(y[j] * term->value[k]);
+    }
+}
+
 void sbip_expansion_get(const sbip_expansion *expansion, size_t j, double *v) {
     memset(v, 0, expansion->size * sizeof *v);
     sbip_term_add(&expansion->term[j], 1, v);

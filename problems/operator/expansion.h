@@ -40,6 +40,8 @@ sbip_status sbip_expansion_pack(sbip_expansion *expansion, sbip_arena *arena, sb
 
 /* v (size x width) from y (terms x width). */
 void sbip_expansion_evaluate(const sbip_expansion *expansion, size_t width, const double *y, double *v);
+/* |mean| + sum_j |y_j v_j|, the scale of the rounding errors in v(y). */
+void sbip_expansion_magnitude(const sbip_expansion *expansion, const double *y, double *v);
 /* Writes term j out in full. */
 void sbip_expansion_get(const sbip_expansion *expansion, size_t j, double *v);
 /* Nanoseconds per point. */

@@ -71,9 +71,22 @@ sbip_status sbip_pattern_build(size_t size, bool symmetric, sbip_place_lister *l
     return SBIP_OK;
 }
 
+static void list_square(const void *source, sbip_pattern_builder *builder) {
+    const size_t size = *(const size_t *)source;
+    for (size_t i = 0; i < size; i++)
+        for (size_t k = 0; k < size; k++) sbip_pattern_note(builder, i, k);
+}
+
+sbip_status sbip_pattern_plain(size_t size, bool symmetric, bool dense, sbip_arena *arena, sbip_pattern *pattern,
+                               sbip_error *err) {
+    const size_t filled = dense ? size : 0;
+    return sbip_pattern_build(size, symmetric, list_square, &filled, arena, pattern, err);
+}
+
 size_t sbip_pattern_find(const sbip_pattern *pattern, size_t row, size_t column) {
     fold(pattern->symmetric, &row, &column);
     size_t low = pattern->start[row], high = pattern->start[row + 1] - 1;
+    if (column < pattern->column[low] || column > pattern->column[high]) return SBIP_NO_ENTRY;
     const bool has_no_gaps = pattern->column[high] - pattern->column[low] == high - low;
     if (has_no_gaps) return low + column - pattern->column[low];
     while (low < high) {
@@ -83,7 +96,7 @@ size_t sbip_pattern_find(const sbip_pattern *pattern, size_t row, size_t column)
         else
             high = middle;
     }
-    return low;
+    return pattern->column[low] == column ? low : SBIP_NO_ENTRY;
 }
 
 void sbip_pattern_multiply(const sbip_pattern *pattern, const double *entries, bool transposed, double factor,

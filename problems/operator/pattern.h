@@ -21,7 +21,13 @@ void sbip_pattern_note(sbip_pattern_builder *builder, size_t row, size_t column)
 sbip_status sbip_pattern_build(size_t size, bool symmetric, sbip_place_lister *list, const void *source,
                                sbip_arena *arena, sbip_pattern *pattern, sbip_error *err);
 
-/* The entry at a place that is in the pattern. */
+/* The diagonal alone, or with `dense` every place. */
+sbip_status sbip_pattern_plain(size_t size, bool symmetric, bool dense, sbip_arena *arena, sbip_pattern *pattern,
+                               sbip_error *err);
+
+#define SBIP_NO_ENTRY ((size_t)-1)
+
+/* The entry at a place, or SBIP_NO_ENTRY. */
 size_t sbip_pattern_find(const sbip_pattern *pattern, size_t row, size_t column);
 
 /* Whether an entry also stands for its mirror image. */

@@ -76,7 +76,9 @@ sbip_status sbip_solve_open(const sbip_system *system, size_t width, sbip_arena 
     SBIP_TAKE(arena, solve->assembly.entries, system->pattern.entries * width);
     SBIP_TAKE(arena, solve->assembly.rhs, system->pattern.size * width);
     SBIP_TAKE(arena, solve->assembly.scratch, system->assembler.scratch * width);
-    return sbip_factor_open(&system->plan, width, arena, &solve->factor, err);
+    SBIP_TRY(sbip_factor_open(&system->plan, width, arena, &solve->factor, err));
+    for (size_t i = 0; i < system->box.count * width; i++) solve->y[i] = sbip_centre(&system->box, i / width);
+    return SBIP_OK;
 }
 
 sbip_status sbip_solve_factorise(sbip_solve *solve, sbip_error *err) {

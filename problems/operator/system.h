@@ -68,7 +68,7 @@ typedef struct {
     sbip_factor factor;
 } sbip_solve;
 
-/* Close solve->factor even after a failure. */
+/* y starts at the box's centre. Close solve->factor even after a failure. */
 sbip_status sbip_solve_open(const sbip_system *system, size_t width, sbip_arena *arena, sbip_solve *solve,
                             sbip_error *err);
 /* Assembles and factorises at solve->y. A breakdown only shows in solve->factor.sign. */
