@@ -3,13 +3,13 @@
 
 #include "core/vector.h"
 #include "input/matrix.h"
-#include "problems/operator/expansion.h"
+#include "problems/operator/series.h"
 #include "problems/registry.h"
 
 typedef struct {
     sbip_parameters box;
     sbip_dense matrix;
-    sbip_expansion outputs; /* term j is column j of M above column j of Q */
+    sbip_series outputs; /* term j is column j of M above column j of Q */
 } linear;
 
 typedef struct {
@@ -38,11 +38,11 @@ static sbip_status open_workspace(void *state, void **opened, sbip_error *err) {
 static sbip_status solve(void *opened, size_t count, const double *y, double *f, sbip_error *err) {
     (void)err;
     const workspace *work = opened;
-    const sbip_expansion *outputs = &work->model->outputs;
+    const sbip_series *outputs = &work->model->outputs;
     for (size_t first = 0; first < count; first += SBIP_LANES) {
         const size_t rows = sbip_min(SBIP_LANES, count - first);
         sbip_tile_load(rows, outputs->terms, y + first * outputs->terms, outputs->terms, work->y);
-        sbip_expansion_evaluate(outputs, SBIP_LANES, (double *)work->y, (double *)work->outputs);
+        sbip_series_evaluate(outputs, SBIP_LANES, (double *)work->y, (double *)work->outputs);
         sbip_tile_store(rows, outputs->size, work->outputs, f + first * outputs->size, outputs->size);
     }
     return SBIP_OK;
@@ -83,7 +83,7 @@ static sbip_status bound_truncation(void *state, const sbip_posedness *posedness
     SBIP_TRY(sbip_arena_check(&arena, "the truncation bounds", err));
     double dropped = 0, change = 0, radius = 0;
     for (size_t j = model->box.count; j-- > 0;) {
-        sbip_expansion_get(&model->outputs, j, column);
+        sbip_series_get(&model->outputs, j, column);
         truncation->operator_bound[j] = dropped = hypot(dropped, length_of(model->matrix.rows, column));
         if (!whiten) continue;
         whiten(noise, 1, column);
@@ -104,16 +104,16 @@ static sbip_status read_matrix(sbip_node node, size_t columns, sbip_arena *arena
 }
 
 static sbip_status stack_columns(const sbip_dense *above, const sbip_dense *below, sbip_arena *arena,
-                                 sbip_expansion *outputs, sbip_error *err) {
+                                 sbip_series *outputs, sbip_error *err) {
     const size_t columns = above->columns;
     double *column = sbip_take(arena, above->rows + below->rows, sizeof *column);
-    SBIP_TRY(sbip_expansion_init(above->rows + below->rows, columns, arena, outputs, err));
+    SBIP_TRY(sbip_series_init(above->rows + below->rows, columns, arena, outputs, err));
     for (size_t j = 0; j < columns; j++) {
         for (size_t i = 0; i < above->rows; i++) column[i] = above->value[i * columns + j];
         for (size_t i = 0; i < below->rows; i++) column[above->rows + i] = below->value[i * columns + j];
-        SBIP_TRY(sbip_expansion_set(outputs, j, column, arena, err));
+        SBIP_TRY(sbip_series_set(outputs, j, column, arena, err));
     }
-    return sbip_expansion_pack(outputs, arena, err);
+    return sbip_series_pack(outputs, arena, err);
 }
 
 static sbip_status read_model(sbip_node node, const sbip_parameters *parameters, sbip_model *model,
@@ -132,8 +132,8 @@ static sbip_status read_model(sbip_node node, const sbip_parameters *parameters,
     model->observations = self->matrix.rows;
     model->qois = qoi.rows;
     model->ignores = ignores;
-    model->cost = sbip_expansion_cost(&self->outputs, SBIP_LANES) +
-                  0.4 * (double)(parameters->count + self->outputs.size);
+    model->cost =
+        sbip_series_cost(&self->outputs, SBIP_LANES) + 0.4 * (double)(parameters->count + self->outputs.size);
     model->open = open_workspace;
     model->close = close_workspace;
     model->solve = solve;

@@ -14,14 +14,24 @@ libinternal_la_SOURCES += \
     problems/fem/functionals.c problems/fem/functionals.h \
     problems/fem/mesh.c problems/fem/mesh.h \
     problems/fem/space.c problems/fem/space.h \
+    problems/linear_system/bounds.c \
+    problems/linear_system/linear_system.h \
+    problems/linear_system/matrices.c \
+    problems/linear_system/model.c \
     problems/operator/affine.c problems/operator/affine.h \
     problems/operator/cholmod.c \
-    problems/operator/expansion.c problems/operator/expansion.h \
     problems/operator/lane_band.c \
     problems/operator/lane_ldl.c \
     problems/operator/pattern.c problems/operator/pattern.h \
+    problems/operator/series.c problems/operator/series.h \
     problems/operator/solver.c problems/operator/solver.h \
     problems/operator/system.c problems/operator/system.h \
     problems/operator/umfpack.c \
     problems/operator/width.h \
-    problems/proof/norms.c problems/proof/norms.h
+    problems/proof/definite.c \
+    problems/proof/family.c problems/proof/family.h \
+    problems/proof/majorant.c problems/proof/majorant.h \
+    problems/proof/norms.c problems/proof/norms.h \
+    problems/proof/pencil.c problems/proof/pencil.h \
+    problems/proof/subdivision.c \
+    problems/proof/witness.c problems/proof/witness.h

@@ -22,7 +22,8 @@ typedef struct {
     void (*release)(void *state);
 } sbip_model_type;
 
-extern const sbip_model_type sbip_diffusion_model, sbip_formula_model, sbip_linear_model, sbip_linear_system_model;
+extern const sbip_model_type sbip_diffusion_model, sbip_formula_model, sbip_linear_model,
+    sbip_linear_system_model;
 
 /* The arena that is freed with a built-in model's state. */
 sbip_arena *sbip_model_arena(void *state);

@@ -20,8 +20,8 @@ static sbip_status prepare(void *source, size_t width, sbip_arena *arena, double
     sbip_diffusion *model = source;
     const double points = (double)model->space.points, pairs = (double)model->space.element.pairs;
     const double products = pairs * (points + 2 * (double)model->space.mesh.cells);
-    *cost = sbip_expansion_cost(&model->exponent, width) + points + (width == 1 ? 0.6 : 0.04) * products;
-    return width == 1 ? SBIP_OK : sbip_expansion_pack(&model->exponent, arena, err);
+    *cost = sbip_series_cost(&model->exponent, width) + points + (width == 1 ? 0.6 : 0.04) * products;
+    return width == 1 ? SBIP_OK : sbip_series_pack(&model->exponent, arena, err);
 }
 
 static bool ignores(const void *source, size_t j) {
@@ -31,7 +31,7 @@ static bool ignores(const void *source, size_t j) {
 static void assemble(const void *source, const double *y, const sbip_assembly *to) {
     const sbip_diffusion *model = source;
     const size_t values = model->space.points * to->width, vectors = whole_vectors(values);
-    sbip_expansion_evaluate(&model->exponent, to->width, y, to->scratch);
+    sbip_series_evaluate(&model->exponent, to->width, y, to->scratch);
     memset(to->scratch + values, 0, (vectors * SBIP_LANES - values) * sizeof *to->scratch);
     exponentiate(vectors, (sbip_lanes *)to->scratch);
     sbip_assemble_stiffness(&model->scatter, 1, to->scratch, model->load, to);
@@ -41,7 +41,7 @@ static void differentiate(const void *source, size_t j, const sbip_assembly *to)
     const sbip_diffusion *model = source;
     const double *a = to->scratch;
     double *slope = to->scratch + model->space.points;
-    sbip_expansion_get(&model->exponent, j, slope);
+    sbip_series_get(&model->exponent, j, slope);
     for (size_t q = 0; q < model->space.points; q++) slope[q] *= a[q];
     sbip_assemble_stiffness(&model->scatter, 1, slope, NULL, to);
 }
@@ -64,7 +64,7 @@ static sbip_status take_mean(pass *p, sbip_error *err) {
     SBIP_TRY(sbip_sample_mean(&p->sampler, err));
     for (size_t q = 0; q < points; q++) p->least[q] = mean[q] - p->rounding * fabs(mean[q]);
     if (model->coefficient.exponential) {
-        SBIP_TRY(sbip_expansion_init(points, terms, p->arena, &model->exponent, err));
+        SBIP_TRY(sbip_series_init(points, terms, p->arena, &model->exponent, err));
         memcpy(model->exponent.mean, mean, points * sizeof *mean);
         model->system.assembler =
             (sbip_assembler){model, 2 * points + SBIP_LANES, prepare, ignores, assemble, differentiate};
@@ -84,10 +84,10 @@ static sbip_status take_mode(pass *p, size_t j, sbip_error *err) {
     const double spread = sbip_half_width(box, j) + p->rounding * sbip_reach(box, j);
     SBIP_TRY(sbip_sample_mode(&p->sampler, j, err));
     for (size_t q = 0; q < model->space.points; q++) p->least[q] += centre * mode[q] - spread * fabs(mode[q]);
-    if (model->coefficient.exponential) return sbip_expansion_set(&model->exponent, j, mode, p->arena, err);
+    if (model->coefficient.exponential) return sbip_series_set(&model->exponent, j, mode, p->arena, err);
     sbip_assemble_stiffness(&model->scatter, p->sampler.threads, mode, NULL, &p->term);
-    SBIP_TRY(sbip_expansion_set(&model->affine.matrix, j, p->term.entries, p->arena, err));
-    return sbip_expansion_set(&model->affine.rhs, j, p->term.rhs, p->arena, err);
+    SBIP_TRY(sbip_series_set(&model->affine.matrix, j, p->term.entries, p->arena, err));
+    return sbip_series_set(&model->affine.rhs, j, p->term.rhs, p->arena, err);
 }
 
 /* Names the place, and the corner of the box that makes the coefficient least there. */

@@ -11,9 +11,9 @@ typedef struct {
     sbip_space space;
     sbip_scatter scatter;
     sbip_field coefficient;
-    double *load;            /* unknowns: the source's integrals */
-    sbip_affine affine;      /* for an affine coefficient */
-    sbip_expansion exponent; /* for an exponential one: log a at the Gauss points */
+    double *load;         /* unknowns: the source's integrals */
+    sbip_affine affine;   /* for an affine coefficient */
+    sbip_series exponent; /* for an exponential one: log a at the Gauss points */
     sbip_posedness posedness;
 } sbip_diffusion;
 

@@ -23,24 +23,27 @@ enum { QUICK_PROOFS = 2 };
 
 static sbip_status open_family(const sbip_linear_system *model, const sbip_parameters *box, sbip_arena *arena,
                                sbip_family *family, sbip_error *err) {
-    const double cost = model->system.plan.alone.factorise + sbip_expansion_cost(&model->solved.matrix, 1);
+    const double cost = model->system.plan.alone.factorise + sbip_series_cost(&model->solved.matrix, 1);
     return sbip_family_init(&model->stated, box, cost, arena, family, err);
 }
 
 /* ---- Well-posedness ---- */
 
-static sbip_status try_proof(const sbip_family *family, size_t proof, sbip_posedness *posedness, sbip_error *err) {
+static sbip_status try_proof(const sbip_family *family, size_t proof, sbip_posedness *posedness,
+                             sbip_error *err) {
     double bound = 0;
     SBIP_TRY(proofs[proof].prove(family, &bound, err));
     if (!(bound > 0) || bound <= posedness->coercivity) return SBIP_OK;
     *posedness = (sbip_posedness){.verdict = SBIP_WELL_POSED, .coercivity = bound};
     snprintf(posedness->reason, sizeof posedness->reason,
-             "over the whole prior, %s, and its singular values are at least %.4g", proofs[proof].reason, bound);
+             "over the whole prior, %s, and its singular values are at least %.4g", proofs[proof].reason,
+             bound);
     return SBIP_OK;
 }
 
 /* The search for a witness alternates with the slower proofs, each of which leaves a place to look. */
-static sbip_status settle(const sbip_family *family, sbip_hunt *hunt, sbip_posedness *posedness, sbip_error *err) {
+static sbip_status settle(const sbip_family *family, sbip_hunt *hunt, sbip_posedness *posedness,
+                          sbip_error *err) {
     SBIP_TRY(sbip_hunt_centre(hunt, err));
     SBIP_TRY(sbip_hunt_downhill(hunt, err));
     for (size_t proof = QUICK_PROOFS; proof < SBIP_COUNT(proofs) && !hunt->found; proof++) {
@@ -51,7 +54,8 @@ static sbip_status settle(const sbip_family *family, sbip_hunt *hunt, sbip_posed
     SBIP_TRY(sbip_hunt_corners(hunt, err));
     if (!hunt->found) return SBIP_OK;
     posedness->verdict = SBIP_ILL_POSED;
-    snprintf(posedness->reason, sizeof posedness->reason, "the matrix is singular within the prior, near y = %s",
+    snprintf(posedness->reason, sizeof posedness->reason,
+             "the matrix is singular within the prior, near y = %s",
              sbip_phrase_point(family->box.count, hunt->solve.y, 1).text);
     return SBIP_OK;
 }
@@ -62,16 +66,18 @@ static sbip_status check_in(const sbip_linear_system *model, sbip_arena *arena, 
     SBIP_TRY(open_family(model, &model->system.box, arena, &family, err));
     /* A small system gets the better of the quick bounds, and a large one the first. */
     for (size_t proof = 0; proof < QUICK_PROOFS; proof++)
-        if (family.small || posedness->verdict != SBIP_WELL_POSED) SBIP_TRY(try_proof(&family, proof, posedness, err));
+        if (family.small || posedness->verdict != SBIP_WELL_POSED)
+            SBIP_TRY(try_proof(&family, proof, posedness, err));
     if (posedness->verdict == SBIP_WELL_POSED) return SBIP_OK;
     SBIP_TRY(sbip_hunt_open(&model->system, &model->solved, family.effort, arena, hunt, err));
     return settle(&family, hunt, posedness, err);
 }
 
 sbip_status sbip_linear_system_check(void *state, sbip_posedness *posedness, sbip_error *err) {
-    *posedness = (sbip_posedness){SBIP_UNPROVEN, NAN,
-                                  "no proof succeeded and no singular matrix was found; each factorisation is "
-                                  "watched for a change of sign"};
+    *posedness =
+        (sbip_posedness){SBIP_UNPROVEN, NAN,
+                         "no proof succeeded and no singular matrix was found; each factorisation is "
+                         "watched for a change of sign"};
     sbip_arena arena = {0};
     sbip_hunt hunt = {0};
     const sbip_status status = check_in(state, &arena, &hunt, posedness, err);
@@ -99,7 +105,7 @@ static sbip_status bound_operator(const truncator *t, double *bounds, sbip_error
     double sum = 0;
     for (size_t j = t->family.box.count; j-- > 0;) {
         const double reach = sbip_reach(&t->family.box, j);
-        sbip_expansion_get(&t->model->stated.matrix, j, t->mode);
+        sbip_series_get(&t->model->stated.matrix, j, t->mode);
         for (size_t e = 0; e < pattern->entries; e++) t->dropped[e] += reach * fabs(t->mode[e]);
         SBIP_TRY(sbip_norm_bound(pattern, t->mode, t->family.small, &t->norms[j], err));
         SBIP_TRY(sbip_norm_bound(pattern, t->dropped, t->family.small, &bounds[j], err));
@@ -112,7 +118,8 @@ static double distance_from_zero(const sbip_parameters *box, size_t j) {
     return fmax(0, fmax(box->lower[j], -box->upper[j]));
 }
 
-/* A' lies outside the family when a dropped range lacks 0. This tries the proofs on the box stretched to 0. */
+/* A' lies outside the family when a dropped range lacks 0. This tries the proofs on the box stretched to 0.
+ */
 static sbip_status bound_stretched(truncator *t, double *bound, sbip_error *err) {
     sbip_parameters box = t->family.box;
     double *ends = sbip_take(&t->arena, 2 * box.count, sizeof *ends), distance = 0;
@@ -144,7 +151,8 @@ static sbip_status bound_observations(truncator *t, double least, sbip_whiten *w
         moved += distance_from_zero(box, j) * t->norms[j];
         spread += sbip_half_width(box, j) * t->norms[j];
         const double truncated_least = fmax(least - moved, stretched);
-        if (truncated_least > 0) truncation->observations[j] = scale * truncation->operator_bound[j] / truncated_least;
+        if (truncated_least > 0)
+            truncation->observations[j] = scale * truncation->operator_bound[j] / truncated_least;
     }
     /* The same argument, with the centre's matrix for A'. */
     truncation->radius = scale * fmin(fmin(spread, truncation->operator_bound[0]) / least, 2);

@@ -17,7 +17,8 @@ typedef struct {
     entry *entries;
 } collection;
 
-static sbip_status collect(collection *c, sbip_node node, const char *name, const sbip_sparse *m, sbip_error *err) {
+static sbip_status collect(collection *c, sbip_node node, const char *name, const sbip_sparse *m,
+                           sbip_error *err) {
     if (c->matrices == 0) c->size = m->rows;
     if (m->rows != c->size || m->columns != c->size)
         return sbip_node_fail(node, err, "%s is %zu x %zu, but must be %zu x %zu", name, m->rows, m->columns,
@@ -52,8 +53,8 @@ static sbip_status read_numbered(collection *c, sbip_node node, const char *name
 static sbip_status read_modes(collection *c, sbip_node node, size_t terms, sbip_error *err) {
     if (sbip_node_kind_of(node) == SBIP_LIST) {
         if (sbip_node_size(node) < terms)
-            return sbip_node_fail(node, err, "%zu parameters need as many matrices, but the list has %zu", terms,
-                                  sbip_node_size(node));
+            return sbip_node_fail(node, err, "%zu parameters need as many matrices, but the list has %zu",
+                                  terms, sbip_node_size(node));
         for (size_t j = 0; j < terms; j++) SBIP_TRY(read_matrix(c, sbip_node_item(node, j), err));
         return SBIP_OK;
     }
@@ -81,7 +82,7 @@ static sbip_status merge(collection *c, sbip_arena *arena, sbip_pattern *pattern
         memset(values, 0, pattern->entries * sizeof *values);
         for (; k < c->count && c->entries[k].matrix == matrix; k++)
             values[sbip_pattern_find(pattern, c->entries[k].row, c->entries[k].column)] = c->entries[k].value;
-        if (matrix) SBIP_TRY(sbip_expansion_set(&affine->matrix, matrix - 1, mode, arena, err));
+        if (matrix) SBIP_TRY(sbip_series_set(&affine->matrix, matrix - 1, mode, arena, err));
     }
     return SBIP_OK;
 }

@@ -7,7 +7,7 @@ enum { MOST_SEPARATE_UNKNOWNS = 64 };
 
 /* ---- Keys ---- */
 
-static sbip_status read_rhs(sbip_node node, sbip_arena *arena, sbip_expansion *rhs, sbip_error *err) {
+static sbip_status read_rhs(sbip_node node, sbip_arena *arena, sbip_series *rhs, sbip_error *err) {
     size_t count = 0;
     SBIP_TRY(sbip_node_vector(node, arena, &count, &rhs->mean, err));
     if (count == rhs->size) return SBIP_OK;
@@ -22,13 +22,15 @@ static sbip_status add_identity(size_t n, sbip_arena *arena, sbip_outputs *outpu
     return SBIP_OK;
 }
 
-static sbip_status read_outputs(sbip_node node, size_t n, sbip_arena *arena, sbip_outputs *outputs, sbip_error *err) {
+static sbip_status read_outputs(sbip_node node, size_t n, sbip_arena *arena, sbip_outputs *outputs,
+                                sbip_error *err) {
     if (!sbip_node_exists(node)) return add_identity(n, arena, outputs, err);
     sbip_sparse m;
     SBIP_TRY(sbip_node_sparse(node, arena, &m, err));
     if (m.columns != n)
-        return sbip_node_fail(node, err, "the matrix is %zu x %zu, but needs a column for each of %zu unknowns",
-                              m.rows, m.columns, n);
+        return sbip_node_fail(node, err,
+                              "the matrix is %zu x %zu, but needs a column for each of %zu unknowns", m.rows,
+                              m.columns, n);
     for (size_t i = 0; i < m.rows; i++) {
         SBIP_TRY(sbip_outputs_begin(outputs, arena, err));
         for (size_t p = m.start[i]; p < m.start[i + 1]; p++)
@@ -65,16 +67,19 @@ static bool is_symmetric(const sbip_pattern *pattern, const sbip_term *term, dou
 static sbip_status possible_definiteness(const sbip_linear_system *self, sbip_arena *arena, double *sign,
                                          sbip_error *err) {
     const sbip_pattern *pattern = &self->pattern;
-    const sbip_expansion *matrix = &self->stated.matrix;
+    const sbip_series *matrix = &self->stated.matrix;
     const sbip_term mean = {.count = pattern->entries, .value = matrix->mean};
     double *entries = sbip_take(arena, pattern->entries, sizeof *entries);
     SBIP_TRY(sbip_arena_check(arena, "the matrices", err));
     bool possible = is_symmetric(pattern, &mean, entries);
-    for (size_t j = 0; j < matrix->terms && possible; j++) possible = is_symmetric(pattern, &matrix->term[j], entries);
+    for (size_t j = 0; j < matrix->terms && possible; j++)
+        possible = is_symmetric(pattern, &matrix->term[j], entries);
     sbip_term_add(&mean, 1, entries);
-    for (size_t j = 0; j < matrix->terms; j++) sbip_term_add(&matrix->term[j], sbip_centre(&self->system.box, j), entries);
+    for (size_t j = 0; j < matrix->terms; j++)
+        sbip_term_add(&matrix->term[j], sbip_centre(&self->system.box, j), entries);
     *sign = copysign(1, entries[0]);
-    for (size_t i = 0; i < pattern->size && possible; i++) possible = *sign * entries[sbip_pattern_find(pattern, i, i)] > 0;
+    for (size_t i = 0; i < pattern->size && possible; i++)
+        possible = *sign * entries[sbip_pattern_find(pattern, i, i)] > 0;
     if (!possible) *sign = 0;
     sbip_release(arena, entries);
     return SBIP_OK;
@@ -103,13 +108,14 @@ static sbip_status try_definite(sbip_linear_system *self, double sign, sbip_aren
     SBIP_TAKE(arena, scaling.entries, n);
     SBIP_TRY(sbip_pattern_plain(n, false, false, arena, &scaling.pattern, err));
     for (size_t i = 0; i < n; i++) scaling.entries[i] = sign;
-    SBIP_TRY(sbip_affine_symmetrise(&self->stated, &scaling, arena, &self->system.pattern, &self->solved, err));
+    SBIP_TRY(
+        sbip_affine_symmetrise(&self->stated, &scaling, arena, &self->system.pattern, &self->solved, err));
     for (size_t i = 0; i < n; i++) self->solved.rhs.mean[i] = sign * self->stated.rhs.mean[i];
     return analyse(self, arena, err);
 }
 
-/* A symmetric matrix that is definite at the centre cannot lose that without turning singular. So a solver for
- * definite matrices serves every such problem that is well posed. */
+/* A symmetric matrix that is definite at the centre cannot lose that without turning singular. So a solver
+ * for definite matrices serves every such problem that is well posed. */
 static sbip_status choose_form(sbip_linear_system *self, sbip_arena *arena, sbip_error *err) {
     double sign = 0;
     SBIP_TRY(possible_definiteness(self, arena, &sign, err));
@@ -120,7 +126,8 @@ static sbip_status choose_form(sbip_linear_system *self, sbip_arena *arena, sbip
     return analyse(self, arena, err);
 }
 
-static sbip_status read_model(sbip_node node, const sbip_parameters *parameters, sbip_model *model, sbip_error *err) {
+static sbip_status read_model(sbip_node node, const sbip_parameters *parameters, sbip_model *model,
+                              sbip_error *err) {
     sbip_linear_system *self = model->state;
     sbip_arena *arena = sbip_model_arena(self);
     sbip_outputs *outputs = &self->system.outputs;

@@ -5,8 +5,8 @@
 sbip_status sbip_affine_init(const sbip_pattern *pattern, size_t terms, sbip_arena *arena,
                              sbip_affine *affine, sbip_error *err) {
     affine->pattern = pattern;
-    SBIP_TRY(sbip_expansion_init(pattern->entries, terms, arena, &affine->matrix, err));
-    return sbip_expansion_init(pattern->size, terms, arena, &affine->rhs, err);
+    SBIP_TRY(sbip_series_init(pattern->entries, terms, arena, &affine->matrix, err));
+    return sbip_series_init(pattern->size, terms, arena, &affine->rhs, err);
 }
 
 /* ---- Symmetric parts: (V^T A)_rk = sum_i V_ir A_ik ---- */
@@ -39,16 +39,17 @@ sbip_status sbip_affine_symmetrise(const sbip_affine *affine, const sbip_matrix 
                                    sbip_pattern *pattern, sbip_affine *result, sbip_error *err) {
     const sbip_pattern *from = affine->pattern;
     const size_t n = from->size;
-    SBIP_TRY(v->pattern.entries == n * n
-                 ? sbip_pattern_plain(n, true, true, arena, pattern, err)
-                 : sbip_pattern_build(n, true, list_product, &(product){&v->pattern, from}, arena, pattern, err));
+    SBIP_TRY(
+        v->pattern.entries == n * n
+            ? sbip_pattern_plain(n, true, true, arena, pattern, err)
+            : sbip_pattern_build(n, true, list_product, &(product){&v->pattern, from}, arena, pattern, err));
     double *entries = sbip_take(arena, pattern->entries, sizeof *entries);
     SBIP_TRY(sbip_affine_init(pattern, affine->matrix.terms, arena, result, err));
     const sbip_term mean = {.count = from->entries, .value = affine->matrix.mean};
     symmetrise_term(from, &mean, v, pattern, result->matrix.mean);
     for (size_t j = 0; j < affine->matrix.terms; j++) {
         symmetrise_term(from, &affine->matrix.term[j], v, pattern, entries);
-        SBIP_TRY(sbip_expansion_set(&result->matrix, j, entries, arena, err));
+        SBIP_TRY(sbip_series_set(&result->matrix, j, entries, arena, err));
     }
     sbip_release(arena, entries);
     return SBIP_OK;
@@ -58,10 +59,10 @@ sbip_status sbip_affine_symmetrise(const sbip_affine *affine, const sbip_matrix 
 
 static sbip_status prepare(void *source, size_t width, sbip_arena *arena, double *cost, sbip_error *err) {
     sbip_affine *affine = source;
-    *cost = sbip_expansion_cost(&affine->matrix, width) + sbip_expansion_cost(&affine->rhs, width);
+    *cost = sbip_series_cost(&affine->matrix, width) + sbip_series_cost(&affine->rhs, width);
     if (width == 1) return SBIP_OK;
-    SBIP_TRY(sbip_expansion_pack(&affine->matrix, arena, err));
-    return sbip_expansion_pack(&affine->rhs, arena, err);
+    SBIP_TRY(sbip_series_pack(&affine->matrix, arena, err));
+    return sbip_series_pack(&affine->rhs, arena, err);
 }
 
 static bool ignores(const void *source, size_t j) {
@@ -71,14 +72,14 @@ static bool ignores(const void *source, size_t j) {
 
 static void assemble(const void *source, const double *y, const sbip_assembly *to) {
     const sbip_affine *affine = source;
-    sbip_expansion_evaluate(&affine->matrix, to->width, y, to->entries);
-    sbip_expansion_evaluate(&affine->rhs, to->width, y, to->rhs);
+    sbip_series_evaluate(&affine->matrix, to->width, y, to->entries);
+    sbip_series_evaluate(&affine->rhs, to->width, y, to->rhs);
 }
 
 static void differentiate(const void *source, size_t j, const sbip_assembly *to) {
     const sbip_affine *affine = source;
-    sbip_expansion_get(&affine->matrix, j, to->entries);
-    sbip_expansion_get(&affine->rhs, j, to->rhs);
+    sbip_series_get(&affine->matrix, j, to->entries);
+    sbip_series_get(&affine->rhs, j, to->rhs);
 }
 
 sbip_assembler sbip_affine_assembler(sbip_affine *affine) {

@@ -2,13 +2,13 @@
 #ifndef SBIP_PROBLEMS_OPERATOR_AFFINE_H
 #define SBIP_PROBLEMS_OPERATOR_AFFINE_H
 
-#include "problems/operator/expansion.h"
+#include "problems/operator/series.h"
 #include "problems/operator/system.h"
 
 typedef struct {
     const sbip_pattern *pattern;
-    sbip_expansion matrix; /* of the pattern's entries */
-    sbip_expansion rhs;
+    sbip_series matrix; /* of the pattern's entries */
+    sbip_series rhs;
 } sbip_affine;
 
 /* All matrices and vectors start as zero. */
@@ -21,8 +21,8 @@ typedef struct {
     double *entries;
 } sbip_matrix;
 
-/* The symmetric parts of V^T A_j for every term, on a new symmetric pattern, which is dense if V's is. Neither
- * input has a symmetric pattern. The right-hand side is left zero. */
+/* The symmetric parts of V^T A_j for every term, on a new symmetric pattern, which is dense if V's is.
+ * Neither input has a symmetric pattern. The right-hand side is left zero. */
 sbip_status sbip_affine_symmetrise(const sbip_affine *affine, const sbip_matrix *v, sbip_arena *arena,
                                    sbip_pattern *pattern, sbip_affine *result, sbip_error *err);
 

@@ -77,8 +77,8 @@ static void list_square(const void *source, sbip_pattern_builder *builder) {
         for (size_t k = 0; k < size; k++) sbip_pattern_note(builder, i, k);
 }
 
-sbip_status sbip_pattern_plain(size_t size, bool symmetric, bool dense, sbip_arena *arena, sbip_pattern *pattern,
-                               sbip_error *err) {
+sbip_status sbip_pattern_plain(size_t size, bool symmetric, bool dense, sbip_arena *arena,
+                               sbip_pattern *pattern, sbip_error *err) {
     const size_t filled = dense ? size : 0;
     return sbip_pattern_build(size, symmetric, list_square, &filled, arena, pattern, err);
 }

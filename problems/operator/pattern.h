@@ -22,8 +22,8 @@ sbip_status sbip_pattern_build(size_t size, bool symmetric, sbip_place_lister *l
                                sbip_arena *arena, sbip_pattern *pattern, sbip_error *err);
 
 /* The diagonal alone, or with `dense` every place. */
-sbip_status sbip_pattern_plain(size_t size, bool symmetric, bool dense, sbip_arena *arena, sbip_pattern *pattern,
-                               sbip_error *err);
+sbip_status sbip_pattern_plain(size_t size, bool symmetric, bool dense, sbip_arena *arena,
+                               sbip_pattern *pattern, sbip_error *err);
 
 #define SBIP_NO_ENTRY ((size_t)-1)
 

@@ -1,7 +1,7 @@
 /* Is S(y) = C + sum_j t_j h_j B_j positive definite for all |t_j| <= 1? Its least eigenvalue is concave in t,
  * so only the box's corners matter. Majorants M_j cover all corners at once, by S(y) >= C - sum_j h_j M_j.
- * Where that is too crude, the heaviest parameter is fixed at each of its ends in turn, and so on: a branch and
- * bound that would end at the corners themselves. */
+ * Where that is too crude, the heaviest parameter is fixed at each of its ends in turn, and so on: a branch
+ * and bound that would end at the corners themselves. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +20,7 @@ typedef struct {
     sbip_pattern pattern;
     sbip_affine parts;
     sbip_pencil pencil;
-    sbip_expansion majorants;
+    sbip_series majorants;
     double *centre, *identity, *node, *term;
     branch *branches; /* the parameters that matter, heaviest first */
     size_t active;
@@ -59,7 +59,8 @@ static void rank_parameters(prover *p) {
         const sbip_term *term = &p->parts.matrix.term[j];
         double weight = 0;
         for (size_t k = 0; k < term->count; k++) weight += fabs(term->value[k]);
-        if (term->count) p->branches[p->active++] = (branch){j, weight * sbip_half_width(&p->family->box, j), 0};
+        if (term->count)
+            p->branches[p->active++] = (branch){j, weight * sbip_half_width(&p->family->box, j), 0};
     }
     qsort(p->branches, p->active, sizeof *p->branches, heavier_first);
 }
@@ -73,12 +74,14 @@ static sbip_status set_up(prover *p, const sbip_matrix *v, sbip_error *err) {
     SBIP_TAKE(&p->arena, p->branches, box->count);
     SBIP_TRY(sbip_pencil_open(&p->pattern, &p->arena, &p->pencil, err));
     p->centre = p->parts.matrix.mean;
-    for (size_t j = 0; j < box->count; j++) sbip_term_add(&p->parts.matrix.term[j], sbip_centre(box, j), p->centre);
+    for (size_t j = 0; j < box->count; j++)
+        sbip_term_add(&p->parts.matrix.term[j], sbip_centre(box, j), p->centre);
     rank_parameters(p);
     return allow_for_rounding(p, v, err);
 }
 
-/* Whether the node is positive definite. If so, *bound is lowered as far as the node's eigenvalues require. */
+/* Whether the node is positive definite. If so, *bound is lowered as far as the node's eigenvalues require.
+ */
 static sbip_status certify(prover *p, double *bound, bool *definite, sbip_error *err) {
     static const double fractions[] = {0.99, 0.5, 0.01};
     if (isfinite(*bound)) {
@@ -131,18 +134,19 @@ static sbip_status search(prover *p, size_t most_fixed, double *bound, sbip_erro
     return SBIP_OK;
 }
 
-static sbip_status attempt(prover *p, sbip_majorant *majorant, size_t most_fixed, double *bound, sbip_error *err) {
+static sbip_status attempt(prover *p, sbip_majorant *majorant, size_t most_fixed, double *bound,
+                           sbip_error *err) {
     p->pencil.spent = 0;
-    SBIP_TRY(sbip_expansion_init(p->pattern.entries, p->family->box.count, &p->arena, &p->majorants, err));
+    SBIP_TRY(sbip_series_init(p->pattern.entries, p->family->box.count, &p->arena, &p->majorants, err));
     for (size_t k = 0; k < p->active; k++) {
         const size_t j = p->branches[k].j;
         bool found = false;
-        sbip_expansion_get(&p->parts.matrix, j, p->term);
+        sbip_series_get(&p->parts.matrix, j, p->term);
         /* The lightest terms make do with the cheapest majorant once half of the effort is spent. */
         if (p->pencil.spent < p->family->effort / 2)
             SBIP_TRY(majorant(&p->pencil, p->centre, p->term, p->node, &found, err));
         if (!found) SBIP_TRY(sbip_majorant_by_edges(&p->pencil, p->centre, p->term, p->node, &found, err));
-        SBIP_TRY(sbip_expansion_set(&p->majorants, j, p->node, &p->arena, err));
+        SBIP_TRY(sbip_series_set(&p->majorants, j, p->node, &p->arena, err));
     }
     return search(p, most_fixed, bound, err);
 }

@@ -23,9 +23,9 @@ sbip_status sbip_family_init(const sbip_affine *affine, const sbip_parameters *b
     double *y = sbip_take(arena, box->count, sizeof *y);
     SBIP_TRY(sbip_arena_check(arena, "the checks", err));
     for (size_t j = 0; j < box->count; j++) y[j] = sbip_centre(box, j);
-    sbip_expansion_evaluate(&affine->matrix, 1, y, family->centre);
+    sbip_series_evaluate(&affine->matrix, 1, y, family->centre);
     for (size_t j = 0; j < box->count; j++) y[j] = sbip_reach(box, j);
-    sbip_expansion_magnitude(&affine->matrix, y, family->magnitude);
+    sbip_series_magnitude(&affine->matrix, y, family->magnitude);
     return SBIP_OK;
 }
 
@@ -52,7 +52,8 @@ sbip_status sbip_prove_dominant(const sbip_family *family, double *bound, sbip_e
             radius[sbip_term_index(term, k)] += sbip_half_width(&family->box, j) * fabs(term->value[k]);
     }
     for (size_t e = 0; e < pattern->entries; e++) {
-        const double size = fabs(family->centre[e]), doubt = radius[e] + family->rounding * family->magnitude[e];
+        const double size = fabs(family->centre[e]),
+                     doubt = radius[e] + family->rounding * family->magnitude[e];
         const double margin = (pattern->row[e] == pattern->column[e] ? size : -size) - doubt;
         rows[pattern->row[e]] += margin;
         columns[pattern->column[e]] += margin;
@@ -72,7 +73,8 @@ sbip_status sbip_prove_dominant(const sbip_family *family, double *bound, sbip_e
 
 /* The signs of the diagonal. This covers matrices whose symmetric part is positive or negative definite, and
  * saddle-point matrices whose two diagonal blocks are definite. */
-static sbip_status prove_with_signs(const sbip_family *family, bool thorough, double *bound, sbip_error *err) {
+static sbip_status prove_with_signs(const sbip_family *family, bool thorough, double *bound,
+                                    sbip_error *err) {
     const size_t n = family->pattern->size;
     sbip_arena arena = {0};
     sbip_matrix v = {0};
@@ -96,13 +98,15 @@ sbip_status sbip_prove_definite(const sbip_family *family, double *bound, sbip_e
 }
 
 /* V^T = C^-1, where C is the matrix at the centre. No entries if C is singular. */
-static sbip_status choose_inverse(const sbip_family *family, sbip_arena *arena, sbip_matrix *v, sbip_error *err) {
+static sbip_status choose_inverse(const sbip_family *family, sbip_arena *arena, sbip_matrix *v,
+                                  sbip_error *err) {
     const sbip_pattern *pattern = family->pattern;
     const size_t n = pattern->size;
     double *entries = sbip_take(arena, n * n, sizeof *entries);
     int *pivots = sbip_take(arena, n, sizeof *pivots);
     SBIP_TRY(sbip_pattern_plain(n, false, true, arena, &v->pattern, err));
-    for (size_t e = 0; e < pattern->entries; e++) entries[pattern->column[e] * n + pattern->row[e]] = family->centre[e];
+    for (size_t e = 0; e < pattern->entries; e++)
+        entries[pattern->column[e] * n + pattern->row[e]] = family->centre[e];
     if (sbip_invert(n, entries, pivots)) v->entries = entries;
     return SBIP_OK;
 }
@@ -111,7 +115,8 @@ static sbip_status choose_inverse(const sbip_family *family, sbip_arena *arena, 
 static sbip_matrix choose_centre(const sbip_family *family) {
     const sbip_pattern *pattern = family->pattern;
     double products = 0;
-    for (size_t i = 0; i < pattern->size; i++) products += pow((double)(pattern->start[i + 1] - pattern->start[i]), 2);
+    for (size_t i = 0; i < pattern->size; i++)
+        products += pow((double)(pattern->start[i + 1] - pattern->start[i]), 2);
     const bool fits = 10 * products * (double)(family->box.count + 1) <= family->effort &&
                       products * sizeof(double) <= sbip_memory_size() / 16;
     return (sbip_matrix){*pattern, fits ? family->centre : NULL};
@@ -126,7 +131,8 @@ sbip_status sbip_prove_near_centre(const sbip_family *family, double *bound, sbi
     double norm = 1;
     *bound = 0;
     if (status == SBIP_OK && v.entries) status = sbip_bound_symmetric_part(family, &v, true, bound, err);
-    if (status == SBIP_OK && *bound > 0) status = sbip_norm_bound(&v.pattern, v.entries, family->small, &norm, err);
+    if (status == SBIP_OK && *bound > 0)
+        status = sbip_norm_bound(&v.pattern, v.entries, family->small, &norm, err);
     *bound /= norm;
     sbip_arena_free(&arena);
     return status;

@@ -5,10 +5,10 @@
 #include <string.h>
 
 /* B is a diagonal matrix plus, for each edge (i, k), a multiple of w w^T with w = e_i +- e_k. Taking absolute
- * values of the diagonal and of the multiples gives M. The sign in w is that of C_ik, so that M is made of the
- * same parts as C. */
-sbip_status sbip_majorant_by_edges(sbip_pencil *pencil, const double *c, const double *b, double *m, bool *found,
-                                   sbip_error *err) {
+ * values of the diagonal and of the multiples gives M. The sign in w is that of C_ik, so that M is made of
+ * the same parts as C. */
+sbip_status sbip_majorant_by_edges(sbip_pencil *pencil, const double *c, const double *b, double *m,
+                                   bool *found, sbip_error *err) {
     (void)err;
     const sbip_pattern *pattern = pencil->pattern;
     double *remainder = pencil->vectors, *edges = remainder + pattern->size;
@@ -30,15 +30,16 @@ sbip_status sbip_majorant_by_edges(sbip_pencil *pencil, const double *c, const d
     return SBIP_OK;
 }
 
-static sbip_status verify(sbip_pencil *pencil, const double *b, const double *m, bool *holds, sbip_error *err) {
+static sbip_status verify(sbip_pencil *pencil, const double *b, const double *m, bool *holds,
+                          sbip_error *err) {
     SBIP_TRY(sbip_pencil_test(pencil, m, 1, b, holds, err));
     return *holds ? sbip_pencil_test(pencil, m, -1, b, holds, err) : SBIP_OK;
 }
 
 /* If the eigenvalues of C^-1 B lie between low < 0 and high > 0, then |x| lies below its chord p + q x there,
  * and M = p C + q B. The estimated ends fall short, so they are widened until M passes the test. */
-sbip_status sbip_majorant_by_chord(sbip_pencil *pencil, const double *c, const double *b, double *m, bool *found,
-                                   sbip_error *err) {
+sbip_status sbip_majorant_by_chord(sbip_pencil *pencil, const double *c, const double *b, double *m,
+                                   bool *found, sbip_error *err) {
     static const double widenings[] = {0.003, 0.03, 0.3};
     double range[2];
     SBIP_TRY(sbip_pencil_test(pencil, c, 0, c, found, err));
@@ -73,7 +74,8 @@ sbip_status sbip_majorant_by_spectrum(sbip_pencil *pencil, const double *c, cons
         const double size = fabs(l[k]) + 1e-7 * fmax(-l[0], l[n - 1]);
         memset(cx, 0, n * sizeof *cx);
         sbip_pattern_multiply(pattern, c, false, 1, x + k * n, cx);
-        for (size_t e = 0; e < pattern->entries; e++) m[e] += size * cx[pattern->row[e]] * cx[pattern->column[e]];
+        for (size_t e = 0; e < pattern->entries; e++)
+            m[e] += size * cx[pattern->row[e]] * cx[pattern->column[e]];
     }
     sbip_arena_free(&arena);
     return *found ? verify(pencil, b, m, found, err) : SBIP_OK;

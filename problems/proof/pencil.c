@@ -7,7 +7,8 @@
 
 #include "core/random.h"
 
-sbip_status sbip_pencil_open(const sbip_pattern *pattern, sbip_arena *arena, sbip_pencil *pencil, sbip_error *err) {
+sbip_status sbip_pencil_open(const sbip_pattern *pattern, sbip_arena *arena, sbip_pencil *pencil,
+                             sbip_error *err) {
     *pencil = (sbip_pencil){.pattern = pattern};
     SBIP_TAKE(arena, pencil->trial, pattern->entries);
     SBIP_TAKE(arena, pencil->vectors, 3 * pattern->size);
@@ -20,8 +21,8 @@ void sbip_pencil_close(sbip_pencil *pencil) {
     sbip_plan_free(&pencil->plan);
 }
 
-sbip_status sbip_pencil_test(sbip_pencil *pencil, const double *a, double factor, const double *b, bool *definite,
-                             sbip_error *err) {
+sbip_status sbip_pencil_test(sbip_pencil *pencil, const double *a, double factor, const double *b,
+                             bool *definite, sbip_error *err) {
     bool finite = true;
     for (size_t e = 0; e < pencil->pattern->entries; e++) {
         pencil->trial[e] = a[e] + factor * b[e];
@@ -33,8 +34,10 @@ sbip_status sbip_pencil_test(sbip_pencil *pencil, const double *a, double factor
     return SBIP_OK;
 }
 
-/* Lanczos in the inner product of P. It keeps each basis vector q along with P q, so it never multiplies by P. */
-sbip_status sbip_pencil_range(sbip_pencil *pencil, const double *b, size_t steps, double range[2], sbip_error *err) {
+/* Lanczos in the inner product of P. It keeps each basis vector q along with P q, so it never multiplies by
+ * P. */
+sbip_status sbip_pencil_range(sbip_pencil *pencil, const double *b, size_t steps, double range[2],
+                              sbip_error *err) {
     const size_t n = pencil->pattern->size;
     const int length = (int)n;
     double *q = pencil->vectors, *pq = q + n, *previous = pq + n;

@@ -14,17 +14,19 @@ typedef struct {
 } sbip_pencil;
 
 /* The pencil must not move. Close it even after a failure; closing one that is all zero does nothing. */
-sbip_status sbip_pencil_open(const sbip_pattern *pattern, sbip_arena *arena, sbip_pencil *pencil, sbip_error *err);
+sbip_status sbip_pencil_open(const sbip_pattern *pattern, sbip_arena *arena, sbip_pencil *pencil,
+                             sbip_error *err);
 void sbip_pencil_close(sbip_pencil *pencil);
 
 /* Whether A + factor B is positive definite. */
-sbip_status sbip_pencil_test(sbip_pencil *pencil, const double *a, double factor, const double *b, bool *definite,
-                             sbip_error *err);
+sbip_status sbip_pencil_test(sbip_pencil *pencil, const double *a, double factor, const double *b,
+                             bool *definite, sbip_error *err);
 
 enum { SBIP_MAX_LANCZOS = 40 };
 
-/* Estimates, from inside, the least and the greatest eigenvalue of P^-1 B, where P is the matrix that has just
- * passed the test. */
-sbip_status sbip_pencil_range(sbip_pencil *pencil, const double *b, size_t steps, double range[2], sbip_error *err);
+/* Estimates, from inside, the least and the greatest eigenvalue of P^-1 B, where P is the matrix that has
+ * just passed the test. */
+sbip_status sbip_pencil_range(sbip_pencil *pencil, const double *b, size_t steps, double range[2],
+                              sbip_error *err);
 
 #endif

@@ -1,7 +1,7 @@
 /* On a box with middle m and half-widths r_j, let W be about A(m)^-1. Entry by entry,
  *     |I - W A(y)| <= E = |I - W A(m)| + sum_j r_j |W A_j|.
- * If (I - E) v > 0 for some v > 0, the spectral radius of E is below 1, and |A(y)^-1| <= (I - E)^-1 |W|. A box
- * that fails is halved. E shrinks with the box, so for few parameters this settles any regular family. */
+ * If (I - E) v > 0 for some v > 0, the spectral radius of E is below 1, and |A(y)^-1| <= (I - E)^-1 |W|. A
+ * box that fails is halved. E shrinks with the box, so for few parameters this settles any regular family. */
 #include <cblas.h>
 #include <lapacke.h>
 #include <string.h>
@@ -25,7 +25,8 @@ typedef struct {
 static double narrow_gap(const divider *d, double shift, double factor) {
     const int n = (int)d->n;
     sbip_pattern_densify(d->family->pattern, d->entries, d->dense);
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, d->w, n, d->dense, n, 0, d->product, n);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, d->w, n, d->dense, n, 0, d->product,
+                n);
     for (size_t i = 0; i < d->n; i++) d->product[i * d->n + i] -= shift;
     for (size_t i = 0; i < d->n * d->n; i++) d->gap[i] -= factor * fabs(d->product[i]);
     return factor * cblas_dasum(n * n, d->product, 1);
@@ -33,15 +34,15 @@ static double narrow_gap(const divider *d, double shift, double factor) {
 
 /* Sets W and I - E, and finds the parameter that adds most to E. False if A is singular at the middle. */
 static bool find_gap(const divider *d, const double *box, size_t *heaviest) {
-    const sbip_expansion *matrix = &d->family->affine->matrix;
-    sbip_expansion_evaluate(matrix, 1, box, d->entries);
+    const sbip_series *matrix = &d->family->affine->matrix;
+    sbip_series_evaluate(matrix, 1, box, d->entries);
     sbip_pattern_densify(d->family->pattern, d->entries, d->w);
     if (!sbip_invert(d->n, d->w, d->pivots)) return false;
     for (size_t i = 0; i < d->n * d->n; i++) d->gap[i] = i % (d->n + 1) == 0;
     narrow_gap(d, 1, 1);
     double most = 0;
     for (size_t j = 0; j < d->terms; j++) {
-        sbip_expansion_get(matrix, j, d->entries);
+        sbip_series_get(matrix, j, d->entries);
         const double weight = narrow_gap(d, 0, box[d->terms + j]);
         if (weight > most) *heaviest = j;
         most = fmax(most, weight);

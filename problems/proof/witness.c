@@ -5,13 +5,19 @@
 
 #include "core/random.h"
 
-enum { DOWNHILL_STARTS = 16, DOWNHILL_STEPS = 20, NEWTON_STEPS = 40, CONDITION_STEPS = 4, MOST_CORNER_BITS = 12 };
+enum {
+    DOWNHILL_STARTS = 16,
+    DOWNHILL_STEPS = 20,
+    NEWTON_STEPS = 40,
+    CONDITION_STEPS = 4,
+    MOST_CORNER_BITS = 12
+};
 
 /* A matrix is singular to working precision when changing its terms by this fraction can make it singular. */
 static const double PRECISION = 0x1p-48;
 
-sbip_status sbip_hunt_open(const sbip_system *system, const sbip_affine *affine, double effort, sbip_arena *arena,
-                           sbip_hunt *hunt, sbip_error *err) {
+sbip_status sbip_hunt_open(const sbip_system *system, const sbip_affine *affine, double effort,
+                           sbip_arena *arena, sbip_hunt *hunt, sbip_error *err) {
     *hunt = (sbip_hunt){.affine = affine, .effort = effort};
     SBIP_TAKE(arena, hunt->direction, system->box.count);
     SBIP_TAKE(arena, hunt->slope, system->pattern.entries);
@@ -74,7 +80,7 @@ static sbip_status factorise_at(sbip_hunt *h, double s, bool *crossed, sbip_erro
         const double y = sbip_centre(box, j) + s * h->direction[j] * sbip_half_width(box, j);
         h->solve.y[j] = fmin(fmax(y, box->lower[j]), box->upper[j]);
     }
-    h->spent += system->plan.alone.factorise + 3 * sbip_expansion_cost(&h->affine->matrix, 1) + 100;
+    h->spent += system->plan.alone.factorise + 3 * sbip_series_cost(&h->affine->matrix, 1) + 100;
     SBIP_TRY(sbip_solve_factorise(&h->solve, err));
     *crossed = *h->solve.factor.sign * system->centre_sign <= 0;
     return SBIP_OK;
@@ -86,7 +92,7 @@ static sbip_status factorise_at(sbip_hunt *h, double s, bool *crossed, sbip_erro
 static sbip_status test_condition(sbip_hunt *h, bool *singular, sbip_error *err) {
     const size_t n = h->affine->pattern->size;
     double *x = h->source, *signs = h->image + n;
-    sbip_expansion_magnitude(&h->affine->matrix, h->solve.y, h->scale);
+    sbip_series_magnitude(&h->affine->matrix, h->solve.y, h->scale);
     randomise(h, 0, x);
     normalise(h, x);
     *singular = true;
@@ -103,7 +109,8 @@ static sbip_status test_condition(sbip_hunt *h, bool *singular, sbip_error *err)
     return SBIP_OK;
 }
 
-/* Narrows a crossing between the centre and s to the digits that a message shows, or fewer if that is slow. */
+/* Narrows a crossing between the centre and s to the digits that a message shows, or fewer if that is slow.
+ */
 static sbip_status bisect(sbip_hunt *h, double s, sbip_error *err) {
     const size_t steps = h->solve.system->plan.alone.factorise < 1e8 ? 40 : 12;
     double sound = 0;
@@ -216,7 +223,8 @@ sbip_status sbip_hunt_corners(sbip_hunt *hunt, sbip_error *err) {
     hunt->spent = 0;
     for (size_t corner = 0; corner < corners && !hunt->found && hunt->spent < hunt->effort; corner++) {
         for (size_t j = 0; j < terms; j++)
-            hunt->direction[j] = (terms <= MOST_CORNER_BITS ? corner >> j : sbip_random_bits(&random)) & 1 ? 1 : -1;
+            hunt->direction[j] =
+                (terms <= MOST_CORNER_BITS ? corner >> j : sbip_random_bits(&random)) & 1 ? 1 : -1;
         SBIP_TRY(follow_afresh(hunt, err));
     }
     return SBIP_OK;

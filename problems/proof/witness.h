@@ -18,8 +18,8 @@ typedef struct {
 } sbip_hunt;
 
 /* `affine` is what the system assembles. Close hunt->solve.factor even after a failure. */
-sbip_status sbip_hunt_open(const sbip_system *system, const sbip_affine *affine, double effort, sbip_arena *arena,
-                           sbip_hunt *hunt, sbip_error *err);
+sbip_status sbip_hunt_open(const sbip_system *system, const sbip_affine *affine, double effort,
+                           sbip_arena *arena, sbip_hunt *hunt, sbip_error *err);
 
 /* At the centre. */
 sbip_status sbip_hunt_centre(sbip_hunt *hunt, sbip_error *err);

@@ -1,7 +1,7 @@
 /* A vector that is affine in the parameters, v(y) = mean + sum_j y_j v_j: a matrix's entries, a right-hand
  * side, or a field's values. */
-#ifndef SBIP_PROBLEMS_OPERATOR_EXPANSION_H
-#define SBIP_PROBLEMS_OPERATOR_EXPANSION_H
+#ifndef SBIP_PROBLEMS_OPERATOR_SERIES_H
+#define SBIP_PROBLEMS_OPERATOR_SERIES_H
 
 #include "core/arena.h"
 
@@ -25,26 +25,26 @@ typedef struct {
     sbip_term *term;
     size_t stored; /* values, over all terms */
 
-    size_t *band_start; /* the terms once more, by bands of rows, after sbip_expansion_pack */
+    size_t *band_start; /* the terms once more, by bands of rows, after sbip_series_pack */
     struct sbip_slice *slice;
-} sbip_expansion;
+} sbip_series;
 
 /* The mean and all terms start as zero. */
-sbip_status sbip_expansion_init(size_t size, size_t terms, sbip_arena *arena, sbip_expansion *expansion,
-                                sbip_error *err);
+sbip_status sbip_series_init(size_t size, size_t terms, sbip_arena *arena, sbip_series *series,
+                             sbip_error *err);
 /* Copies `values` (size) into term j. */
-sbip_status sbip_expansion_set(sbip_expansion *expansion, size_t j, const double *values, sbip_arena *arena,
-                               sbip_error *err);
+sbip_status sbip_series_set(sbip_series *series, size_t j, const double *values, sbip_arena *arena,
+                            sbip_error *err);
 /* Prepares for evaluation in lanes, once every term is set. */
-sbip_status sbip_expansion_pack(sbip_expansion *expansion, sbip_arena *arena, sbip_error *err);
+sbip_status sbip_series_pack(sbip_series *series, sbip_arena *arena, sbip_error *err);
 
 /* v (size x width) from y (terms x width). */
-void sbip_expansion_evaluate(const sbip_expansion *expansion, size_t width, const double *y, double *v);
+void sbip_series_evaluate(const sbip_series *series, size_t width, const double *y, double *v);
 /* |mean| + sum_j |y_j v_j|, the scale of the rounding errors in v(y). */
-void sbip_expansion_magnitude(const sbip_expansion *expansion, const double *y, double *v);
+void sbip_series_magnitude(const sbip_series *series, const double *y, double *v);
 /* Writes term j out in full. */
-void sbip_expansion_get(const sbip_expansion *expansion, size_t j, double *v);
+void sbip_series_get(const sbip_series *series, size_t j, double *v);
 /* Nanoseconds per point. */
-double sbip_expansion_cost(const sbip_expansion *expansion, size_t width);
+double sbip_series_cost(const sbip_series *series, size_t width);
 
 #endif
