@@ -1,0 +1,238 @@
+/* Tables and Matrix Market files, as people save them and as they break. */
+#include "core/random.h"
+#include "input/matrix.h"
+#include "tests/scratch.h"
+
+#define COORDINATE "%%MatrixMarket matrix coordinate real "
+#define ARRAY "%%MatrixMarket matrix array real "
+
+enum { MOST_ENTRIES = 144 };
+
+typedef struct {
+    size_t rows, columns;
+    double value[MOST_ENTRIES];
+} small_matrix;
+
+static void assert_same(const sbip_dense *dense, const sbip_sparse *sparse) {
+    assert_int_equal(sparse->rows, dense->rows);
+    assert_int_equal(sparse->columns, dense->columns);
+    for (size_t i = 0, k = 0; i < dense->rows; i++) {
+        for (size_t j = 0; j < dense->columns; j++) {
+            if (dense->value[i * dense->columns + j] == 0) continue;
+            assert_int_equal(sparse->column[k], j);
+            assert_near(sparse->value[k++], dense->value[i * dense->columns + j], 0);
+        }
+        assert_int_equal(sparse->start[i + 1], k);
+    }
+}
+
+/* Reads `text` as the file f, in both forms, which must agree. */
+static sbip_status read_text(const char *text, const char *column, small_matrix *matrix, sbip_error *cause) {
+    write_file("f", text);
+    char yaml[128];
+    snprintf(yaml, sizeof yaml, "m: {file: f, column: %s}", column ? column : "null");
+    sbip_settings *settings = NULL;
+    assert_ok(sbip_settings_parse(yaml, &settings, &err));
+    const sbip_node node = sbip_node_get(sbip_settings_root(settings), "m");
+    sbip_arena arena = {0};
+    sbip_dense dense = {0};
+    sbip_sparse sparse = {0};
+    const sbip_status status = sbip_node_dense(node, &arena, &dense, cause);
+    *matrix = (small_matrix){.rows = dense.rows, .columns = dense.columns};
+    if (status == SBIP_OK) {
+        assert_ok(sbip_node_sparse(node, &arena, &sparse, &err));
+        assert_same(&dense, &sparse);
+        memcpy(matrix->value, dense.value,
+               sbip_min(dense.rows * dense.columns, MOST_ENTRIES) * sizeof(double));
+    }
+    sbip_arena_free(&arena);
+    sbip_settings_free(settings);
+    return status;
+}
+
+static void assert_reads(const char *text, const char *column, const small_matrix *want) {
+    small_matrix got;
+    sbip_error err = {""};
+    if (read_text(text, column, &got, &err) != SBIP_OK) fail_msg("%s\n%s", text, err.message);
+    if (got.rows != want->rows || got.columns != want->columns)
+        fail_msg("%s\nreads as %zu x %zu", text, got.rows, got.columns);
+    for (size_t k = 0; k < MOST_ENTRIES; k++) assert_near(got.value[k], want->value[k], 0);
+}
+
+static void assert_refused(const char *text, const char *column, const char *part) {
+    small_matrix got;
+    sbip_error err = {""};
+    if (read_text(text, column, &got, &err) != SBIP_BAD_INPUT) fail_msg("%s\nis not refused", text);
+    assert_contains(err.message, part);
+}
+
+static void every_way_to_save_a_table_reads_the_same(void **state) {
+    (void)state;
+    static const char *const forms[] = {
+        "1.5,-2\n30,0.25\n",
+        "1.5, -2\r30 ,0.25",
+        "1.5,\t-2\n30,\t0.25\n",
+        "\xEF\xBB\xBF"
+        "1.5,-2\r\n\r\n,\r\n30,0.25\r\n,\r\n",
+        "\"1.5\",\"-2\"\n\"30\",\"0.25\"\n",
+        "\"1,5\",-2\n30,\"0,25\"\n",
+        "Run of 3 May, by A. N. Other, at 20 C\n\nleft,\"right, upper\"\nm,m/s\n1.5,-2\n30,0.25\n",
+        "sep=;\nTitle;\na;b\n1,5;-2\n3,0E+01;0,25\n",
+        "1,5\t-2\n30\t0,25\n",
+        "1.5\t-2\t\n30\t0.25\t\n",
+        "# a b\n  0.15D+01   -2.\n% between\n3d1\t.25 # last\n",
+        ",,,\n,a,b,\n,1.5,-2,\n,30,0.25,\n",
+        "\"\",\"V1\",\"V2\"\n\"1\",1.5,-2\n\"2\",30,0.25\n",
+        "\"left side\" \"right side\"\n+1.5 -2\n30 0.25\n",
+        COORDINATE "general\n% note\n\n2 2 5\n2 2 .25\n1 1 1\n2 1 3D1\n1 2 -2\n1 1 0.5",
+        "%%matrixmarket MATRIX Array Double General\r\n2\t2\r\n1.5\r\n30\r\n-2\r\n0.25\r\n",
+    };
+    for (size_t i = 0; i < SBIP_COUNT(forms); i++)
+        assert_reads(forms[i], NULL, &(small_matrix){2, 2, {1.5, -2, 30, 0.25}});
+}
+
+static void a_table_is_never_misread(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"1,2,3\n4,,6\n", "f:2: the cell in column 2 is empty"},
+        {"1\t\t3\n4\t5\t6\n", "f:1: the cell in column 2 is empty"},
+        {"1,2,\n4,5,6\n", "f:2: this row has 3 cells"},
+        {",2,3\n4,5,6\n", "f:2: column 1 has a value"},
+        {"a,b,c\n1,2,\n4,5,\n", "f:2: the cell in column 3 is empty"},
+        {"1 2 3\n4 5\n", "f:2: this row has 2 cells, and the table has 3"},
+        {"1\n2,5\n", "f:2: '2,5'"},
+        {"1.5 kg\n2\n", "'kg'"},
+        {"1.5kg,2kg\n3,4\n", "f:1: '1.5kg'"},
+        {"x,2\n3,4\n", "f:1: 'x'"},
+        {"NaN,NaN\n3,4\n", "f:1: 'NaN'"},
+        {"-\n3\n", "f:1: '-'"},
+        {"1\n#DIV/0!\n3\n", "f:2: '#DIV/0!'"},
+        {"#N/A,2\n3,4\n", "f:1: '#N/A'"},
+        {"1,2\n3,4\ntotal,6\n", "f:3: 'total'"},
+        {"1\n5%\n", "f:2: '5%'"},
+        {"1\n1e999\n", "not a finite number"},
+        {"1.234;2,5\n", "one decimal mark"},
+        {"1,234\t2\n", "decimals or thousands"},
+        {"value\n1,5\n2,25\n", "decimal commas"},
+        {"1,05\n2,25\n", "decimal commas"},
+        {"0,1,2\n0.5,0.25,1.5\n", "header or data"},
+        {"a,b\n", "no numbers"},
+        {"", "no numbers"},
+    };
+    for (size_t i = 0; i < SBIP_COUNT(cases); i++) assert_refused(cases[i][0], NULL, cases[i][1]);
+}
+
+static void columns_are_picked_by_name_or_number(void **state) {
+    (void)state;
+    const char *log = "Bench log,,,\nsite,Depth,heat,note\n,m,W,\nnorth,1,0.5,\nsouth,2,0.75,\"wet, 3 C\"\n";
+    const small_matrix heat = {2, 1, {0.5, 0.75}};
+    assert_reads(log, "heat", &heat);
+    assert_reads(log, "3", &heat);
+    assert_reads(log, "[HEAT, depth]", &(small_matrix){2, 2, {0.5, 1, 0.75, 2}});
+    assert_reads("# t heat\n1 0.5\n2 0.75\n", "heat", &heat);
+    assert_reads("day;heat\n2024-05-01;0,5\n2024-05-02;0,75\n", "heat", &heat);
+    assert_refused(log, "haet", "did you mean 'heat'?");
+    assert_refused(log, "5", "columns 1 to 4");
+    assert_refused(log, "0", "columns 1 to 4");
+    assert_refused("1.5,2\n", "heat", "no header");
+    assert_refused("a,a\n1,2\n", "a", "two columns");
+    assert_refused("a,b,c\n1,2,3\n5,6\n", "b", "f:3: this row has 2 cells");
+    assert_refused("1,5\n2,25\n", "1", "decimal commas");
+    assert_refused(ARRAY "general\n1 1\n1\n", "1", "only tables");
+}
+
+static void symmetries_are_expanded(void **state) {
+    (void)state;
+    const small_matrix symmetric = {3, 3, {1, 2, 3, 2, 4, 5, 3, 5, 6}},
+                       skew = {3, 3, {0, -1, -2, 1, 0, -3, 2, 3, 0}};
+    assert_reads(ARRAY "symmetric\n3 3\n1\n2\n3\n4\n5\n6\n", NULL, &symmetric);
+    assert_reads(COORDINATE "symmetric\n3 3 6\n1 1 1\n1 2 2\n1 3 3\n2 2 4\n2 3 5\n3 3 6\n", NULL, &symmetric);
+    assert_reads(ARRAY "skew-symmetric\n3 3\n1\n2\n3\n", NULL, &skew);
+    assert_reads(COORDINATE "skew-symmetric\n3 3 3\n2 1 1\n3 1 2\n3 2 3\n", NULL, &skew);
+    assert_reads("%%MatrixMarket matrix coordinate pattern symmetric\n2 2 1\n2 1\n", NULL,
+                 &(small_matrix){2, 2, {0, 1, 1, 0}});
+    assert_reads(COORDINATE "general\n2 1 0\n", NULL, &(small_matrix){2, 1, {0}});
+}
+
+static void broken_matrix_market_files_are_refused(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {COORDINATE "general\n2 2 1\n0 1 1\n", "f:3: the row index"},
+        {COORDINATE "general\n2 2 1\n1 3 1\n", "f:3: the column index"},
+        {COORDINATE "general\n2 2 2\n1 1 1\n", "f:3: the file ends after 1 of the 2"},
+        {COORDINATE "general\n2 2 99999999999999\n1 1 1\n", "ends after 1"},
+        {COORDINATE "general\n2 2 1\n1 1 1\n2 2 1\n", "f:4: there are more entries"},
+        {COORDINATE "general\n2 2 1\n1 1 1 0\n", "this line has 4"},
+        {COORDINATE "general\n2 2 1\n1 1 1,5\n", "'1,5'"},
+        {COORDINATE "general\n2 2 1\n1 1 nan\n", "'nan'"},
+        {COORDINATE "general\n1 1 2\n1 1 1e308\n1 1 1e308\n", "not finite"},
+        {COORDINATE "general\n2 2\n", "rows, columns and entries"},
+        {COORDINATE "general\n9999999999 2 0\n", "'9999999999'"},
+        {COORDINATE "general\n1000000 1000000 0\n", "1000000 x 1000000"},
+        {COORDINATE "symmetric\n2 3 0\n", "no symmetry"},
+        {COORDINATE "symmetric\n2 2 2\n2 1 1\n1 2 1\n", "f:4: there are entries on both sides"},
+        {COORDINATE "skew-symmetric\n2 2 1\n1 1 1\n", "zero diagonal"},
+        {COORDINATE "\n1 1 0\n", "expected a banner"},
+        {ARRAY "general\n2 2\n1 2\n3 4\n", "this line has 2"},
+        {"%%MatrixMarket matrix coordinate complex general\n1 1 0\n", "'complex'"},
+    };
+    for (size_t i = 0; i < SBIP_COUNT(cases); i++) assert_refused(cases[i][0], NULL, cases[i][1]);
+}
+
+static size_t below(sbip_random *random, size_t limit) { return sbip_random_bits(random) % limit; }
+
+static void scattered_entries_add_up(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        sbip_random random = {.seed = seed};
+        small_matrix want = {.rows = 1 + below(&random, 12)};
+        want.columns = 1 + below(&random, 12);
+        const size_t count = below(&random, 100);
+        char text[4096];
+        char *end =
+            text + sprintf(text, "%sgeneral\n%zu %zu %zu\n", COORDINATE, want.rows, want.columns, count);
+        for (size_t k = 0; k < count; k++) {
+            const size_t i = below(&random, want.rows), j = below(&random, want.columns);
+            const double value = sbip_random_normal(&random);
+            want.value[i * want.columns + j] += value;
+            end += sprintf(end, "%zu %zu %.17g\n", i + 1, j + 1, value);
+        }
+        assert_reads(text, NULL, &want);
+    }
+}
+
+/* Under the sanitizers, this also looks for faults of memory. */
+static void damaged_files_are_read_or_refused(void **state) {
+    (void)state;
+    static const char *const samples[] = {
+        "Title\n# c\n,a,\"b\"\n0,1.5,2 # d\n1,3,4e1\n", "a;b\r\n1,5;2\r\n;\r\n3;4\r\n",
+        COORDINATE "symmetric\n3 3 2\n1 1 2\n3 2 1\n", ARRAY "general\n2 1\n1\n2\n"};
+    static const char damage[] = "\n\r\t ,;\"#%.-019ex\xFF";
+    sbip_random random = {.seed = 7};
+    size_t outcomes[SBIP_NOT_CONVERGED + 1] = {0};
+    for (size_t trial = 0; trial < 4000; trial++) {
+        char text[128];
+        const size_t length = (size_t)snprintf(text, sizeof text, "%s", samples[trial % SBIP_COUNT(samples)]);
+        for (size_t hits = 1 + below(&random, 3); hits > 0; hits--) {
+            const size_t place = below(&random, length);
+            text[place] = damage[below(&random, sizeof damage)];
+        }
+        small_matrix matrix;
+        outcomes[read_text(text, trial % 5 ? NULL : "b", &matrix, NULL)]++;
+    }
+    assert_true(outcomes[SBIP_OK] > 100 && outcomes[SBIP_BAD_INPUT] > 100);
+    assert_int_equal(outcomes[SBIP_FAILED], 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_way_to_save_a_table_reads_the_same),
+        cmocka_unit_test(a_table_is_never_misread),
+        cmocka_unit_test(columns_are_picked_by_name_or_number),
+        cmocka_unit_test(symmetries_are_expanded),
+        cmocka_unit_test(broken_matrix_market_files_are_refused),
+        cmocka_unit_test(scattered_entries_add_up),
+        cmocka_unit_test(damaged_files_are_read_or_refused),
+    };
+    return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
+}
