@@ -18,7 +18,9 @@ static bool is_failed_cell(const char *text) {
 
 static bool starts_like_number(const char *text) {
     text += strspn(text, " \t\"'+-.,;<>=~$(");
-    return sbip_is_digit(*text) || starts_with(text, "\xE2\x88\x92"); /* the typographer's minus */
+    const bool is_typeset_minus = starts_with(text, "\xE2\x88\x92");
+    const bool is_wide_digit = starts_with(text, "\xEF\xBC") && (unsigned char)text[2] - 0x90U <= 9;
+    return sbip_is_digit(*text) || is_typeset_minus || is_wide_digit;
 }
 
 bool sbip_looks_like_value(const char *cell) {
@@ -37,13 +39,18 @@ static size_t without_comment(const char *line, size_t length) {
     return is_set_off && line[numbers] == '#' && !is_failed_cell(line + numbers) ? numbers : length;
 }
 
+/* A lone "" is how a table of one column marks an empty cell. */
+static bool is_lone_empty_cell(const char *line, size_t length) {
+    return length == 2 && starts_with(line, "\"\"");
+}
+
 static bool next_line(sbip_file *file, const char **line, size_t *length, const char **comment) {
     *comment = NULL;
     while (sbip_file_line(file, line, length)) {
         const char *first = *line + strspn(*line, " \t");
         if ((*first == '#' || *first == '%') && !is_failed_cell(first)) {
             *comment = first + 1;
-        } else if (strspn(*line, " \t,;\"") < *length) {
+        } else if (strspn(*line, " \t,;\"") < *length || is_lone_empty_cell(*line, *length)) {
             *length = without_comment(*line, *length);
             return true;
         }
@@ -67,7 +74,7 @@ static char delimiter_of(const char *line, size_t length) {
 
 static void add_cell(void *text, size_t length, void *user) {
     sbip_cells *cells = user;
-    if (length == 0 && csv_get_delim(&cells->parser) == ' ') return;
+    if (length == 0 && !cells->keeps_empty) return;
     SBIP_RESERVE(cells->arena, cells->start, cells->count + 1);
     SBIP_RESERVE(cells->arena, cells->text, cells->used + length + 1);
     if (sbip_arena_check(cells->arena, "", NULL) != SBIP_OK) return;
@@ -85,6 +92,7 @@ sbip_status sbip_cells_split(sbip_cells *cells, const char *line, size_t length,
     /* libcsv grows its buffer by this much at a time, so a long cell would otherwise take quadratic time. */
     csv_set_blk_size(&cells->parser, length + 1);
     cells->count = cells->used = 0;
+    cells->keeps_empty = delimiter != ' ' || is_lone_empty_cell(line, length);
     if (csv_parse(&cells->parser, line, length, add_cell, NULL, cells) != length)
         return sbip_fail(err, SBIP_FAILED, "no memory for a line of %s", cells->file.path);
     csv_fini(&cells->parser, add_cell, NULL, cells);

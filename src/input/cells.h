@@ -17,6 +17,7 @@ typedef struct {
     size_t *start;       /* where each of them starts in `text` */
     char *text;
     size_t used;
+    bool keeps_empty; /* false between spaces, which may come in runs */
 } sbip_cells;
 
 /* Finds the delimiter and the width. Close the cells whatever the outcome. */

@@ -28,10 +28,21 @@ typedef struct {
 static bool is_heading(const sbip_cells *cells) {
     size_t first = 0;
     while (first < cells->count && !*sbip_cell(cells, first)) first++;
+    if (first == cells->count) return false;
     const size_t end = cells->count == cells->width ? cells->count : first + 1;
     for (size_t i = first; i < end; i++)
         if (sbip_looks_like_value(sbip_cell(cells, i))) return false;
     return true;
+}
+
+/* In a single column, nothing but its decimals tells a value such as "about 1.5" from a second heading. */
+static bool is_spoilt_value(const reader *r) {
+    if (r->cells.width != 1 || !r->header) return false;
+    for (size_t i = 0; i < r->cells.count; i++) {
+        const char *text = sbip_cell(&r->cells, i), *point = strrchr(text, '.');
+        if (point && point > text && sbip_is_digit(point[-1]) && sbip_is_digit(point[1])) return true;
+    }
+    return false;
 }
 
 static size_t filled_cells(const sbip_cells *cells) {
@@ -75,7 +86,7 @@ static sbip_status read_headings(reader *r, const char *const *picks) {
         const sbip_file before_row = cells->file;
         SBIP_TRY(sbip_cells_next(cells, r->err));
         if (cells->count == 0) return sbip_fail(r->err, SBIP_BAD_INPUT, "%s has no numbers", before_row.path);
-        if (!is_heading(cells))
+        if (!is_heading(cells) || is_spoilt_value(r))
             return !r->header && cells->comment ? read_commented_header(r, before_row) : SBIP_OK;
         r->has_title |= cells->count != cells->width;
         const size_t merit = filled_cells(cells) + (names_any(cells, picks) ? cells->width : 0);
@@ -164,6 +175,15 @@ static bool could_group_thousands(const char *text) {
            !text[before + 4];
 }
 
+static const char *advice_on(const reader *r, const char *text) {
+    for (size_t i = 0; r->table->rows == 0 && r->takes_all && i < r->cells.count; i++)
+        if (*sbip_cell(&r->cells, i) && !sbip_looks_like_value(sbip_cell(&r->cells, i)))
+            return "; start a heading with #, or pick the columns to read with {file: ..., column: ...}";
+    for (; *text; text++)
+        if ((unsigned char)*text > 0x7F) return "; it holds a character outside ASCII";
+    return "";
+}
+
 static sbip_status read_value(reader *r, size_t cell, double *value) {
     const sbip_file *file = &r->cells.file;
     const char *text = sbip_cell(&r->cells, cell);
@@ -177,11 +197,8 @@ static sbip_status read_value(reader *r, size_t cell, double *value) {
         return SBIP_OK;
     }
     if (!*text) return sbip_file_fail(file, r->err, "the cell in column %zu is empty", cell + 1);
-    const bool may_be_heading = r->table->rows == 0 && r->takes_all;
     return sbip_file_fail(file, r->err, "'%.60s' in column %zu is not a finite number%s", text, cell + 1,
-                          may_be_heading ? "; start a title with #, or pick the columns to read with "
-                                           "{file: ..., column: ...}"
-                                         : "");
+                          advice_on(r, text));
 }
 
 /* A row may lack or add only empty cells at its end, and has nothing in the table's margins. */

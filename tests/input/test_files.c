@@ -109,6 +109,13 @@ static void a_table_is_never_misread(void **state) {
         {"1\n#DIV/0!\n3\n", "f:2: '#DIV/0!'"},
         {"#N/A,2\n3,4\n", "f:1: '#N/A'"},
         {"1,2\n3,4\ntotal,6\n", "f:3: 'total'"},
+        {"a\n\"\"\n3\n", "f:2: the cell in column 1 is empty"},
+        {"a\n2\n\"\"\n3\n", "f:3: the cell in column 1 is empty"},
+        {"a\nca.1.5\n3\n", "f:2: 'ca.1.5'"},
+        {"a\nabout 1.5\n3\n", "f:2: "},
+        {"\xE2\x88\x92"
+         "1\n3\n",
+         "outside ASCII"},
         {"1\n5%\n", "f:2: '5%'"},
         {"1\n1e999\n", "not a finite number"},
         {"1.234;2,5\n", "one decimal mark"},
