@@ -135,7 +135,7 @@ sbip_status sbip_node_choice(sbip_node node, const char *const *choices, size_t 
     if (sbip_find_name(text, choices, index)) return SBIP_OK;
     const sbip_hint hint = sbip_suggest(text, choices);
     if (*text) return sbip_node_fail(node, err, "unknown choice '%.80s'; %s", text, hint.text);
-    return sbip_node_fail(node, err, "%s; %s", sbip_node_exists(node) ? "is no word" : "is missing",
+    return sbip_node_fail(node, err, "%s; %s", sbip_node_exists(node) ? "must be one word" : "is missing",
                           hint.text);
 }
 

@@ -58,7 +58,7 @@ static sbip_status refuse_syntax(const reader *r) {
     const yaml_parser_t *parser = &r->parser;
     sbip_error cause;
     sbip_fail(&cause, SBIP_BAD_INPUT, "invalid YAML: %s", parser->problem);
-    if (strstr(parser->problem, "cannot start any token"))
+    if (strstr(parser->problem, "cannot start any token") && strchr(r->yaml, '\t'))
         sbip_fail(&cause, SBIP_BAD_INPUT, "%s; indent with spaces, not tabs", cause.message);
     else if (parser->context && !r->set_path)
         sbip_fail(&cause, SBIP_BAD_INPUT, "%s, %s from line %u", cause.message, parser->context,
@@ -206,7 +206,8 @@ static sbip_status read_stream(reader *r, sbip_tree **tree) {
     SBIP_TRY(advance(r)); /* the stream's start */
     SBIP_TRY(advance(r));
     if (r->event.type == YAML_STREAM_END_EVENT)
-        return refuse_at(r, line_at(r, (yaml_mark_t){0}), r->set_path ? "no value is given" : "it is empty");
+        return refuse_at(r, line_at(r, (yaml_mark_t){0}),
+                         r->set_path ? "no value is given" : "there are no settings");
     SBIP_TRY(advance(r));
     SBIP_TRY(read_value(r, 0, tree));
     SBIP_TRY(advance(r)); /* the document's end */

@@ -131,7 +131,7 @@ static void broken_and_hostile_documents_are_refused(void **state) {
         {"a: &x [1, *x]\n", "part of its own value"},
         {"a: *x\n", "no anchor"},
         {"a: 1\n---\nb: 2\n", "settings:2: a second YAML document"},
-        {"# nothing\n", "empty"},
+        {"# nothing\n", "no settings"},
         {"[1, 2]\n", "a problem is a map"},
         {"a: [1, 2\nb: 3\n", "from line 1"},
         {"a:\n\tb: 1\n", "not tabs"},
