@@ -1,0 +1,107 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+static const char HELP[] = "Evidence and posterior moments of Bayesian inverse problems, by sparse grids.\n"
+                           "\n"
+                           "Usage:\n"
+                           "  smolyak-bip [run] FILE           compute the posterior\n"
+                           "  smolyak-bip forward FILE         solve the model once\n"
+                           "  smolyak-bip check FILE           bound well-posedness and truncation\n"
+                           "  smolyak-bip grid --dimension J --level L\n"
+                           "                                   print a grid's nodes and weights as CSV\n"
+                           "  smolyak-bip list                 list the model types, methods and rules\n"
+                           "  smolyak-bip init TYPE            print a problem file to start from\n"
+                           "\n"
+                           "Options:\n"
+                           "  --json             print one JSON object, with every value in full\n"
+                           "  --set KEY=VALUE    change the file's value, as in noise.std=0.1; repeatable\n"
+                           "  --threads N        use N threads (default: one for each core)\n"
+                           "  --quiet            show no progress\n"
+                           "  --at V,V,...       forward: the parameters (default: the prior's centre)\n"
+                           "  --rule NAME        grid: the rule (default: clenshaw-curtis)\n"
+                           "  --weights W,W,...  grid: refine less in directions with larger weights\n"
+                           "  --summary          grid: print only the count and the sum of the weights\n"
+                           "  --help, --version\n"
+                           "\n"
+                           "To begin:\n"
+                           "  smolyak-bip init diffusion > problem.yaml\n"
+                           "  smolyak-bip problem.yaml\n"
+                           "\n"
+                           "Exit status: 0 done, 1 failed, 2 bad input or ill posed, 3 not converged.\n";
+
+enum {
+    ANY_COMMAND = 1 << CLI_THREADS | 1 << CLI_QUIET,
+    ON_A_PROBLEM = 1 << CLI_JSON | 1 << CLI_SET,
+    ON_A_GRID = 1 << CLI_DIMENSION | 1 << CLI_LEVEL | 1 << CLI_RULE | 1 << CLI_WEIGHTS | 1 << CLI_SUMMARY,
+};
+
+typedef struct {
+    const char *name;
+    cli_command *execute;
+    const char *operand; /* what the one operand is; NULL if there is none */
+    unsigned options;    /* a bit for each option that applies */
+} command;
+
+/* The first is the default. */
+static const command commands[] = {
+    {"run", cli_run, "a problem file", ON_A_PROBLEM},
+    {"forward", cli_forward, "a problem file", ON_A_PROBLEM | 1 << CLI_AT},
+    {"check", cli_check, "a problem file", ON_A_PROBLEM},
+    {"grid", cli_grid, NULL, ON_A_GRID | 1 << CLI_JSON},
+    {"list", cli_list, NULL, 1 << CLI_JSON},
+    {"init", cli_init, "a model type, as `smolyak-bip list` shows them", 0},
+    {0},
+};
+
+static const command *find_command(const char *name) {
+    for (const command *known = commands; known->name; known++)
+        if (strcmp(known->name, name) == 0) return known;
+    return NULL;
+}
+
+static sbip_status execute(const command *chosen, const cli_options *options, sbip_error *err) {
+    if (chosen->operand && !options->operands[0])
+        return sbip_fail(err, SBIP_BAD_INPUT, "%s needs %s", chosen->name, chosen->operand);
+    const char *surplus = options->operands[chosen->operand ? 1 : 0];
+    if (surplus) return sbip_fail(err, SBIP_BAD_INPUT, "%s has no use for '%s'", chosen->name, surplus);
+    for (cli_option option = 0; option < CLI_OPTIONS; option++)
+        if (options->value[option] && !((chosen->options | ANY_COMMAND) >> option & 1))
+            return sbip_fail(err, SBIP_BAD_INPUT, "--%s does not apply to %s", cli_option_name(option),
+                             chosen->name);
+    return chosen->execute(options, err);
+}
+
+static sbip_status dispatch(cli_options *options, sbip_error *err) {
+    if (options->value[CLI_HELP]) return cli_print(HELP, err);
+    if (options->value[CLI_VERSION]) {
+        printf("smolyak-bip %s", sbip_version());
+        return cli_print("\n", err);
+    }
+    const char *first = options->operands[0];
+    if (!first)
+        return sbip_fail(err, SBIP_BAD_INPUT, "give a problem file or a command; --help shows the usage");
+    const command *named = find_command(first);
+    if (!named && options->operands[1])
+        return sbip_fail(err, SBIP_BAD_INPUT,
+                         "'%s' is no command, and a run takes one file; --help lists the commands", first);
+    if (named) options->operands++;
+    return execute(named ? named : commands, options, err);
+}
+
+int main(int argc, char **argv) {
+    /* A closed pipe or a limit on file size then fails a write, which is reported like a full disk. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    sbip_error err = {""};
+    cli_options options;
+    sbip_status status = cli_options_parse(argc, argv, &options, &err);
+    if (status == SBIP_OK) status = dispatch(&options, &err);
+    free(options.settings);
+    if (status != SBIP_OK) {
+        sbip_make_plain(err.message);
+        fprintf(stderr, "smolyak-bip: %s\n", err.message);
+    }
+    return (int)status;
+}
