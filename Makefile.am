@@ -29,7 +29,7 @@ check_PROGRAMS =
 EXTRA_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST =
+EXTRA_DIST = quickstart tests/installed.c tests/scratch.h
 TESTS = $(check_PROGRAMS)
 LDADD = libinternal.la $(CMOCKA_LIBS)
 
