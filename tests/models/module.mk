@@ -1,0 +1,8 @@
+EXTRA_DIST += tests/models/fixture.h
+check_PROGRAMS += \
+    tests/models/test_diffusion \
+    tests/models/test_formula \
+    tests/models/test_models \
+    tests/models/test_proofs \
+    tests/models/test_solvers \
+    tests/problem/test_check
