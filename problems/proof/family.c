@@ -1,5 +1,6 @@
 #include "problems/proof/family.h"
 
+#include <cblas.h>
 #include <float.h>
 #include <lapacke.h>
 
@@ -97,7 +98,11 @@ sbip_status sbip_prove_definite(const sbip_family *family, double *bound, sbip_e
     return prove_with_signs(family, true, bound, err);
 }
 
-/* V^T = C^-1, where C is the matrix at the centre. No entries if C is singular. */
+/* The other choices come from C, the matrix at the centre, and make V^T C positive definite for any regular
+ * C. Each leaves V without entries where it does not apply. */
+typedef sbip_status chooser(const sbip_family *family, sbip_arena *arena, sbip_matrix *v, sbip_error *err);
+
+/* V^T = C^-1. This succeeds, among other cases, whenever sum_j h_j |C^-1 A_j| < 1 for the half-widths h_j. */
 static sbip_status choose_inverse(const sbip_family *family, sbip_arena *arena, sbip_matrix *v,
                                   sbip_error *err) {
     const sbip_pattern *pattern = family->pattern;
@@ -111,29 +116,52 @@ static sbip_status choose_inverse(const sbip_family *family, sbip_arena *arena, 
     return SBIP_OK;
 }
 
-/* V = C keeps a large matrix sparse, unless it has long rows. */
-static sbip_matrix choose_centre(const sbip_family *family) {
+/* The orthogonal factor of C. For symmetric matrices, it measures the modes as |C|^-1/2 A_j |C|^-1/2. */
+static sbip_status choose_polar(const sbip_family *family, sbip_arena *arena, sbip_matrix *v,
+                                sbip_error *err) {
+    const size_t n = family->pattern->size;
+    const int m = (int)n;
+    double *c = sbip_take(arena, n * n, sizeof *c), *values = sbip_take(arena, n, sizeof *values);
+    double *left = sbip_take(arena, n * n, sizeof *left), *right = sbip_take(arena, n * n, sizeof *right);
+    SBIP_TRY(sbip_pattern_plain(n, false, true, arena, &v->pattern, err));
+    sbip_pattern_densify(family->pattern, family->centre, c);
+    if (LAPACKE_dgesdd(LAPACK_ROW_MAJOR, 'A', m, m, c, m, values, left, m, right, m)) return SBIP_OK;
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, m, m, 1, left, m, right, m, 0, c, m);
+    v->entries = c;
+    return SBIP_OK;
+}
+
+/* V = C, which keeps a large matrix sparse unless it has long rows. */
+static sbip_status choose_centre(const sbip_family *family, sbip_arena *arena, sbip_matrix *v,
+                                 sbip_error *err) {
+    (void)arena;
+    (void)err;
     const sbip_pattern *pattern = family->pattern;
     double products = 0;
     for (size_t i = 0; i < pattern->size; i++)
         products += pow((double)(pattern->start[i + 1] - pattern->start[i]), 2);
     const bool fits = 10 * products * (double)(family->box.count + 1) <= family->effort &&
                       products * sizeof(double) <= sbip_memory_size() / 16;
-    return (sbip_matrix){*pattern, fits ? family->centre : NULL};
+    *v = (sbip_matrix){*pattern, fits ? family->centre : NULL};
+    return SBIP_OK;
 }
 
-/* With either choice, V^T C is positive definite for any regular C. The proof succeeds, among other cases,
- * whenever the norms of the C^-1 A_j (or of the A_j C^-1), times the half-widths, add up to less than 1. */
-sbip_status sbip_prove_near_centre(const sbip_family *family, double *bound, sbip_error *err) {
+static sbip_status prove_with(const sbip_family *family, chooser *choose, double *bound, sbip_error *err) {
     sbip_arena arena = {0};
-    sbip_matrix v = family->small ? (sbip_matrix){0} : choose_centre(family);
-    sbip_status status = family->small ? choose_inverse(family, &arena, &v, err) : SBIP_OK;
+    sbip_matrix v = {0};
     double norm = 1;
     *bound = 0;
+    sbip_status status = choose(family, &arena, &v, err);
     if (status == SBIP_OK && v.entries) status = sbip_bound_symmetric_part(family, &v, true, bound, err);
     if (status == SBIP_OK && *bound > 0)
         status = sbip_norm_bound(&v.pattern, v.entries, family->small, &norm, err);
     *bound /= norm;
     sbip_arena_free(&arena);
     return status;
+}
+
+sbip_status sbip_prove_near_centre(const sbip_family *family, double *bound, sbip_error *err) {
+    if (!family->small) return prove_with(family, choose_centre, bound, err);
+    SBIP_TRY(prove_with(family, choose_polar, bound, err));
+    return *bound > 0 ? SBIP_OK : prove_with(family, choose_inverse, bound, err);
 }

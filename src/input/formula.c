@@ -16,7 +16,7 @@
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define BLANKS " \t\r\n"
 
-enum { PIECE_LENGTH = 500, MUPARSER_LENGTH = 20000, MAX_DEPTH = 256 };
+enum { PIECE_LENGTH = 500, MUPARSER_LENGTH = 20000, SLOT_LENGTH = 24, MAX_DEPTH = 256 };
 
 /* Nanoseconds in muparser's interpreter. */
 static const double STEP_COST = 1, CALL_COST = 8, POWER_COST = 15, PIECE_COST = 4;
@@ -115,7 +115,7 @@ static void copy(translator *t, size_t length) {
 }
 
 static void write_slot(translator *t, size_t slot) {
-    t->length += (size_t)snprintf(t->out + t->length, 24, "_%zu", slot);
+    t->length += (size_t)snprintf(t->out + t->length, SLOT_LENGTH, "_%zu", slot);
 }
 
 /* Moves the output from `start` on into a piece, and leaves the name of its value there. */
@@ -283,8 +283,13 @@ static sbip_status translate(translator *t, sbip_error *err) {
 
 /* ---- muparser ---- */
 
-static double *find_slot(const char *name, void *slots) {
-    return (double *)slots + strtoul(name + 1, NULL, 10);
+static void define_slots(muParserHandle_t parser, const char *piece, double *slots) {
+    for (const char *mark = strchr(piece, '_'); mark; mark = strchr(mark + 1, '_')) {
+        const size_t slot = strtoul(mark + 1, NULL, 10);
+        char name[SLOT_LENGTH];
+        snprintf(name, sizeof name, "_%zu", slot);
+        mupDefineVar(parser, name, slots + slot);
+    }
 }
 
 /* NULL if muparser refuses the piece. */
@@ -302,7 +307,7 @@ static muParserHandle_t compile(const char *piece, double *slots) {
         }
         mupDefinePostfixOprt(parser, "~", square, true);
         mupDefineConst(parser, "pi", M_PI);
-        mupSetVarFactory(parser, find_slot, slots);
+        define_slots(parser, piece, slots);
         mupSetExpr(parser, piece);
         mupEval(parser); /* the first evaluation parses */
     }
@@ -344,7 +349,7 @@ sbip_status sbip_formulas_add(sbip_formulas *formulas, sbip_node node, sbip_erro
     const size_t length = strlen(t.next), first = formulas->pieces;
     const char *text = sbip_print(arena, "%s", t.next);
     SBIP_TAKE(arena, t.word, length + 1);
-    SBIP_TAKE(arena, t.out, 12 * length + 24); /* a letter and a sign become at most 24 characters */
+    SBIP_TAKE(arena, t.out, (length / 2 + 2) * SLOT_LENGTH); /* at most every other character is a name */
     SBIP_RESERVE(arena, formulas->text, formulas->count + 1);
     SBIP_RESERVE(arena, formulas->end, formulas->count + 1);
     SBIP_TRY(sbip_arena_check(arena, "a formula", err));

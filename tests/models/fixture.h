@@ -27,8 +27,8 @@ static inline double draw(sbip_random *random, double lower, double upper) {
 }
 
 /* `keys` is the inside of the model's map. All parameters have the same range. */
-static inline sbip_status try_model(fixture *f, const char *keys, size_t parameters, double lower, double upper,
-                                    sbip_error *err) {
+static inline sbip_status try_model(fixture *f, const char *keys, size_t parameters, double lower,
+                                    double upper, sbip_error *err) {
     *f = (fixture){0};
     const char **names = sbip_take(&f->arena, parameters, sizeof *names);
     double *ends = take_doubles(&f->arena, 2 * parameters);
@@ -41,7 +41,8 @@ static inline sbip_status try_model(fixture *f, const char *keys, size_t paramet
     sbip_settings *settings = NULL;
     sbip_status status = sbip_settings_parse(sbip_print(&f->arena, "model: {%s}", keys), &settings, err);
     if (status == SBIP_OK)
-        status = sbip_model_read(sbip_node_get(sbip_settings_root(settings), "model"), &f->box, &f->model, err);
+        status =
+            sbip_model_read(sbip_node_get(sbip_settings_root(settings), "model"), &f->box, &f->model, err);
     sbip_settings_free(settings);
     if (status != SBIP_OK) {
         sbip_arena_free(&f->arena);
@@ -104,8 +105,7 @@ __attribute__((format(printf, 2, 3))) static inline void append(text *t, const c
 }
 
 static inline void append_matrix(text *t, size_t n, const double *matrix) {
-    for (size_t i = 0; i < n * n; i++)
-        append(t, "%s%.17g", i == 0 ? "[[" : i % n ? ", " : "], [", matrix[i]);
+    for (size_t i = 0; i < n * n; i++) append(t, "%s%.17g", i == 0 ? "[[" : i % n ? ", " : "], [", matrix[i]);
     append(t, "]]");
 }
 

@@ -45,10 +45,11 @@ static void the_error_falls_with_the_square_of_the_cell_size(void **state) {
 /* With a constant a, the vertex values in one dimension are exact: u = x (1 - x) / (2 a) + 3 x. */
 static void outputs_match_a_closed_form(void **state) {
     (void)state;
-    fixture f = open_model("type: diffusion, domain: interval, cells: 4, coefficient: {mean: 1.5, modes: [1]}, "
-                           "source: 1, boundary: 3*x1, observe: {points: [0, 0.25, 0.375, 1]}, "
-                           "qoi: {integrals: 1, points: 0.5}",
-                           1);
+    fixture f =
+        open_model("type: diffusion, domain: interval, cells: 4, coefficient: {mean: 1.5, modes: [1]}, "
+                   "source: 1, boundary: 3*x1, observe: {points: [0, 0.25, 0.375, 1]}, "
+                   "qoi: {integrals: 1, points: 0.5}",
+                   1);
     const double *u = solve_at(&f, (double[]){0.5});
     const double quarter = 3.0 / 64 + 0.75, half = 1.0 / 16 + 1.5;
     const double want[] = {0, quarter, (quarter + half) / 2, 3, half, 2.5 / 64 + 1.5};
@@ -86,8 +87,9 @@ static void a_list_of_modes_may_be_short_or_long(void **state) {
 
 static void set_up_does_not_depend_on_the_threads(void **state) {
     (void)state;
-    const char *keys = "type: diffusion, domain: square, cells: 30, gauss_points: 5, source: x1, boundary: x2^2, "
-                       "coefficient: {mean: 2 + x1*x2, modes: [sin(9*x1)/2, (x2 < 0.4)*x1]}";
+    const char *keys =
+        "type: diffusion, domain: square, cells: 30, gauss_points: 5, source: x1, boundary: x2^2, "
+        "coefficient: {mean: 2 + x1*x2, modes: [sin(9*x1)/2, (x2 < 0.4)*x1]}";
     const int threads = omp_get_max_threads();
     omp_set_num_threads(1);
     fixture alone = open_model(keys, 2);
@@ -103,7 +105,8 @@ static void set_up_does_not_depend_on_the_threads(void **state) {
 static sbip_posedness check_coefficient(const char *coefficient, double lower, double upper) {
     char keys[256];
     snprintf(keys, sizeof keys,
-             "type: diffusion, domain: interval, cells: 4, gauss_points: 1, source: 1, coefficient: {%s}", coefficient);
+             "type: diffusion, domain: interval, cells: 4, gauss_points: 1, source: 1, coefficient: {%s}",
+             coefficient);
     fixture f = open_model_on(keys, 2, lower, upper);
     const sbip_posedness posedness = check_model(&f);
     close_model(&f);
@@ -115,7 +118,8 @@ static void the_least_coefficient_is_exact_for_any_range(void **state) {
     const char *sloped = "mean: 2, modes: [x1, -x1]";
     assert_near(check_coefficient(sloped, -1, 1).coercivity, 0.25, 1e-14);
     assert_near(check_coefficient(sloped, 5, 6).coercivity, 1.125, 1e-13);
-    assert_near(check_coefficient("form: exp, mean: -1, modes: [x1, -x1]", -2, 2).coercivity, exp(-4.5), 1e-15);
+    assert_near(check_coefficient("form: exp, mean: -1, modes: [x1, -x1]", -2, 2).coercivity, exp(-4.5),
+                1e-15);
 
     const sbip_posedness negative = check_coefficient(sloped, 0, 4);
     assert_int_equal(negative.verdict, SBIP_ILL_POSED);

@@ -50,7 +50,8 @@ static void operators_bind_as_in_mathematics(void **state) {
 
 static void min_and_max_keep_nan(void **state) {
     (void)state;
-    const char *const formulas[] = {"min(1, log(y1))", "min(log(y1), 1)", "max(1, log(y1), 2)", "max(log(y1), 1)"};
+    const char *const formulas[] = {"min(1, log(y1))", "min(log(y1), 1)", "max(1, log(y1), 2)",
+                                    "max(log(y1), 1)"};
     for (size_t i = 0; i < SBIP_COUNT(formulas); i++) assert_true(isnan(value_of(formulas[i], -1, 0)));
 }
 
@@ -80,7 +81,8 @@ static void mistakes_are_named(void **state) {
         assert_refused(keys, 2, cases[i][1]);
     }
     assert_refused("type: formula,\n observe: [y1,\n  oops]", 1, ":3:");
-    assert_true(sbip_formula_reserves("pi") && sbip_formula_reserves("exp") && !sbip_formula_reserves("rate"));
+    assert_true(sbip_formula_reserves("pi") && sbip_formula_reserves("exp") &&
+                !sbip_formula_reserves("rate"));
 }
 
 static void long_sums_and_products_keep_their_order(void **state) {

@@ -14,12 +14,15 @@ static const char *const models[] = {
     "type: linear-system, mean: [[-3, 1], [1, -2]], " MODES,
     "type: linear-system, mean: [[1, 4], [1, -2]], " MODES,
     "type: linear-system, mean: [[1, 4], [1, -2]], observe: [[1, 0], [0, 1], [1, 1], [1, -1]], " MODES,
-    "type: diffusion, domain: interval, cells: 11, coefficient: {mean: 1, " FIELD "observe: {points: [0.3, 0.5]}",
+    "type: diffusion, domain: interval, cells: 11, coefficient: {mean: 1, " FIELD
+    "observe: {points: [0.3, 0.5]}",
     "type: diffusion, domain: interval, cells: 11, coefficient: {form: exp, mean: 1, " FIELD
     "observe: {points: [0.1, 0.3, 0.5, 0.7]}",
-    "type: diffusion, domain: square, cells: 5, coefficient: {form: exp, mean: x2, " FIELD "observe: {integrals: x1}",
+    "type: diffusion, domain: square, cells: 5, coefficient: {form: exp, mean: x2, " FIELD
+    "observe: {integrals: x1}",
     "type: diffusion, domain: cube, cells: 11, coefficient: {mean: 1, " FIELD "observe: {integrals: x1}",
-    "type: diffusion, domain: cube, cells: 11, coefficient: {form: exp, mean: 0, " FIELD "observe: {integrals: x1}",
+    "type: diffusion, domain: cube, cells: 11, coefficient: {form: exp, mean: 0, " FIELD
+    "observe: {integrals: x1}",
 };
 
 static void a_point_has_the_same_digits_in_any_batch(void **state) {
@@ -36,7 +39,8 @@ static void a_point_has_the_same_digits_in_any_batch(void **state) {
         assert_ok(f.model.solve(other, POINTS, y, together, &err));
         f.model.close(other);
         for (size_t i = 0; i < POINTS; i += 3)
-            assert_memory_equal(solve_at(&f, y + i * PARAMETERS), together + i * f.outputs, f.outputs * sizeof(double));
+            assert_memory_equal(solve_at(&f, y + i * PARAMETERS), together + i * f.outputs,
+                                f.outputs * sizeof(double));
         assert_true(f.model.cost > 0);
         close_model(&f);
     }
@@ -122,13 +126,16 @@ static void only_a_long_solution_is_a_field(void **state) {
 static void a_broken_factorisation_names_its_point(void **state) {
     (void)state;
     double x[3 * 4];
-    fixture f = open_model("type: linear-system, mean: [[1, 0], [0, 1]], modes: [[[2, 0], [0, 0]]], rhs: [1, 1]", 1);
+    fixture f =
+        open_model("type: linear-system, mean: [[1, 0], [0, 1]], modes: [[[2, 0], [0, 0]]], rhs: [1, 1]", 1);
     assert_fails(f.model.solve(f.workspace, 3, (double[]){0, -0.75, -1}, x, &err), SBIP_BAD_INPUT,
                  "not definite at y = (-0.75)");
     close_model(&f);
     f = open_model("type: linear-system, mean: [[1, 1], [0, 1]], modes: [[[2, 0], [0, 0]]], rhs: [1, 1]", 1);
-    assert_fails(f.model.solve(f.workspace, 2, (double[]){0, -0.5}, x, &err), SBIP_BAD_INPUT, "singular at y = (-0.5)");
-    assert_fails(f.model.solve(f.workspace, 2, (double[]){0, -0.75}, x, &err), SBIP_BAD_INPUT, "centre and y = (-0.75)");
+    assert_fails(f.model.solve(f.workspace, 2, (double[]){0, -0.5}, x, &err), SBIP_BAD_INPUT,
+                 "singular at y = (-0.5)");
+    assert_fails(f.model.solve(f.workspace, 2, (double[]){0, -0.75}, x, &err), SBIP_BAD_INPUT,
+                 "centre and y = (-0.75)");
     /* Outside the prior, the other sign proves nothing about the prior. */
     assert_near(solve_at(&f, (double[]){-2})[1], 1, 0);
     close_model(&f);

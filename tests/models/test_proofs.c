@@ -23,7 +23,8 @@ static double least_singular_value(const sample *s, const double *y) {
         a[e] = s->matrices[e];
         for (size_t j = 0; j < s->terms; j++) a[e] += y[j] * s->matrices[(j + 1) * entries + e];
     }
-    assert_int_equal(LAPACKE_dgesvd(LAPACK_COL_MAJOR, 'N', 'N', n, n, a, n, values, NULL, 1, NULL, 1, work), 0);
+    assert_int_equal(LAPACKE_dgesvd(LAPACK_COL_MAJOR, 'N', 'N', n, n, a, n, values, NULL, 1, NULL, 1, work),
+                     0);
     return values[s->n - 1];
 }
 
@@ -42,16 +43,18 @@ static double measure_least(const sample *s) {
 static sample draw_sample(size_t seed) {
     sbip_random random = {.seed = seed};
     const kind k = (kind)(seed % KINDS);
-    sample s = {.n = 1 + sbip_random_bits(&random) % MOST, .terms = 1 + sbip_random_bits(&random) % MOST_TERMS};
+    sample s = {.n = 1 + sbip_random_bits(&random) % MOST,
+                .terms = 1 + sbip_random_bits(&random) % MOST_TERMS};
     s.lower = draw(&random, -1, 0.5);
     s.upper = s.lower + draw(&random, 0.5, 2);
-    const double strength = draw(&random, 0.3, 2) / sqrt((double)(s.n * s.terms));
+    const double strength = draw(&random, 0.5, 4) / sqrt((double)(s.n * s.terms));
     for (size_t j = 0; j <= s.terms; j++) {
         double *a = s.matrices + j * s.n * s.n;
         for (size_t i = 0; i < s.n; i++) {
             for (size_t c = 0; c <= i; c++) {
                 a[i * s.n + c] = draw(&random, -1, 1) * (j ? strength : k < INDEFINITE ? 0.5 : 2);
-                a[c * s.n + i] = k == UNSYMMETRIC ? draw(&random, -1, 1) * (j ? strength : 2) : a[i * s.n + c];
+                a[c * s.n + i] =
+                    k == UNSYMMETRIC ? draw(&random, -1, 1) * (j ? strength : 2) : a[i * s.n + c];
             }
             if (j == 0 && k < INDEFINITE) a[i * s.n + i] += k == NEGATIVE ? -2 : 2;
         }
@@ -105,7 +108,8 @@ static void no_proof_claims_too_much(void **state) {
         fixture f = open_system(s.n, s.terms, s.matrices, s.lower, s.upper);
         const double least = check_model(&f).verdict == SBIP_ILL_POSED ? 0 : measure_least(&s);
         sbip_family family;
-        assert_ok(sbip_family_init(&((sbip_linear_system *)f.model.state)->stated, &f.box, 0, &f.arena, &family, &err));
+        assert_ok(sbip_family_init(&((sbip_linear_system *)f.model.state)->stated, &f.box, 0, &f.arena,
+                                   &family, &err));
         family.effort = 1e6;
         for (size_t k = 0; k < 2 * SBIP_COUNT(proofs); k++) {
             double bound = NAN;
@@ -160,7 +164,8 @@ static void large_modes_and_bad_scaling_are_no_obstacle(void **state) {
         "mean: [[1e-30, 0], [0, 1]], modes: [[[5e-31, 0], [0, 0.5]]], rhs: [1, 1]",
         "mean: [[1e-20, 2e-20], [3, 4]], modes: [[[1e-21, 0], [0, 0.1]]], rhs: [1, 1]",
     };
-    for (size_t i = 0; i < SBIP_COUNT(cases); i++) assert_int_equal(check_keys(cases[i], 1).verdict, SBIP_WELL_POSED);
+    for (size_t i = 0; i < SBIP_COUNT(cases); i++)
+        assert_int_equal(check_keys(cases[i], 1).verdict, SBIP_WELL_POSED);
 }
 
 /* A chain of unit springs, less `shift` times the identity. Mode j changes every third spring. */

@@ -54,7 +54,8 @@ static void solve_random_tile(sbip_factor *factor, sbip_random *random, bool tra
     for (size_t lane = 0; lane < width; lane++) {
         draw_entries(pattern, random, entries[lane]);
         for (size_t e = 0; e < pattern->entries; e++) tile[e * width + lane] = entries[lane][e];
-        for (size_t i = 0; i < pattern->size; i++) x_tile[i * width + lane] = b[lane][i] = draw(random, -1, 1);
+        for (size_t i = 0; i < pattern->size; i++)
+            x_tile[i * width + lane] = b[lane][i] = draw(random, -1, 1);
     }
     assert_ok(sbip_factorise(factor, tile, &err));
     assert_ok(sbip_substitute(factor, transposed, x_tile, &err));
@@ -71,15 +72,16 @@ static void solve_random_tile(sbip_factor *factor, sbip_random *random, bool tra
 }
 
 static void exercise(const sbip_solver *solver, size_t width) {
-    static const shape shapes[] = {{1, 0, 0, 1},   {2, 1, 1, 2},  {7, 7, 7, 3},  {20, 0, 3, 4},
-                                   {20, 2, 0, 5},  {33, 2, 5, 6}, {MOST, MOST, MOST, 7}};
+    static const shape shapes[] = {{1, 0, 0, 1},  {2, 1, 1, 2},  {7, 7, 7, 3},         {20, 0, 3, 4},
+                                   {20, 2, 0, 5}, {33, 2, 5, 6}, {MOST, MOST, MOST, 7}};
     for (size_t i = 0; i < SBIP_COUNT(shapes); i++) {
         sbip_arena arena = {0};
         sbip_pattern pattern;
         sbip_plan plan = {.solver = solver, .pattern = &pattern};
         sbip_factor factor;
         sbip_random random = {.stream = i};
-        assert_ok(sbip_pattern_build(shapes[i].size, solver->symmetric, list_places, &shapes[i], &arena, &pattern, &err));
+        assert_ok(sbip_pattern_build(shapes[i].size, solver->symmetric, list_places, &shapes[i], &arena,
+                                     &pattern, &err));
         assert_ok(solver->analyse(&plan, SIZE_MAX, &arena, &err));
         assert_non_null(plan.analysis);
         assert_ok(sbip_factor_open(&plan, width, &arena, &factor, &err));

@@ -32,7 +32,9 @@ static void find_residuals(const sbip_problem *problem, size_t kept, double r[PO
     const sbip_prior *prior = &problem->prior;
     for (size_t i = 0; i < POINTS; i++)
         for (size_t j = 0, rest = i; j < TERMS; j++, rest /= SIDE)
-            y[i][j] = j < kept ? prior->lower[j] + 2 * prior->half_width[j] * (double)(rest % SIDE) / (SIDE - 1) : 0;
+            y[i][j] = j < kept
+                          ? prior->lower[j] + 2 * prior->half_width[j] * (double)(rest % SIDE) / (SIDE - 1)
+                          : 0;
     void *workspace = NULL;
     assert_int_equal(problem->model.observations + problem->model.qois, OBSERVATIONS + 1);
     static double f[POINTS][OBSERVATIONS + 1];
@@ -53,8 +55,10 @@ static void assert_bounds_hold(const checked *c) {
         double z = 0, z_cut = 0, overlap = 0;
         for (size_t i = 0; i < POINTS; i++) {
             const double *r = full[i], *s = cut[i];
-            assert_true(hypot(r[0] - s[0], r[1] - s[1]) / root <= c->checks->truncation.observations[kept] + 1e-12);
-            assert_true(hypot(r[0] - centre[0], r[1] - centre[1]) / root <= c->checks->truncation.radius + 1e-12);
+            assert_true(hypot(r[0] - s[0], r[1] - s[1]) / root <=
+                        c->checks->truncation.observations[kept] + 1e-12);
+            assert_true(hypot(r[0] - centre[0], r[1] - centre[1]) / root <=
+                        c->checks->truncation.radius + 1e-12);
             const double p = exp(-(r[0] * r[0] + r[1] * r[1]) / 2), q = exp(-(s[0] * s[0] + s[1] * s[1]) / 2);
             z += p;
             z_cut += q;
@@ -75,7 +79,8 @@ static void append_model(text *t, size_t type, sbip_random *random) {
                a, b, c);
     if (type > 1)
         append(t,
-               "type: diffusion, domain: square, cells: 4, source: 8*x2, boundary: %g*x1^2, qoi: {integrals: 1}, "
+               "type: diffusion, domain: square, cells: 4, source: 8*x2, boundary: %g*x1^2, qoi: {integrals: "
+               "1}, "
                "observe: {integrals: [x1, 3*(x2 < 0.5)]}, "
                "coefficient: {form: %s, mean: 1 + x1, modes: [%g + x2/8, %g*cos(3*x1), %g]}",
                draw(random, -1, 1), type == 2 ? "affine" : "exp", a, b, c);
@@ -88,9 +93,11 @@ static void bounds_hold_on_random_problems(void **state) {
         sbip_random random = {.seed = seed};
         const double lower = draw(&random, -1, 0.4);
         text yaml = {0};
-        append(&yaml, "parameters: {count: 3, range: [%g, %g]}\nmodel: {", lower, lower + draw(&random, 0.3, 0.9));
+        append(&yaml, "parameters: {count: 3, range: [%g, %g]}\nmodel: {", lower,
+               lower + draw(&random, 0.3, 0.9));
         append_model(&yaml, seed % 4, &random);
-        append(&yaml, "}\ndata: %s\nnoise: %s", seed % 3 ? "[0.3, -0.1]" : "[[0.3, 0.2], [0.1, 0], [0.2, 0.5]]",
+        append(&yaml, "}\ndata: %s\nnoise: %s",
+               seed % 3 ? "[0.3, -0.1]" : "[[0.3, 0.2], [0.1, 0], [0.2, 0.5]]",
                seed % 5 ? "{std: [0.3, 0.6]}" : "{covariance: [[0.2, 0.15], [0.15, 0.3]]}");
         const checked c = check_text(yaml.chars);
         assert_int_equal(c.checks->posedness.verdict, SBIP_WELL_POSED);
@@ -136,7 +143,8 @@ static void a_singular_truncation_has_no_bound(void **state) {
                                   "model: {type: linear-system, mean: 0, modes: [1, 0.1], rhs: 1}"};
     for (size_t i = 0; i < SBIP_COUNT(models); i++) {
         char yaml[256];
-        snprintf(yaml, sizeof yaml, "%s\nparameters: {count: 2, range: [1, 2]}\ndata: [1]\nnoise: {std: 1}", models[i]);
+        snprintf(yaml, sizeof yaml, "%s\nparameters: {count: 2, range: [1, 2]}\ndata: [1]\nnoise: {std: 1}",
+                 models[i]);
         const checked c = check_text(yaml);
         assert_int_equal(c.checks->posedness.verdict, SBIP_WELL_POSED);
         assert_true(isnan(c.checks->truncation.observations[0]) && isnan(c.checks->hellinger[0]));
