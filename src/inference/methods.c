@@ -1,12 +1,7 @@
-#include <smolyak-bip/problem.h>
+#include "inference/method.h"
 
-#include "core/status.h"
+static const sbip_method *const methods[] = {&sbip_auto_method, &sbip_smolyak_method};
 
-static const sbip_entry methods[] = {
-    {"auto", "picks a route for the posterior at hand, and audits it", NULL},
-    {"smolyak", "a sparse grid on exp(-Phi) itself: adaptive, or of a fixed level", NULL},
-};
+const sbip_method *sbip_method_at(size_t index) { return methods[index]; }
 
-const sbip_entry *sbip_method_entry(size_t index) {
-    return index < SBIP_COUNT(methods) ? &methods[index] : NULL;
-}
+const sbip_entry *sbip_method_entry(size_t index) { return index < SBIP_COUNT(methods) ? &methods[index]->entry : NULL; }

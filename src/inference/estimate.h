@@ -1,0 +1,44 @@
+/* The posterior's statistics and their errors, in a target's own coordinates. */
+#ifndef SBIP_INFERENCE_ESTIMATE_H
+#define SBIP_INFERENCE_ESTIMATE_H
+
+#include "inference/moments.h"
+
+/* The arrays run over the parameters, then the QoI. What is not known is NaN, and an unknown error infinite. */
+typedef struct {
+    size_t dimension, qois;
+    double log_evidence, log_evidence_error;
+    double *mean, *std, *mean_error, *std_error;
+    double *covariance;      /* dimension x dimension, or NULL */
+    double covariance_error; /* on the tolerance's scale */
+    double *qoi_covariance;  /* for reduced coordinates, or NULL */
+    double *unit;            /* what the tolerance is relative to */
+    double error;            /* the largest error on the tolerance's scale */
+    char route[192];
+} sbip_estimate;
+
+sbip_status sbip_estimate_init(sbip_estimate *estimate, const sbip_target *target, sbip_arena *arena, sbip_error *err);
+void sbip_estimate_copy(sbip_estimate *to, const sbip_estimate *from);
+/* Copies `candidate` unless `best` is better. */
+void sbip_estimate_offer(sbip_estimate *best, const sbip_estimate *candidate);
+
+/* Sets the statistics and the units from sums that approximate integrals against the prior. The errors
+ * become infinite. A sparse grid can give Z <= 0 or a negative variance; those give NaN. */
+void sbip_estimate_from_moments(sbip_estimate *estimate, const sbip_layout *layout, const sbip_moments *moments);
+
+/* Sets the errors from bounds on those of the sums w, w x and w x^2, which are relative to the sum w. */
+void sbip_estimate_propagate(sbip_estimate *estimate, const sbip_layout *layout, const double *bounds);
+
+/* The error of a standard deviation whose variance has a given error. */
+double sbip_std_error(double std, double variance_error);
+
+/* Sets the QoI's units from their statistics. */
+void sbip_estimate_set_units(sbip_estimate *estimate, const sbip_target *target);
+/* Sets `error` from the other errors, and returns it. */
+double sbip_estimate_score(sbip_estimate *estimate);
+
+/* The factors that put the errors of the integrals of w q and w q^2, for the QoI q less the layout's centre,
+ * on the tolerance's scale, when w integrates to 1. */
+void sbip_estimate_qoi_scales(const sbip_estimate *estimate, double tolerance, double *first, double *second);
+
+#endif

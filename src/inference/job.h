@@ -1,0 +1,23 @@
+/* What all parts of one run share. */
+#ifndef SBIP_INFERENCE_JOB_H
+#define SBIP_INFERENCE_JOB_H
+
+#include "evaluate/evaluator.h"
+#include "problem/problem.h"
+
+typedef struct {
+    const sbip_method_settings *settings;
+    const sbip_control *control;
+    size_t threads;
+    sbip_evaluator evaluator;
+    size_t evaluations; /* of an integrand */
+} sbip_job;
+
+/* Tells the caller how far the run is. `error` may be infinite. */
+void sbip_job_report(const sbip_job *job, const char *stage, double error);
+
+/* Streams of random numbers, so that no two uses share one. Each is the first of 2^32. */
+enum { SBIP_STARTS = 1, SBIP_PILOTS, SBIP_REPLICATES, SBIP_PROBES, SBIP_AUDITS };
+static inline uint64_t sbip_stream(unsigned use, size_t number) { return (uint64_t)use << 32 | number; }
+
+#endif

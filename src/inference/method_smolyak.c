@@ -1,0 +1,10 @@
+/* The textbook method: a sparse grid on exp(-Phi) itself, with the modes found first so that it can be audited. */
+#include "inference/direct.h"
+
+static sbip_status run(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
+    const sbip_status status = sbip_integrate_directly(&full->target, &sbip_sparse_grid_route, answer, err);
+    if (status != SBIP_NOT_CONVERGED || !err) return status;
+    return sbip_fail(err, status, "%s; method.type: auto suits informative data and rough models", err->message);
+}
+
+const sbip_method sbip_smolyak_method = {{"smolyak", "a sparse grid on exp(-Phi) itself: adaptive, or of a fixed level", NULL}, run};

@@ -1,0 +1,10 @@
+/* Turns a method's answer into the public result, in the problem's own units. */
+#ifndef SBIP_INFERENCE_RESULT_H
+#define SBIP_INFERENCE_RESULT_H
+
+#include "inference/method.h"
+
+/* Fills all but the outcome, the advice and the verdict on well-posedness. */
+sbip_status sbip_result_new(const sbip_full_model *full, const sbip_answer *answer, sbip_result **result, sbip_error *err);
+
+#endif
