@@ -103,7 +103,7 @@ static sbip_status follow_forecast(sbip_adaptive *a, sbip_goal goal, double tole
         double error;
         SBIP_TRY(foresee(a, goal, &error, err));
         const double unreachable = a->drift * a->forecast.unreachable;
-        if (error <= tolerance || (unreachable > tolerance && error < 2 * unreachable)) break;
+        if ((error <= tolerance && isfinite(error)) || (unreachable > tolerance && error < 2 * unreachable)) break;
         SBIP_TRY(add_batch(a, 0.7 * tolerance, room_left(a, evaluations), &grew, err));
     }
     return SBIP_OK;
@@ -111,6 +111,7 @@ static sbip_status follow_forecast(sbip_adaptive *a, sbip_goal goal, double tole
 
 sbip_status sbip_adaptive_grow(sbip_adaptive *adaptive, double tolerance, size_t evaluations,
                                sbip_error *err) {
+    if (adaptive->sum.summed) SBIP_TRY(rescale(adaptive, err));
     SBIP_TRY(follow_forecast(adaptive, adaptive->strategy.goal, tolerance, SIZE_MAX, evaluations, err));
     SBIP_TRY(foresee(adaptive, adaptive->strategy.goal, &adaptive->error, err));
     return sbip_expansion_make(&adaptive->expansion, &adaptive->sum, err);

@@ -8,7 +8,7 @@
 /* Surveys the posterior, finds its MAP point, and runs sbip_race. */
 sbip_status sbip_integrate_directly(sbip_target *target, const sbip_route *only, sbip_answer *answer, sbip_error *err);
 
-/* Descends from u to optimality, and keeps the end as the answer's MAP point if it is the best so far. */
-sbip_status sbip_polish_map(sbip_target *target, const double *u, sbip_answer *answer, sbip_error *err);
+/* Descends from u to optimality, with at most `evaluations` points, and keeps the end as the answer's MAP point if it is the best so far. */
+sbip_status sbip_polish_map(sbip_target *target, const double *u, size_t evaluations, sbip_answer *answer, sbip_error *err);
 
 #endif

@@ -39,8 +39,20 @@ sbip_status sbip_estimate_init(sbip_estimate *estimate, const sbip_target *targe
     return SBIP_OK;
 }
 
+static void copy_entries(sbip_estimate *to, const sbip_estimate *from, size_t first, size_t count) {
+    for (size_t array = 0; array < ARRAYS; array++)
+        memcpy(to->mean + array * (to->dimension + to->qois) + first, from->mean + array * (from->dimension + from->qois) + first, count * sizeof *to->mean);
+}
+
 void sbip_estimate_copy(sbip_estimate *to, const sbip_estimate *from) {
-    memcpy(to->mean, from->mean, doubles_in(to, to->covariance, to->qoi_covariance) * sizeof *to->mean);
+    sbip_estimate_copy_parameters(to, from);
+    copy_entries(to, from, to->dimension, to->qois);
+    if (to->qoi_covariance) memcpy(to->qoi_covariance, from->qoi_covariance, to->qois * to->qois * sizeof *to->mean);
+}
+
+void sbip_estimate_copy_parameters(sbip_estimate *to, const sbip_estimate *from) {
+    copy_entries(to, from, 0, to->dimension);
+    if (to->covariance) memcpy(to->covariance, from->covariance, to->dimension * to->dimension * sizeof *to->mean);
     to->log_evidence = from->log_evidence;
     to->log_evidence_error = from->log_evidence_error;
     to->covariance_error = from->covariance_error;

@@ -19,6 +19,8 @@ typedef struct {
 
 sbip_status sbip_estimate_init(sbip_estimate *estimate, const sbip_target *target, sbip_arena *arena, sbip_error *err);
 void sbip_estimate_copy(sbip_estimate *to, const sbip_estimate *from);
+/* All but the QoI, for estimates that have different ones. */
+void sbip_estimate_copy_parameters(sbip_estimate *to, const sbip_estimate *from);
 /* Copies `candidate` unless `best` is better. */
 void sbip_estimate_offer(sbip_estimate *best, const sbip_estimate *candidate);
 

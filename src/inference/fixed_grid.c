@@ -1,4 +1,5 @@
 /* A fixed sparse grid's quadrature, streamed in blocks. It makes no claim about its error. */
+#include <math.h>
 #include <smolyak-bip/quadrature.h>
 #include <stdio.h>
 

@@ -7,6 +7,7 @@ libinternal_la_SOURCES += \
     src/inference/fit.c \
     src/inference/fixed_grid.c \
     src/inference/full_model.c src/inference/full_model.h \
+    src/inference/interpolated.c src/inference/interpolated.h \
     src/inference/job.c src/inference/job.h \
     src/inference/least_squares.c src/inference/least_squares.h \
     src/inference/linear_model.c \
@@ -16,6 +17,7 @@ libinternal_la_SOURCES += \
     src/inference/methods.c \
     src/inference/modes.c src/inference/modes.h \
     src/inference/moments.c src/inference/moments.h \
+    src/inference/posterior_audit.c src/inference/posterior_audit.h \
     src/inference/proposal.c src/inference/proposal.h \
     src/inference/race.c \
     src/inference/result.c src/inference/result.h \
@@ -24,6 +26,8 @@ libinternal_la_SOURCES += \
     src/inference/route_sparse_grid.c \
     src/inference/route_subdivision.c \
     src/inference/run.c \
+    src/inference/subspace.c src/inference/subspace.h \
+    src/inference/surrogate.c src/inference/surrogate.h \
     src/inference/survey.c src/inference/survey.h \
     src/inference/target.c src/inference/target.h \
     src/inference/truncated_normal.c src/inference/truncated_normal.h
