@@ -1,4 +1,4 @@
-EXTRA_PROGRAMS += smolyak-bip
+bin_PROGRAMS += smolyak-bip
 smolyak_bip_LDADD = libsmolyak-bip.la -lm
 smolyak_bip_SOURCES = \
     src/cli/check.c \
