@@ -1,13 +1,12 @@
 libinternal_la_SOURCES += \
     src/input/formula.c src/input/formula.h \
     src/problem/check.c \
-    problems/formula.c \
-    problems/linear.c \
+    problems/formula_model.c \
+    problems/linear_model.c \
     problems/parameters.c problems/parameters.h \
     problems/registry.c problems/registry.h \
     problems/diffusion/coefficient.c \
-    problems/diffusion/diffusion.h \
-    problems/diffusion/model.c \
+    problems/diffusion/diffusion.c problems/diffusion/diffusion.h \
     problems/diffusion/truncation.c \
     problems/fem/assembly.c problems/fem/assembly.h \
     problems/fem/field.c problems/fem/field.h \
@@ -15,9 +14,8 @@ libinternal_la_SOURCES += \
     problems/fem/mesh.c problems/fem/mesh.h \
     problems/fem/space.c problems/fem/space.h \
     problems/linear_system/bounds.c \
-    problems/linear_system/linear_system.h \
+    problems/linear_system/linear_system.c problems/linear_system/linear_system.h \
     problems/linear_system/matrices.c \
-    problems/linear_system/model.c \
     problems/operator/affine.c problems/operator/affine.h \
     problems/operator/cholmod.c \
     problems/operator/lane_band.c \

@@ -79,7 +79,8 @@ static sbip_status analyse(sbip_plan *plan, size_t room, sbip_arena *arena, sbip
     if (bytes > sbip_memory_size())
         return sbip_fail(err, SBIP_FAILED, "no memory to factorise %.0f unknowns: the factor takes %.3g GiB",
                          n, bytes / 0x1p30);
-    plan->alone = (sbip_solver_cost){0.02 * s->common.fl + 12 * entries + 20 * n, 1.5 * entries + 15 * n};
+    plan->alone = (sbip_solver_cost){0.02 * s->common.fl + 8 * entries + (s->factor->is_super ? 400 : 20) * n,
+                                     1.5 * entries + 15 * n};
     return SBIP_OK;
 }
 

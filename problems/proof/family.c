@@ -7,7 +7,7 @@
 #include "problems/proof/norms.h"
 
 /* An attempt may take this many nanoseconds, or this many solves if that is longer. */
-static const double LEAST_EFFORT = 2e8, EFFORT_IN_SOLVES = 150;
+static const double LEAST_EFFORT = 2e8, EFFORT_IN_SOLVES = 80;
 
 sbip_status sbip_family_init(const sbip_affine *affine, const sbip_parameters *box, double solve_cost,
                              sbip_arena *arena, sbip_family *family, sbip_error *err) {

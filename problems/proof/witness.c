@@ -175,17 +175,19 @@ static sbip_status follow(sbip_hunt *h, double s, sbip_error *err) {
     return SBIP_OK;
 }
 
-static sbip_status follow_afresh(sbip_hunt *h, sbip_error *err) {
+static sbip_status follow_afresh(sbip_hunt *h, double s, sbip_error *err) {
     randomise(h, 1, h->left);
     randomise(h, 1, h->right);
-    return follow(h, 1, err);
+    return follow(h, s, err);
 }
 
-sbip_status sbip_hunt_along(sbip_hunt *hunt, const double *direction, sbip_error *err) {
-    if (hunt->found) return SBIP_OK;
-    memcpy(hunt->direction, direction, hunt->solve.system->box.count * sizeof *direction);
+sbip_status sbip_hunt_along(sbip_hunt *hunt, const double *point, sbip_error *err) {
+    const size_t terms = hunt->affine->matrix.terms;
+    const double s = fabs(point[cblas_idamax((int)terms, point, 1)]);
+    if (hunt->found || s == 0) return SBIP_OK;
+    for (size_t j = 0; j < terms; j++) hunt->direction[j] = point[j] / s;
     hunt->spent = 0;
-    return follow_afresh(hunt, err);
+    return follow_afresh(hunt, s, err);
 }
 
 /* ---- Choosing lines ---- */
@@ -225,7 +227,7 @@ sbip_status sbip_hunt_corners(sbip_hunt *hunt, sbip_error *err) {
         for (size_t j = 0; j < terms; j++)
             hunt->direction[j] =
                 (terms <= MOST_CORNER_BITS ? corner >> j : sbip_random_bits(&random)) & 1 ? 1 : -1;
-        SBIP_TRY(follow_afresh(hunt, err));
+        SBIP_TRY(follow_afresh(hunt, 1, err));
     }
     return SBIP_OK;
 }

@@ -26,7 +26,7 @@ sbip_status sbip_hunt_centre(sbip_hunt *hunt, sbip_error *err);
 /* Towards the corners at which the matrix weakens fastest. */
 sbip_status sbip_hunt_downhill(sbip_hunt *hunt, sbip_error *err);
 /* On the line through the centre and a point of the scaled box. */
-sbip_status sbip_hunt_along(sbip_hunt *hunt, const double *direction, sbip_error *err);
+sbip_status sbip_hunt_along(sbip_hunt *hunt, const double *point, sbip_error *err);
 /* Towards every corner, or as many random ones as the effort allows. */
 sbip_status sbip_hunt_corners(sbip_hunt *hunt, sbip_error *err);
 
