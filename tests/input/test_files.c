@@ -72,8 +72,7 @@ static void every_way_to_save_a_table_reads_the_same(void **state) {
         "1.5,-2\n30,0.25\n",
         "1.5, -2\r30 ,0.25",
         "1.5,\t-2\n30,\t0.25\n",
-        "\xEF\xBB\xBF"
-        "1.5,-2\r\n\r\n,\r\n30,0.25\r\n,\r\n",
+        "\357\273\2771.5,-2\r\n\r\n,\r\n30,0.25\r\n,\r\n",
         "\"1.5\",\"-2\"\n\"30\",\"0.25\"\n",
         "\"1,5\",-2\n30,\"0,25\"\n",
         "Run of 3 May, by A. N. Other, at 20 C\n\nleft,\"right, upper\"\nm,m/s\n1.5,-2\n30,0.25\n",
@@ -84,7 +83,7 @@ static void every_way_to_save_a_table_reads_the_same(void **state) {
         ",,,\n,a,b,\n,1.5,-2,\n,30,0.25,\n",
         "\"\",\"V1\",\"V2\"\n\"1\",1.5,-2\n\"2\",30,0.25\n",
         "\"left side\" \"right side\"\n+1.5 -2\n30 0.25\n",
-        COORDINATE "general\n% note\n\n2 2 5\n2 2 .25\n1 1 1\n2 1 3D1\n1 2 -2\n1 1 0.5",
+        "%%MatrixMarket matrix coordinate real general\n%\n\n2 2 5\n2 2 .25\n1 1 1\n2 1 3D1\n1 2 -2\n1 1 .5",
         "%%matrixmarket MATRIX Array Double General\r\n2\t2\r\n1.5\r\n30\r\n-2\r\n0.25\r\n",
     };
     for (size_t i = 0; i < SBIP_COUNT(forms); i++)
@@ -113,9 +112,7 @@ static void a_table_is_never_misread(void **state) {
         {"a\n2\n\"\"\n3\n", "f:3: the cell in column 1 is empty"},
         {"a\nca.1.5\n3\n", "f:2: 'ca.1.5'"},
         {"a\nabout 1.5\n3\n", "f:2: "},
-        {"\xE2\x88\x92"
-         "1\n3\n",
-         "outside ASCII"},
+        {"\342\210\2221\n3\n", "outside ASCII"},
         {"1\n5%\n", "f:2: '5%'"},
         {"1\n1e999\n", "not a finite number"},
         {"1.234;2,5\n", "one decimal mark"},
