@@ -10,6 +10,13 @@ static const double UNLIKELY_MISFIT = 1e-3;
 
 static double entry(const double *values, size_t index) { return values ? values[index] : NAN; }
 
+/* A run that ends very early has none. */
+static bool has_values(const sbip_summary *summary) {
+    for (size_t i = 0; i < summary->count; i++)
+        if (!isnan(entry(summary->mean, i))) return true;
+    return false;
+}
+
 static size_t rows_for(size_t count) { return count <= WHOLE_LIST ? count : SELECTION; }
 
 static void write_status(FILE *stream, const sbip_result *result) {
@@ -123,7 +130,7 @@ static void write_qoi(FILE *stream, const sbip_result *result) {
 static void write_misfit(FILE *stream, const sbip_result *result) {
     if (!result->has_data || isnan(result->misfit)) return;
     sbip_text_item(stream, "Misfit", "chi^2 = %s at best, where noise alone gives about %.0f",
-                   sbip_show(result->misfit, 4).text, result->misfit_expected);
+                   sbip_show(round(100 * result->misfit) / 100, 4).text, result->misfit_expected);
     if (!(result->misfit_probability < UNLIKELY_MISFIT)) return;
     sbip_text_item(stream, "WARNING",
                    "the model does not fit the data: the chance that noise explains this misfit is %s. Check "
@@ -140,8 +147,8 @@ static void write_text(const void *subject, FILE *stream) {
     const sbip_result *result = subject;
     write_status(stream, result);
     write_evidence(stream, result);
-    write_parameters(stream, result);
-    if (result->qoi.count > 0) write_qoi(stream, result);
+    if (has_values(&result->parameters) || result->map) write_parameters(stream, result);
+    if (has_values(&result->qoi)) write_qoi(stream, result);
     fputc('\n', stream);
     sbip_text_posedness(stream, &result->posedness);
     write_misfit(stream, result);
