@@ -28,6 +28,7 @@ static inline int remove_entry(const char *path, const struct stat *about, int k
 }
 
 static inline int leave_scratch(void **state) {
+    if (!*state) return 0;
     const int outcome = chdir("/") || nftw(*state, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     free(*state);
     return outcome;
