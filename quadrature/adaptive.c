@@ -103,7 +103,8 @@ static sbip_status follow_forecast(sbip_adaptive *a, sbip_goal goal, double tole
         double error;
         SBIP_TRY(foresee(a, goal, &error, err));
         const double unreachable = a->drift * a->forecast.unreachable;
-        if ((error <= tolerance && isfinite(error)) || (unreachable > tolerance && error < 2 * unreachable)) break;
+        if ((error <= tolerance && isfinite(error)) || (unreachable > tolerance && error < 2 * unreachable))
+            break;
         SBIP_TRY(add_batch(a, 0.7 * tolerance, room_left(a, evaluations), &grew, err));
     }
     return SBIP_OK;

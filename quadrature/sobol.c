@@ -2,6 +2,8 @@
 
 #include "core/random.h"
 
+enum { FIXED_DIMENSIONS = 4, BLOCK_RATIO = 8 };
+
 SBIP_INLINE uint32_t reverse_bits(uint32_t x) {
     x = (x & 0x55555555U) << 1 | (x >> 1 & 0x55555555U);
     x = (x & 0x33333333U) << 2 | (x >> 2 & 0x33333333U);
@@ -60,23 +62,44 @@ SBIP_KERNEL static void scramble(const uint32_t *first_tile, uint32_t offset, ui
     }
 }
 
-static void coordinate(const sbip_sobol *sobol, uint64_t stream, size_t tile, size_t j, double *points) {
-    sbip_random random = {.seed = sobol->seed, .stream = stream, .drawn = j};
-    scramble(sobol->first_tile[j], digits_of(sobol->direction[j], tile * SBIP_LANES),
-             sbip_random_bits(&random), points);
+/* A few pairs and triples of Sobol's dimensions stay correlated over millions of points, whatever the
+ * scramble. So each stream rotates the later dimensions within the blocks [4, 32), [32, 256), ..., and those
+ * faults fall on other coordinates each time. */
+static size_t source_of(size_t dimension, uint64_t rotation, size_t j) {
+    if (j < FIXED_DIMENSIONS) return j;
+    size_t first = FIXED_DIMENSIONS;
+    while (BLOCK_RATIO * first <= j) first *= BLOCK_RATIO;
+    return first + (uint32_t)(j + rotation) % (uint32_t)(sbip_min(BLOCK_RATIO * first, dimension) - first);
+}
+
+static uint64_t key_of(const sbip_sobol *sobol, uint64_t stream, size_t j) {
+    return sbip_random_bits(&(sbip_random){.seed = sobol->seed, .stream = stream, .drawn = j});
+}
+
+static uint64_t rotation_of(const sbip_sobol *sobol, uint64_t stream) {
+    return key_of(sobol, stream, SIZE_MAX) >> 40;
+}
+
+static void coordinate(const sbip_sobol *sobol, uint64_t stream, uint64_t rotation, size_t tile, size_t j,
+                       double *points) {
+    const size_t source = source_of(sobol->dimension, rotation, j);
+    scramble(sobol->first_tile[source], digits_of(sobol->direction[source], tile * SBIP_LANES),
+             key_of(sobol, stream, j), points);
 }
 
 void sbip_sobol_tile(const sbip_sobol *sobol, uint64_t stream, size_t tile, sbip_lanes *points) {
-    for (size_t j = 0; j < sobol->dimension; j++) coordinate(sobol, stream, tile, j, points[j]);
+    const uint64_t rotation = rotation_of(sobol, stream);
+    for (size_t j = 0; j < sobol->dimension; j++) coordinate(sobol, stream, rotation, tile, j, points[j]);
 }
 
 void sbip_sobol_rows(const sbip_sobol *sobol, uint64_t stream, size_t first, size_t count, double *rows) {
+    const uint64_t rotation = rotation_of(sobol, stream);
     for (size_t tile = first / SBIP_LANES; tile * SBIP_LANES < first + count; tile++) {
         const size_t begin = sbip_max(first, tile * SBIP_LANES);
         const size_t end = sbip_min(first + count, (tile + 1) * SBIP_LANES);
         for (size_t j = 0; j < sobol->dimension; j++) {
             sbip_lanes points;
-            coordinate(sobol, stream, tile, j, points);
+            coordinate(sobol, stream, rotation, tile, j, points);
             for (size_t i = begin; i < end; i++)
                 rows[(i - first) * sobol->dimension + j] = 2 * points[i % SBIP_LANES] - 1;
         }

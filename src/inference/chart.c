@@ -9,8 +9,9 @@
 
 #define UNIFORM_PRECISION 3.0
 #define LEAST_SITE 0.05
-/* A site is widened by this factor, since a Gaussian of the uniform's variance is too thin near the bounds. */
-#define SITE_TEMPERING 0.6
+/* A site is widened by this factor, since a Gaussian of the uniform's variance is too thin near the bounds.
+ */
+#define SITE_TEMPERING 0.8
 /* A step with less precision and tilt than this is flat, and one with more than TIGHT is worth correcting. */
 #define FLAT_PRECISION 2e-3
 #define FLAT_TILT 0.05
@@ -28,16 +29,20 @@ typedef struct {
     size_t *order;
 } builder;
 
-static double dot(size_t count, const double *a, const double *b) { return cblas_ddot((int)count, a, 1, b, 1); }
+static double dot(size_t count, const double *a, const double *b) {
+    return cblas_ddot((int)count, a, 1, b, 1);
+}
 
-/* The mean and variance of exp(tilt x - precision x^2 / 2) on [-1, 1], by a midpoint rule where it matters. */
+/* The mean and variance of exp(tilt x - precision x^2 / 2) on [-1, 1], by a midpoint rule where it matters.
+ */
 static void truncated_moments(double tilt, double precision, double *mean, double *variance) {
     const double mode = fmax(-1, fmin(1, tilt / precision)), slope = fabs(tilt - precision * mode), fall = 18;
     const double reach = 2 * fall / (slope + sqrt(slope * slope + 2 * fall * precision));
     const double lower = fmax(-1 - mode, -reach), step = (fmin(1 - mode, reach) - lower) / MOMENT_SAMPLES;
     double sums[3] = {0};
     for (size_t i = 0; i < MOMENT_SAMPLES; i++) {
-        const double x = lower + ((double)i + 0.5) * step, weight = exp(-slope * fabs(x) - precision * x * x / 2);
+        const double x = lower + ((double)i + 0.5) * step,
+                     weight = exp(-slope * fabs(x) - precision * x * x / 2);
         sums[0] += weight;
         sums[1] += weight * x;
         sums[2] += weight * x * x;
@@ -48,7 +53,8 @@ static void truncated_moments(double tilt, double precision, double *mean, doubl
 
 static void residual_at_sites(const builder *b, double *residual) {
     memcpy(residual, b->offset, b->k * sizeof *residual);
-    cblas_dgemv(CblasColMajor, CblasNoTrans, (int)b->k, (int)b->d, 1, b->a, (int)b->k, b->site_mean, 1, 1, residual, 1);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, (int)b->k, (int)b->d, 1, b->a, (int)b->k, b->site_mean, 1, 1,
+                residual, 1);
 }
 
 /* With S = I + A T^-1 A^T = L L^T, leaves L^-1 A T^-1/2 in `whitened` and L^-1 (b + A mu) in `vector`. */
@@ -58,7 +64,8 @@ static bool whiten(const builder *b) {
     cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, k, d, 1, b->whitened, k, 0, b->gram, k);
     for (size_t i = 0; i < b->k; i++) b->gram[i * (b->k + 1)] += 1;
     if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', k, b->gram, k)) return false;
-    cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, k, d, 1, b->gram, k, b->whitened, k);
+    cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, k, d, 1, b->gram, k,
+                b->whitened, k);
     residual_at_sites(b, b->vector);
     cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, k, b->gram, k, b->vector, 1);
     return true;
@@ -73,8 +80,10 @@ static double update_sites(const builder *b, double *mean) {
         const double variance = fmax(1 - dot(b->k, v, v), 1e-15) / site;
         const double centre = b->site_mean[j] - dot(b->k, v, b->vector) / sqrt(site);
         const double precision = fmax(1 / variance - site, 1e-12), tilt = centre / variance - pull;
-        double bounded_mean = tilt / UNIFORM_PRECISION, bounded_variance = 1 / (UNIFORM_PRECISION + precision);
-        if (precision > FLAT_PRECISION || fabs(tilt) > FLAT_TILT) truncated_moments(tilt, precision, &bounded_mean, &bounded_variance);
+        double bounded_mean = tilt / UNIFORM_PRECISION,
+               bounded_variance = 1 / (UNIFORM_PRECISION + precision);
+        if (precision > FLAT_PRECISION || fabs(tilt) > FLAT_TILT)
+            truncated_moments(tilt, precision, &bounded_mean, &bounded_variance);
         if (!isfinite(bounded_mean + bounded_variance)) continue;
         const double wanted = fmax(1 / bounded_variance - precision, LEAST_SITE);
         const double wanted_pull = bounded_mean * (wanted + precision) - tilt;
@@ -118,7 +127,8 @@ static void add_steps(sbip_chart *chart, const builder *b, const size_t *pivot_o
     for (size_t place = 0; place < b->k; place++) add_step(chart, b, place, w);
     /* Past the rank, the pivots say nothing: order by the information that is left. */
     for (size_t place = b->k; place < b->d; place++) {
-        cblas_dgemv(CblasColMajor, CblasNoTrans, (int)b->k, (int)b->k, 1, w, (int)b->k, b->a + pivot_order[place] * b->k, 1, 0, b->vector, 1);
+        cblas_dgemv(CblasColMajor, CblasNoTrans, (int)b->k, (int)b->k, 1, w, (int)b->k,
+                    b->a + pivot_order[place] * b->k, 1, 0, b->vector, 1);
         b->strength[place] = -dot(b->k, b->vector, b->vector);
     }
     gsl_sort_index(b->order + b->k, b->strength + b->k, 1, b->d - b->k);
@@ -134,8 +144,10 @@ static void classify_steps(sbip_chart *chart, const builder *b, unsigned correct
     memcpy(residual, chart->start, b->k * sizeof *residual);
     for (size_t at = 0; at < b->d; at++) {
         sbip_step *step = &chart->steps[at];
-        step->is_flat = step->precision < FLAT_PRECISION && fabs(dot(b->k, chart->gains + at * b->k, residual)) < FLAT_TILT;
-        cblas_daxpy((int)b->k, chart->mean[step->coordinate] - step->site_mean, chart->columns + at * b->k, 1, residual, 1);
+        step->is_flat = step->precision < FLAT_PRECISION &&
+                        fabs(dot(b->k, chart->gains + at * b->k, residual)) < FLAT_TILT;
+        cblas_daxpy((int)b->k, chart->mean[step->coordinate] - step->site_mean, chart->columns + at * b->k, 1,
+                    residual, 1);
         if (step->precision < threshold) continue;
         threshold = PRECISION_PER_GROUP * step->precision;
         step->corrections = corrections;
@@ -151,7 +163,7 @@ static double inflation(const sbip_linear_model *model, double widening) {
         const double square = pow(model->matrix[model->order[place] * model->rank + place], 2);
         informed += square / (square + UNIFORM_PRECISION);
     }
-    return 1 + widening * 0.7 / sqrt(informed);
+    return 1 + widening * 0.4 / sqrt(informed);
 }
 
 static sbip_status build(sbip_chart *chart, builder *b, const sbip_linear_model *model, size_t residuals,

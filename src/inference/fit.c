@@ -1,5 +1,6 @@
-/* Fits the proposal. It starts from one chart at the best mode, keeps each change of style that a pilot sample
- * shows to pay, and adds a chart wherever a descent ends in a part of the posterior that it does not cover. */
+/* Fits the proposal. It starts from one chart at the best mode, keeps each change of style that a pilot
+ * sample shows to pay, and adds a chart wherever a descent ends in a part of the posterior that it does not
+ * cover. */
 #include <string.h>
 
 #include "inference/survey.h"
@@ -7,7 +8,7 @@
 /* A point is poorly covered when its weight is this many means. */
 #define HEAVY 32.0
 /* An overlap that no change of style is tried on. */
-#define GOOD_OVERLAP 0.93
+#define GOOD_OVERLAP 0.88
 /* What quasi-Monte Carlo has to resolve even under a perfect proposal, in units of lost overlap. */
 #define BASE_VARIANCE 0.03
 #define TWIN_WIDENING 4.0
@@ -27,22 +28,27 @@ static size_t pilot_points(const sbip_target *target) {
     return sbip_min(sbip_target_spare(target) / PILOTS_PER_SPARE, MOST_PILOT);
 }
 
-static bool affords(const sbip_target *target, size_t evaluations) { return evaluations <= sbip_target_remaining(target) / 16; }
+static bool affords(const sbip_target *target, size_t evaluations) {
+    return evaluations <= sbip_target_remaining(target) / 16;
+}
 
 static size_t chart_cost(const sbip_target *target, sbip_style style) {
     return (style.centres ? 1 + CENTRING_ROUNDS : 1) * sbip_linear_model_cost(target, style.curves);
 }
 
 /* Appends the chart for an anchor, and with `twin` a wider one, which bounds the weights in the tails. */
-static sbip_status append(sbip_proposal *proposal, sbip_style style, const double *anchor, bool twin, sbip_error *err) {
+static sbip_status append(sbip_proposal *proposal, sbip_style style, const double *anchor, bool twin,
+                          sbip_error *err) {
     sbip_target *target = proposal->target;
     sbip_component *component = &proposal->components[proposal->count];
     double *copy = sbip_take(&proposal->arena, target->dimension, sizeof *copy);
     SBIP_TRY(sbip_arena_check(&proposal->arena, "a chart", err));
-    *component = (sbip_component){.anchor = memcpy(copy, anchor, target->dimension * sizeof *copy), .tiles = 1};
+    *component =
+        (sbip_component){.anchor = memcpy(copy, anchor, target->dimension * sizeof *copy), .tiles = 1};
     sbip_linear_model model;
     for (size_t round = 0; round <= (style.centres ? CENTRING_ROUNDS : 0); round++) {
-        SBIP_TRY(sbip_linear_model_make(&model, target, round ? component->chart.mean : anchor, style.curves, &proposal->arena, err));
+        SBIP_TRY(sbip_linear_model_make(&model, target, round ? component->chart.mean : anchor, style.curves,
+                                        &proposal->arena, err));
         SBIP_TRY(sbip_chart_make(&component->chart, &model, target, style.chart, &proposal->arena, err));
     }
     proposal->count++;
@@ -64,36 +70,43 @@ static void allocate(sbip_proposal *proposal, const double *mass) {
     const double affordable = (double)sbip_target_spare(proposal->target) / (8 * SBIP_LANES);
     const double top = fmin(fmin(MOST_TILES, affordable), CYCLE_TILES * largest / total);
     for (size_t c = 0; c < proposal->count; c++) {
-        const double tiles = proposal->components[c].anchor ? top * mass[c] / largest : (double)proposal->components[c - 1].tiles / 8;
+        const double tiles = proposal->components[c].anchor ? top * mass[c] / largest
+                                                            : (double)proposal->components[c - 1].tiles / 8;
         proposal->components[c].tiles = (size_t)1 << (tiles > 1 ? lround(log2(tiles)) : 0);
     }
 }
 
-static sbip_status draw_pilot(const sbip_survey *survey, const sbip_proposal *proposal, sbip_pool *pilot, sbip_error *err) {
+static sbip_status draw_pilot(const sbip_survey *survey, const sbip_proposal *proposal, sbip_pool *pilot,
+                              sbip_error *err) {
     sbip_job_report(survey->target->job, "fitting a map to the posterior", INFINITY);
-    return sbip_pool_draw(pilot, proposal, survey->samplers, SBIP_PILOTS, 0, pilot_points(survey->target), err);
+    return sbip_pool_draw(pilot, proposal, survey->samplers, SBIP_PILOTS, 0, pilot_points(survey->target),
+                          err);
 }
 
 /* Draws a pilot, after one with equal shares that shows how the mass divides among several anchors. */
-static sbip_status settle(const sbip_survey *survey, sbip_proposal *proposal, sbip_pool *pilot, sbip_error *err) {
+static sbip_status settle(const sbip_survey *survey, sbip_proposal *proposal, sbip_pool *pilot,
+                          sbip_error *err) {
     double mass[SBIP_MAX_CHARTS] = {0};
     for (size_t c = 0; c < proposal->count; c++) mass[c] = proposal->components[c].anchor != NULL;
     allocate(proposal, mass);
     SBIP_TRY(draw_pilot(survey, proposal, pilot, err));
     if (sbip_proposal_anchors(proposal) <= 1) return SBIP_OK;
     memset(mass, 0, sizeof mass);
-    for (size_t i = 0; i < pilot->count; i++) mass[pilot->owner[i]] += exp(pilot->log_weight[i] - pilot->log_mean);
-    for (size_t c = 0; c < proposal->count; c++) mass[c] = pow(mass[c], 0.75); /* a small share is a noisy one */
+    for (size_t i = 0; i < pilot->count; i++)
+        mass[pilot->owner[i]] += exp(pilot->log_weight[i] - pilot->log_mean);
+    for (size_t c = 0; c < proposal->count; c++)
+        mass[c] = pow(mass[c], 0.75); /* a small share is a noisy one */
     allocate(proposal, mass);
     return draw_pilot(survey, proposal, pilot, err);
 }
 
 static size_t settling_cost(const sbip_proposal *proposal) {
-    return 2 * sbip_proposal_evaluations(proposal) * (pilot_points(proposal->target) + sbip_proposal_points(proposal));
+    return 2 * sbip_proposal_evaluations(proposal) *
+           (pilot_points(proposal->target) + sbip_proposal_points(proposal));
 }
 
-/* The integral of 2 p q / (p + q) for the posterior p and the proposal q: 1 if they agree. Unlike an effective
- * sample size, it has bounded terms and falls when q misses a part of p. */
+/* The integral of 2 p q / (p + q) for the posterior p and the proposal q: 1 if they agree. Unlike an
+ * effective sample size, it has bounded terms and falls when q misses a part of p. */
 static double overlap(const sbip_pool *pilot, double log_evidence) {
     double sum = 0;
     for (size_t i = 0; i < pilot->count; i++) sum += 2 / (1 + exp(log_evidence - pilot->log_weight[i]));
@@ -106,27 +119,35 @@ static double expense(const sbip_proposal *proposal, const sbip_pool *pilot, dou
     return sbip_proposal_cost(proposal) * (1 + BASE_VARIANCE - shared) / (shared * shared);
 }
 
-static bool is_good(const sbip_survey *survey) { return overlap(&survey->pilot, survey->pilot.log_mean) >= GOOD_OVERLAP; }
+static bool is_good(const sbip_survey *survey) {
+    return overlap(&survey->pilot, survey->pilot.log_mean) >= GOOD_OVERLAP;
+}
 
-static sbip_status build(const sbip_survey *survey, sbip_style style, const double *extra, sbip_proposal *proposal, sbip_error *err) {
+static sbip_status build(const sbip_survey *survey, sbip_style style, const double *extra,
+                         sbip_proposal *proposal, sbip_error *err) {
     const bool twins = sbip_proposal_anchors(&survey->proposal) + (extra != NULL) <= MOST_TWINS;
     for (size_t c = 0; c < survey->proposal.count; c++)
-        if (survey->proposal.components[c].anchor) SBIP_TRY(append(proposal, style, survey->proposal.components[c].anchor, twins, err));
+        if (survey->proposal.components[c].anchor)
+            SBIP_TRY(append(proposal, style, survey->proposal.components[c].anchor, twins, err));
     return extra ? append(proposal, style, extra, twins, err) : SBIP_OK;
 }
 
 /* Tries the same anchors, and `extra` if there is one, in a style. With `insists`, any result is taken. */
-static sbip_status challenge(sbip_survey *survey, sbip_style style, const double *extra, bool insists, bool *won, sbip_error *err) {
+static sbip_status challenge(sbip_survey *survey, sbip_style style, const double *extra, bool insists,
+                             bool *won, sbip_error *err) {
     *won = false;
     const size_t anchors = sbip_proposal_anchors(&survey->proposal) + (extra != NULL);
-    if (anchors > SBIP_MAX_CHARTS || !affords(survey->target, anchors * chart_cost(survey->target, style))) return SBIP_OK;
+    if (anchors > SBIP_MAX_CHARTS || !affords(survey->target, anchors * chart_cost(survey->target, style)))
+        return SBIP_OK;
     sbip_proposal proposal = {.target = survey->target, .sobol = survey->proposal.sobol};
     sbip_pool pilot = {0};
     sbip_status status = build(survey, style, extra, &proposal, err);
-    if (status == SBIP_OK && affords(survey->target, settling_cost(&proposal))) status = settle(survey, &proposal, &pilot, err);
+    if (status == SBIP_OK && affords(survey->target, settling_cost(&proposal)))
+        status = settle(survey, &proposal, &pilot, err);
     if (status == SBIP_OK && pilot.count) {
         const double log_evidence = fmax(pilot.log_mean, survey->pilot.log_mean);
-        *won = insists || expense(&proposal, &pilot, log_evidence) < expense(&survey->proposal, &survey->pilot, log_evidence);
+        *won = insists || expense(&proposal, &pilot, log_evidence) <
+                              expense(&survey->proposal, &survey->pilot, log_evidence);
     }
     sbip_arena_free(*won ? &survey->proposal.arena : &proposal.arena);
     sbip_arena_free(*won ? &survey->pilot.arena : &pilot.arena);
@@ -165,8 +186,8 @@ static sbip_status tune(sbip_survey *survey, sbip_error *err) {
 }
 
 /* The log of each point's weight under the proposal, in means, for at most a tile of points. */
-static sbip_status heaviness(const sbip_survey *survey, size_t count, const double *u, const double *potential, double *log_weight,
-                             sbip_error *err) {
+static sbip_status heaviness(const sbip_survey *survey, size_t count, const double *u,
+                             const double *potential, double *log_weight, sbip_error *err) {
     const size_t d = survey->target->dimension;
     sbip_tile_load(count, d, u, d, survey->samplers->tile);
     SBIP_TRY(sbip_proposal_density(&survey->proposal, survey->samplers, log_weight, err));
@@ -176,8 +197,8 @@ static sbip_status heaviness(const sbip_survey *survey, size_t count, const doub
 
 /* Samples a trial chart at a poorly covered point, for the posterior's share that lies around it and is as
  * poorly covered, and the variance that this share adds to the weights. */
-static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_pool *pool, const double *u, double *mass,
-                               double *variance, sbip_error *err) {
+static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_pool *pool, const double *u,
+                               double *mass, double *variance, sbip_error *err) {
     sbip_target *target = survey->target;
     SBIP_TRY(append(trial, survey->style, u, false, err));
     trial->components[0].tiles = 2;
@@ -185,11 +206,14 @@ static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_p
     *mass = *variance = 0;
     for (size_t first = 0; first < pool->count; first += SBIP_LANES) {
         sbip_lanes potential, log_weight;
-        for (size_t i = 0; i < SBIP_LANES; i++) potential[i] = sbip_potential(target, pool->rows + (first + i) * sbip_target_width(target));
-        SBIP_TRY(heaviness(survey, SBIP_LANES, pool->u + first * target->dimension, potential, log_weight, err));
+        for (size_t i = 0; i < SBIP_LANES; i++)
+            potential[i] = sbip_potential(target, pool->rows + (first + i) * sbip_target_width(target));
+        SBIP_TRY(
+            heaviness(survey, SBIP_LANES, pool->u + first * target->dimension, potential, log_weight, err));
         for (size_t i = 0; i < SBIP_LANES; i++) {
             if (log_weight[i] < log(HEAVY)) continue;
-            const double share = exp(fmin(pool->log_weight[first + i] - survey->pilot.log_mean, 100)) / (double)pool->count;
+            const double share =
+                exp(fmin(pool->log_weight[first + i] - survey->pilot.log_mean, 100)) / (double)pool->count;
             *mass += share;
             *variance += share * fmin(exp(log_weight[i]), 20 / target->job->settings->tolerance);
         }
@@ -224,7 +248,8 @@ static sbip_status cover(sbip_survey *survey, size_t first, size_t *added, bool 
     *added = 0;
     *complete = false;
     for (size_t mode = first; mode < survey->modes.count; mode++) {
-        const size_t cost = (size_t)8 * SBIP_LANES * sbip_proposal_evaluations(proposal) + 2 * chart_cost(survey->target, survey->style);
+        const size_t cost = (size_t)8 * SBIP_LANES * sbip_proposal_evaluations(proposal) +
+                            2 * chart_cost(survey->target, survey->style);
         if (cost > sbip_target_remaining(survey->target) / 2) return SBIP_OK;
         bool found;
         SBIP_TRY(is_gap(survey, mode, &found, err));
@@ -272,19 +297,24 @@ sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err) {
     sbip_target *target = survey->target;
     SBIP_TAKE(&survey->arena, survey->samplers, target->job->threads);
     SBIP_TRY(sbip_arena_check(&survey->arena, "the threads", err));
-    for (size_t i = 0; i < target->job->threads; i++) SBIP_TRY(sbip_sampler_init(&survey->samplers[i], target, &survey->arena, err));
+    for (size_t i = 0; i < target->job->threads; i++)
+        SBIP_TRY(sbip_sampler_init(&survey->samplers[i], target, &survey->arena, err));
     survey->is_fitted = true;
     if (target->residuals == 0) return SBIP_OK;
 
-    SBIP_TRY(append(&survey->proposal, survey->style, sbip_mode(&survey->modes, survey->modes.best), true, err));
+    SBIP_TRY(
+        append(&survey->proposal, survey->style, sbip_mode(&survey->modes, survey->modes.best), true, err));
     if (settling_cost(&survey->proposal) / 2 > sbip_target_remaining(target))
-        return sbip_fail(err, SBIP_NOT_CONVERGED, "the budget of %zu solves is too small to survey the posterior: raise method.max_solves",
-                         target->job->settings->max_solves);
+        return sbip_fail(
+            err, SBIP_NOT_CONVERGED,
+            "the budget of %zu solves is too small to survey the posterior: raise method.max_solves",
+            target->job->settings->max_solves);
     SBIP_TRY(settle(survey, &survey->proposal, &survey->pilot, err));
     SBIP_TRY(tune(survey, err));
     SBIP_TRY(cover_all(survey, err));
     for (bool won = true; won && !is_good(survey);)
-        SBIP_TRY(challenge(survey, survey->style, survey->pilot.u + survey->pilot.heaviest * target->dimension, false, &won, err));
+        SBIP_TRY(challenge(survey, survey->style,
+                           survey->pilot.u + survey->pilot.heaviest * target->dimension, false, &won, err));
     return centre_layout(survey, err);
 }
 

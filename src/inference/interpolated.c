@@ -24,7 +24,14 @@
 /* Slower than this, the error falls too slowly for the model to be smooth. */
 #define SMOOTH_RATE 0.35
 
-enum { COVER_POINTS = 24, LEAST_WITNESSES = 48, NODES_PER_WITNESS = 5, MOST_WITNESSES = 4096, MOST_NODES = 200000, CAPPED_WEIGHTS = 64 };
+enum {
+    COVER_POINTS = 24,
+    LEAST_WITNESSES = 48,
+    NODES_PER_WITNESS = 5,
+    MOST_WITNESSES = 4096,
+    MOST_NODES = 200000,
+    CAPPED_WEIGHTS = 64
+};
 
 typedef struct {
     sbip_arena arena;
@@ -71,11 +78,13 @@ static sbip_status compare(fitting *f, sbip_error *err) {
 /* Each time the nodes have quadrupled, projects how many the aim would take. */
 static void watch_progress(fitting *f, double error, double aim) {
     const double nodes = (double)last_sum(f)->solved, unused = (double)room(f);
-    if (nodes >= MOST_NODES || (sbip_surrogate_cost(&f->surrogate) > 4 * f->model->cost && unused > 5e6)) f->stalled = true;
+    if (nodes >= MOST_NODES || (sbip_surrogate_cost(&f->surrogate) > 4 * f->model->cost && unused > 5e6))
+        f->stalled = true;
     if (nodes < 8 * (double)(f->model->dimension + 8) || nodes < 4 * f->checkpoint_nodes) return;
     if (f->checkpoint_nodes > 0) {
         const double rate = log(f->checkpoint_error / error) / log(nodes / f->checkpoint_nodes);
-        f->stalled |= !(rate > SMOOTH_RATE) || nodes * pow(error / aim, 1 / (rate + 0.5)) > 2 * fmin(nodes + unused, MOST_NODES);
+        f->stalled |= !(rate > SMOOTH_RATE) ||
+                      nodes * pow(error / aim, 1 / (rate + 0.5)) > 2 * fmin(nodes + unused, MOST_NODES);
     }
     f->checkpoint_nodes = nodes;
     f->checkpoint_error = error;
@@ -87,9 +96,11 @@ static sbip_status improve(fitting *f, double fall, sbip_error *err) {
     const size_t before = stage->sum.solved;
     sbip_job_report(f->model->job, "interpolating the model", INFINITY);
     if (f->mismatch > SURPRISE * stage->error)
-        SBIP_TRY(sbip_audit_repair(&f->audit, &stage->sum, &stage->expansion, stage->error / stage->drift, room(f), err));
+        SBIP_TRY(sbip_audit_repair(&f->audit, &stage->sum, &stage->expansion, stage->error / stage->drift,
+                                   room(f), err));
     const size_t more = sbip_min(room(f), (size_t)((GROWTH - 1) * (double)before) + f->model->dimension + 1);
-    SBIP_TRY(sbip_adaptive_grow(stage, before ? fmin(fall, 0.8) * stage->error : 0, stage->sum.evaluations + more, err));
+    SBIP_TRY(sbip_adaptive_grow(stage, before ? fmin(fall, 0.8) * stage->error : 0,
+                                stage->sum.evaluations + more, err));
     f->stalled |= stage->sum.solved == before || isinf(stage->error);
     return stage->sum.solved ? compare(f, err) : SBIP_OK;
 }
@@ -104,7 +115,8 @@ static double spread(fitting *f, const double *std) {
             const size_t j = sbip_pair_dimension(sbip_keys_pairs(&sum->terms, t)[a]);
             narrowing *= fmin(1, std[j] / sum->rule[j]->measure.b[1]);
         }
-        for (size_t k = 0; k < f->model->residuals; k++) square += pow(narrowing * sum->coefficients[t * sum->integrand.outputs + k], 2);
+        for (size_t k = 0; k < f->model->residuals; k++)
+            square += pow(narrowing * sum->coefficients[t * sum->integrand.outputs + k], 2);
     }
     return sqrt(square);
 }
@@ -131,23 +143,28 @@ static sbip_status find_marginals(fitting *f, sbip_error *err) {
     double *weight = sbip_take(&f->survey.arena, pilot->count, sizeof *weight);
     SBIP_TRY(sbip_arena_check(&f->survey.arena, "the marginals", err));
     memcpy(weight, pilot->log_weight, pilot->count * sizeof *weight);
-    const double cap = gsl_stats_select(weight, 1, pilot->count, pilot->count - sbip_min(CAPPED_WEIGHTS, pilot->count / 4));
+    const double cap =
+        gsl_stats_select(weight, 1, pilot->count, pilot->count - sbip_min(CAPPED_WEIGHTS, pilot->count / 4));
     for (size_t i = 0; i < pilot->count; i++) weight[i] = exp(fmin(pilot->log_weight[i] - cap, 0));
     for (size_t j = 0; j < d; j++) {
         f->mean[j] = gsl_stats_wmean(weight, 1, pilot->u + j, d, pilot->count);
-        f->std[j] = fmax(gsl_stats_wsd_with_fixed_mean(weight, 1, pilot->u + j, d, pilot->count, f->mean[j]), 1e-7);
+        f->std[j] =
+            fmax(gsl_stats_wsd_with_fixed_mean(weight, 1, pilot->u + j, d, pilot->count, f->mean[j]), 1e-7);
         for (size_t c = 0; c < f->survey.proposal.count; c++)
-            f->std[j] = fmax(f->std[j], fabs(f->survey.proposal.components[c].chart.mean[j] - f->mean[j]) / 3);
+            f->std[j] =
+                fmax(f->std[j], fabs(f->survey.proposal.components[c].chart.mean[j] - f->mean[j]) / 3);
     }
     return SBIP_OK;
 }
 
 static bool deserves_stage(fitting *f) {
-    if (f->surrogate.count == SBIP_MAX_STAGES || room(f) < 2 * last_sum(f)->solved + COVER_POINTS) return false;
+    if (f->surrogate.count == SBIP_MAX_STAGES || room(f) < 2 * last_sum(f)->solved + COVER_POINTS)
+        return false;
     if (f->mismatch <= f->model->job->settings->tolerance) return false;
     const sbip_smolyak *sum = last_sum(f);
     for (size_t j = 0; j < f->model->dimension; j++)
-        if (fabs(f->mean[j] - sbip_smolyak_centre(sum, j)) + f->std[j] > 4 * sum->rule[j]->measure.b[1]) return true;
+        if (fabs(f->mean[j] - sbip_smolyak_centre(sum, j)) + f->std[j] > 4 * sum->rule[j]->measure.b[1])
+            return true;
     return NARROWING * spread(f, f->std) < spread(f, NULL);
 }
 
@@ -204,7 +221,8 @@ static sbip_status sharpen(fitting *f, sbip_answer *answer, sbip_error *err) {
     f->audit.count = 0;
     f->checkpoint_nodes = 0;
     for (;;) {
-        const size_t wanted = sbip_min(sbip_max(LEAST_WITNESSES, last_sum(f)->solved / NODES_PER_WITNESS), MOST_WITNESSES);
+        const size_t wanted =
+            sbip_min(sbip_max(LEAST_WITNESSES, last_sum(f)->solved / NODES_PER_WITNESS), MOST_WITNESSES);
         const size_t more = sbip_min(wanted - sbip_min(wanted, f->audit.count), room(f));
         if (more) SBIP_TRY(add_witnesses(f, more, err));
         SBIP_TRY(measure_flaw(f, err));
@@ -213,7 +231,8 @@ static sbip_status sharpen(fitting *f, sbip_answer *answer, sbip_error *err) {
         SBIP_TRY(compare(f, err));
         /* The audit's mismatch follows the flaw, and costs no survey. */
         const double enough = fmax(f->mismatch * aim / f->flaw.error, f->mismatch / 16);
-        for (const size_t most = 3 * last_sum(f)->solved; f->mismatch > enough && !f->stalled && last_sum(f)->solved < most;) {
+        for (const size_t most = 3 * last_sum(f)->solved;
+             f->mismatch > enough && !f->stalled && last_sum(f)->solved < most;) {
             const double per_mismatch = f->flaw.error / f->mismatch;
             SBIP_TRY(improve(f, enough / f->mismatch, err));
             f->flaw.error = per_mismatch * f->mismatch;
@@ -230,16 +249,19 @@ static sbip_status integrate(fitting *f, sbip_answer *answer, sbip_error *err) {
     SBIP_TRY(sbip_estimate_init(&reduced, &f->surrogate.target, &f->arena, err));
     sbip_status status = SBIP_OK;
     /* A field's size is known only roughly beforehand, so its share of the tolerance may prove too large. */
-    for (double share = can_converge ? tolerance - f->flaw.error : fmin(f->flaw.error, 0.1); status == SBIP_OK; share = reduced.error / 2) {
+    for (double share = can_converge ? tolerance - f->flaw.error : fmin(f->flaw.error, 0.1);
+         status == SBIP_OK; share = reduced.error / 2) {
         status = sbip_race(&f->survey, NULL, share, &reduced, err);
         if (status != SBIP_OK && status != SBIP_NOT_CONVERGED) return status;
         SBIP_TRY(sbip_surrogate_lift(&f->surrogate, &reduced, &f->lifted, err));
         sbip_add_flaw(&f->lifted, &f->flaw);
-        snprintf(f->lifted.route, sizeof f->lifted.route, "%.120s, on an interpolant with %zu nodes", reduced.route, last_sum(f)->solved);
+        snprintf(f->lifted.route, sizeof f->lifted.route, "%.120s, on an interpolant with %zu nodes",
+                 reduced.route, last_sum(f)->solved);
         sbip_estimate_offer(&answer->estimate, &f->lifted);
         if (f->lifted.error <= tolerance) return SBIP_OK;
         if (!can_converge)
-            return sbip_fail(err, SBIP_NOT_CONVERGED, "after %zu solves, the interpolant of the model still causes an error of %.2g",
+            return sbip_fail(err, SBIP_NOT_CONVERGED,
+                             "after %zu solves, the interpolant of the model still causes an error of %.2g",
                              (size_t)f->model->spent, f->flaw.error);
     }
     return status;
@@ -248,7 +270,9 @@ static sbip_status integrate(fitting *f, sbip_answer *answer, sbip_error *err) {
 static sbip_status run(fitting *f, sbip_answer *answer, sbip_error *err) {
     sbip_target *model = f->model;
     if (room(f) < 2 * (model->dimension + 1) + COVER_POINTS + LEAST_WITNESSES)
-        return sbip_fail(err, SBIP_NOT_CONVERGED, "the budget of %zu solves is too small to interpolate the model", model->job->settings->max_solves);
+        return sbip_fail(err, SBIP_NOT_CONVERGED,
+                         "the budget of %zu solves is too small to interpolate the model",
+                         model->job->settings->max_solves);
     SBIP_TAKE(&f->arena, f->mean, model->dimension);
     SBIP_TAKE(&f->arena, f->std, model->dimension);
     SBIP_TRY(sbip_estimate_init(&f->flaw, model, &f->arena, err));
@@ -259,14 +283,18 @@ static sbip_status run(fitting *f, sbip_answer *answer, sbip_error *err) {
     /* The surrogate's own optimum is free, and leaves the model's few steps. */
     const sbip_modes *modes = &f->survey.modes;
     memcpy(f->mean, sbip_mode(modes, modes->best), model->dimension * sizeof *f->mean);
-    SBIP_TRY(sbip_descend(&f->surrogate.target, f->mean, modes->best_row, 1e-10, sbip_target_spare(&f->surrogate.target), err));
-    SBIP_TRY(sbip_polish_map(model, f->mean, sbip_target_remaining(model) / (f->stalled ? 4 : 1), answer, err));
+    SBIP_TRY(sbip_descend(&f->surrogate.target, f->mean, modes->best_row, 1e-10,
+                          sbip_target_spare(&f->surrogate.target), err));
+    SBIP_TRY(
+        sbip_polish_map(model, f->mean, sbip_target_remaining(model) / (f->stalled ? 4 : 1), answer, err));
     return integrate(f, answer, err);
 }
 
 sbip_status sbip_integrate_interpolated(sbip_target *model, sbip_answer *answer, sbip_error *err) {
     const size_t for_map = sbip_min(sbip_target_remaining(model) / 8, 24 * (sbip_jacobian_cost(model) + 1));
-    fitting f = {.model = model, .surrogate = {.model = model, .residual_scale = 1}, .limit = model->allowance - for_map};
+    fitting f = {.model = model,
+                 .surrogate = {.model = model, .residual_scale = 1},
+                 .limit = model->allowance - for_map};
     const sbip_status status = run(&f, answer, err);
     sbip_survey_free(&f.survey);
     sbip_surrogate_free(&f.surrogate);

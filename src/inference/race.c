@@ -46,6 +46,7 @@ static sbip_status line_up(race *r, sbip_estimate *best, sbip_error *err) {
         sbip_estimate_offer(best, &r->estimate);
     }
     const double concentration = sbip_survey_concentration(r->survey);
+
     if (concentration <= MILD) enter(r, &sbip_sparse_grid_route);
     enter(r, &sbip_sobol_route);
     if (concentration > MILD && concentration <= HOPELESS_FOR_GRIDS) enter(r, &sbip_sparse_grid_route);
@@ -62,7 +63,8 @@ static double projection(const race *r, const runner *one, double rate) {
 static runner *leader(race *r) {
     runner *best = NULL;
     for (runner *one = r->runners; one < r->runners + r->count; one++)
-        if (!one->exhausted && (!best || projection(r, one, one->rate) < projection(r, best, best->rate))) best = one;
+        if (!one->exhausted && (!best || projection(r, one, one->rate) < projection(r, best, best->rate)))
+            best = one;
     return best;
 }
 
@@ -72,7 +74,8 @@ static runner *next_runner(race *r, size_t remaining) {
     const double needed = projection(r, best, best->rate);
     const bool finishes = needed <= (double)remaining;
     for (runner *one = r->runners; one < r->runners + r->count; one++)
-        if (!one->exhausted && LAGGING_SHARE * 3 * one->spent < r->spent && needed > r->spent && (!finishes || 2 * needed < (double)remaining))
+        if (!one->exhausted && LAGGING_SHARE * 3 * one->spent < r->spent && needed > r->spent &&
+            (!finishes || 2 * needed < (double)remaining))
             return one;
     /* Past a fair try, a budget that is far too small is not worth spending. */
     const bool is_hopeless = projection(r, best, best->rate + 0.25) > 16 * (double)remaining;
@@ -87,9 +90,12 @@ static sbip_status run_instalment(race *r, runner *one, sbip_estimate *best, sbi
         SBIP_TRY(sbip_arena_check(&r->arena, "a route", err));
         SBIP_TRY(one->route->open(one->state, r->survey, err));
     }
-    const size_t first = sbip_max(sbip_target_spare(target) / 8, 16 * (target->dimension + 16)), before = target->spent;
-    const size_t allowance = sbip_min(sbip_max(first, (size_t)(2 * one->spent)), sbip_target_remaining(target));
-    const sbip_status status = one->route->advance(one->state, r->tolerance, allowance, &r->estimate, &one->exhausted, err);
+    const size_t first = sbip_max(sbip_target_spare(target) / 8, 16 * (target->dimension + 16)),
+                 before = target->spent;
+    const size_t allowance =
+        sbip_min(sbip_max(first, (size_t)(2 * one->spent)), sbip_target_remaining(target));
+    const sbip_status status =
+        one->route->advance(one->state, r->tolerance, allowance, &r->estimate, &one->exhausted, err);
     const double spent = (double)(target->spent - before);
     target->job->evaluations += target->spent - before;
     SBIP_TRY(status);
@@ -111,12 +117,17 @@ static sbip_status give_up(race *r, const sbip_estimate *best, sbip_error *err) 
     for (size_t i = 1; i < r->count; i++) one = r->runners[i].error < one->error ? &r->runners[i] : one;
     const double needed = (double)target->spent + projection(r, one, one->rate);
     if (!(best->error < 1))
-        return sbip_fail(err, SBIP_NOT_CONVERGED, "%zu points did not resolve the integrand, which is too concentrated or too rough", (size_t)target->spent);
+        return sbip_fail(err, SBIP_NOT_CONVERGED,
+                         "%zu points did not resolve the integrand, which is too concentrated or too rough",
+                         (size_t)target->spent);
     if (one->exhausted && 2 * sbip_target_remaining(target) > target->allowance)
         return sbip_fail(err, SBIP_NOT_CONVERGED,
-                         "the error stalled at %.2g: the integrand is too rough, or that is the level of its rounding errors", best->error);
-    return sbip_fail(err, SBIP_NOT_CONVERGED, "the error is %.2g after %zu points, and the tolerance would take about %.1g", best->error,
-                     (size_t)target->spent, needed);
+                         "the error stalled at %.2g: the integrand is too rough, or that is the level of its "
+                         "rounding errors",
+                         best->error);
+    return sbip_fail(err, SBIP_NOT_CONVERGED,
+                     "the error is %.2g after %zu points, and the tolerance would take about %.1g",
+                     best->error, (size_t)target->spent, needed);
 }
 
 static sbip_status run(race *r, const sbip_route *only, sbip_estimate *best, sbip_error *err) {
@@ -133,7 +144,8 @@ static sbip_status run(race *r, const sbip_route *only, sbip_estimate *best, sbi
     return give_up(r, best, err);
 }
 
-sbip_status sbip_race(sbip_survey *survey, const sbip_route *only, double tolerance, sbip_estimate *best, sbip_error *err) {
+sbip_status sbip_race(sbip_survey *survey, const sbip_route *only, double tolerance, sbip_estimate *best,
+                      sbip_error *err) {
     race r = {.survey = survey, .tolerance = tolerance};
     const sbip_status status = run(&r, only, best, err);
     for (size_t i = 0; i < r.count; i++)

@@ -1,5 +1,6 @@
 /* Importance sampling on independent scrambles of the Sobol points, whose spread gives the errors. */
 #include <gsl/gsl_cdf.h>
+#include <gsl/gsl_statistics_double.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -11,7 +12,9 @@
 /* A spread cannot show a part of the integral that no point has met. Such a part weighs up to a few points:
  * UNSEEN mean ones, as beside a jump, and UNSEEN_HEAVY of the heaviest, as in a tail. */
 #define UNSEEN 6.0
-#define UNSEEN_HEAVY 1.5
+#define UNSEEN_HEAVY 3.0
+/* sqrt(pi / 2) for a normal sample, and a little for its being centred on its own median. */
+#define DEVIATION_PER_ABSOLUTE 1.33
 
 enum { MOST_SCRAMBLES = 32, LEAST_SCRAMBLES = 8, MOST_RESTARTS = 8, LEAST_FOR_CONSTANT = 1 << 20 };
 
@@ -34,7 +37,8 @@ static void close_route(void *state) { sbip_arena_free(&((sampling *)state)->are
 static void restart(sampling *s) {
     const sbip_proposal *proposal = &s->survey->proposal;
     const size_t cycle = sbip_proposal_points(proposal) * sbip_proposal_evaluations(proposal);
-    s->count = sbip_min(sbip_max(sbip_target_remaining(s->survey->target) / cycle / 2, LEAST_SCRAMBLES), MOST_SCRAMBLES);
+    s->count = sbip_min(sbip_max(sbip_target_remaining(s->survey->target) / cycle / 2, LEAST_SCRAMBLES),
+                        MOST_SCRAMBLES);
     s->cycles = 0;
     for (scramble *one = s->scrambles; one < s->scrambles + MOST_SCRAMBLES; one++) {
         if (isfinite(one->moments.shift)) sbip_moments_clear(&one->moments, &s->survey->layout);
@@ -72,7 +76,8 @@ static void add_block(void *context, const sbip_sampler *block) {
     for (size_t i = 0; v->scramble->log_weight < v->scramble->moments.shift && i < block->count; i++) {
         if (block->log_weight[i] < v->scramble->moments.shift) continue;
         v->scramble->log_weight = block->log_weight[i];
-        memcpy(v->scramble->heaviest, block->u + i * survey->target->dimension, survey->target->dimension * sizeof *block->u);
+        memcpy(v->scramble->heaviest, block->u + i * survey->target->dimension,
+               survey->target->dimension * sizeof *block->u);
     }
 }
 
@@ -80,22 +85,21 @@ static sbip_status extend_scramble(void *context, size_t task, sbip_error *err) 
     sampling *s = context;
     visit v = {s, &s->scrambles[task]};
     return sbip_proposal_draw(&s->survey->proposal, &s->survey->samplers[sbip_worker()], SBIP_REPLICATES,
-                              s->restarts * MOST_SCRAMBLES + task, s->cycles, s->next_cycles, add_block, &v, err);
+                              s->restarts * MOST_SCRAMBLES + task, s->cycles, s->next_cycles, add_block, &v,
+                              err);
 }
 
 /* The error of (sum of coefficient[i] * the sum at place[i]) / Z, from its spread over the scrambles. Each
- * statistic is such a combination, to first order. */
-static double spread(const sampling *s, const double *factor, size_t terms, const size_t *place, const double *coefficient) {
-    double sum = 0, square = 0, first = 0;
-    for (size_t r = 0; r < s->count; r++) {
-        double value = 0;
-        for (size_t i = 0; i < terms; i++) value += coefficient[i] * s->scrambles[r].moments.sums[place[i]] * factor[r];
-        if (r == 0) first = value;
-        sum += value - first;
-        square += (value - first) * (value - first);
-    }
-    const double n = (double)s->count;
-    return sqrt(fmax(0, square - sum * sum / n) / (n * (n - 1)));
+ * statistic is such a combination, to first order. Now and then one scramble is far off, and then it alone is
+ * the error; the mean absolute deviation gives that, where a variance would give five times as much. */
+static double spread(const sampling *s, const double *factor, size_t terms, const size_t *place,
+                     const double *coefficient) {
+    double values[MOST_SCRAMBLES] = {0};
+    for (size_t r = 0; r < s->count; r++)
+        for (size_t i = 0; i < terms; i++)
+            values[r] += coefficient[i] * s->scrambles[r].moments.sums[place[i]] * factor[r];
+    const double median = gsl_stats_median(values, 1, s->count);
+    return DEVIATION_PER_ABSOLUTE * gsl_stats_absdev_m(values, 1, s->count, median) / sqrt((double)s->count);
 }
 
 static double covariance_spread(const sampling *s, const double *factor, size_t a, size_t b, size_t product) {
@@ -104,45 +108,59 @@ static double covariance_spread(const sampling *s, const double *factor, size_t 
                   (double[]){1, -mean_b, -mean_a, 2 * mean_a * mean_b - sums[product] / sums[0]});
 }
 
-static double points_of(const sampling *s) { return (double)(s->count * s->cycles * sbip_proposal_points(&s->survey->proposal)); }
+static double points_of(const sampling *s) {
+    return (double)(s->count * s->cycles * sbip_proposal_points(&s->survey->proposal));
+}
 
 static void summarise(sampling *s, sbip_estimate *estimate) {
     const sbip_survey *survey = s->survey;
     const sbip_layout *layout = &survey->layout;
     const double points = points_of(s), quantile = gsl_cdf_tdist_Qinv(RISK, (double)s->count - 1);
     sbip_moments_clear(&s->total, layout);
-    for (size_t r = 0; r < s->count; r++) sbip_moments_merge(&s->total, layout, &s->scrambles[r].moments, 1 / points);
+    for (size_t r = 0; r < s->count; r++)
+        sbip_moments_merge(&s->total, layout, &s->scrambles[r].moments, 1 / points);
     sbip_estimate_from_moments(estimate, layout, &s->total);
 
     const double *sums = s->total.sums, *peak = s->total.peak;
     double factor[MOST_SCRAMBLES];
     for (size_t r = 0; r < s->count; r++)
-        factor[r] = quantile * exp(s->scrambles[r].moments.shift - s->total.shift) * (double)s->count / points / sums[0];
+        factor[r] = quantile * exp(s->scrambles[r].moments.shift - s->total.shift) * (double)s->count /
+                    points / sums[0];
     const double missed = fmin(survey->missed_mass, UNSEEN * survey->missed_weight / points);
-    const double unseen = layout->parameters ? UNSEEN / points + UNSEEN_HEAVY * peak[0] / sums[0] + missed : 0;
+    const double unseen =
+        layout->parameters ? UNSEEN / points + UNSEEN_HEAVY * peak[0] / sums[0] + missed : 0;
     estimate->log_evidence_error = fmax(unseen, spread(s, factor, 1, (size_t[]){0}, (double[]){1}));
     const size_t skipped = estimate->dimension - layout->parameters;
     for (size_t c = 0, i = skipped; c < layout->count; c++, i++) {
-        const double hidden = unseen * estimate->std[i] + (c < layout->parameters ? 0 : UNSEEN * peak[1 + c] / sums[0]);
-        estimate->mean_error[i] = fmax(hidden, spread(s, factor, 2, (size_t[]){1 + c, 0}, (double[]){1, -sums[1 + c] / sums[0]}));
-        estimate->std_error[i] = fmax(hidden, sbip_std_error(estimate->std[i], covariance_spread(s, factor, c, c, 1 + layout->count + c)));
+        const double hidden =
+            unseen * estimate->std[i] + (c < layout->parameters ? 0 : UNSEEN * peak[1 + c] / sums[0]);
+        estimate->mean_error[i] =
+            fmax(hidden, spread(s, factor, 2, (size_t[]){1 + c, 0}, (double[]){1, -sums[1 + c] / sums[0]}));
+        estimate->std_error[i] =
+            fmax(hidden,
+                 sbip_std_error(estimate->std[i], covariance_spread(s, factor, c, c, 1 + layout->count + c)));
     }
     for (size_t a = 0; layout->covariance && a < layout->parameters; a++)
         for (size_t b = a + 1; b < layout->parameters; b++) {
-            const double error = covariance_spread(s, factor, a, b, layout->covariance + a * layout->parameters + b);
-            estimate->covariance_error = fmax(estimate->covariance_error, error / (3 * (estimate->std[a] + estimate->std[b])));
+            const double error =
+                covariance_spread(s, factor, a, b, layout->covariance + a * layout->parameters + b);
+            estimate->covariance_error =
+                fmax(estimate->covariance_error, error / (3 * (estimate->std[a] + estimate->std[b])));
         }
     sbip_estimate_score(estimate);
     const size_t anchors = sbip_proposal_anchors(&survey->proposal);
-    snprintf(estimate->route, sizeof estimate->route, anchors ? "%.0f Sobol points through %zu Laplace map%s" : "%.0f Sobol points", points,
-             anchors, anchors == 1 ? "" : "s");
+    snprintf(estimate->route, sizeof estimate->route,
+             anchors ? "%.0f Sobol points through %zu Laplace map%s" : "%.0f Sobol points", points, anchors,
+             anchors == 1 ? "" : "s");
 }
 
 /* A QoI that has been constant so far may be the indicator of a rare event. */
 static bool wants_more_points(const sampling *s, const sbip_estimate *estimate) {
-    if (points_of(s) >= (double)sbip_min(LEAST_FOR_CONSTANT, 4 * sbip_target_spare(s->survey->target))) return false;
+    if (points_of(s) >= (double)sbip_min(LEAST_FOR_CONSTANT, 4 * sbip_target_spare(s->survey->target)))
+        return false;
     size_t constant = 0;
-    for (size_t k = 0; k < estimate->qois; k++) constant += !(estimate->std[estimate->dimension + k] > 0);
+    for (size_t k = 0; k < estimate->qois; k++)
+        constant += estimate->std[estimate->dimension + k] > 0 ? 0U : 1U;
     return constant > (s->survey->target->qoi_is_field ? estimate->qois - 1 : 0);
 }
 
@@ -152,8 +170,11 @@ static sbip_status mend_tail(sampling *s, double tolerance, const sbip_estimate 
     const bool is_heavy = share * points_of(s) > 100 && 16 * share > estimate->error;
     if (!is_heavy || estimate->error < 3 * tolerance || s->restarts == MOST_RESTARTS) return SBIP_OK;
     const scramble *worst = s->scrambles;
-    for (size_t r = 1; r < s->count; r++) worst = s->scrambles[r].log_weight > worst->log_weight ? &s->scrambles[r] : worst;
-    if (8 * points_of(s) * (double)sbip_proposal_evaluations(&s->survey->proposal) > (double)sbip_target_remaining(s->survey->target)) return SBIP_OK;
+    for (size_t r = 1; r < s->count; r++)
+        worst = s->scrambles[r].log_weight > worst->log_weight ? &s->scrambles[r] : worst;
+    if (8 * points_of(s) * (double)sbip_proposal_evaluations(&s->survey->proposal) >
+        (double)sbip_target_remaining(s->survey->target))
+        return SBIP_OK;
     bool changed;
     SBIP_TRY(sbip_survey_reinforce(s->survey, worst->heaviest, &changed, err));
     s->restarts += changed;
@@ -161,13 +182,15 @@ static sbip_status mend_tail(sampling *s, double tolerance, const sbip_estimate 
     return SBIP_OK;
 }
 
-static sbip_status advance(void *state, double tolerance, size_t allowance, sbip_estimate *estimate, bool *exhausted, sbip_error *err) {
+static sbip_status advance(void *state, double tolerance, size_t allowance, sbip_estimate *estimate,
+                           bool *exhausted, sbip_error *err) {
     sampling *s = state;
     sbip_target *target = s->survey->target;
     const sbip_proposal *proposal = &s->survey->proposal;
     for (const size_t before = target->spent;;) {
         const size_t cycle = s->count * sbip_proposal_points(proposal) * sbip_proposal_evaluations(proposal);
-        /* The first look is at no fewer points than are cheap. Later ones double, as far as the budget goes. */
+        /* The first look is at no fewer points than are cheap. Later ones double, as far as the budget goes.
+         */
         size_t more = sbip_max(s->cycles, 1);
         while (s->cycles == 0 && 2 * more * cycle <= allowance) more *= 2;
         while (more * cycle > sbip_target_remaining(target)) more /= 2;
@@ -184,4 +207,5 @@ static sbip_status advance(void *state, double tolerance, size_t allowance, sbip
     }
 }
 
-const sbip_route sbip_sobol_route = {"integrating on Sobol points", 0.7, 0.5, sizeof(sampling), open_route, advance, close_route};
+const sbip_route sbip_sobol_route = {
+    "integrating on Sobol points", 0.7, 0.5, sizeof(sampling), open_route, advance, close_route};

@@ -15,7 +15,9 @@ static sbip_status evaluate_model(void *user, size_t count, const double *u, dou
     return sbip_target_evaluate(((sbip_surrogate *)user)->model, count, u, f, err);
 }
 
-static double largest_of(size_t count, const double *values) { return count ? values[cblas_idamax((int)count, values, 1)] : 0; }
+static double largest_of(size_t count, const double *values) {
+    return count ? values[cblas_idamax((int)count, values, 1)] : 0;
+}
 
 static void scale_outputs(void *user, const double *integral, const double *rms, double *scale) {
     (void)integral;
@@ -24,11 +26,14 @@ static void scale_outputs(void *user, const double *integral, const double *rms,
     const double field = largest_of(model->qois, rms + model->residuals);
     for (size_t o = 0; o < sbip_target_width(model); o++) {
         const double size = model->qoi_is_field ? field : rms[o];
-        scale[o] = o < model->residuals ? surrogate->residual_scale : size > 0 ? surrogate->qoi_scale / size : 0;
+        scale[o] = o < model->residuals ? surrogate->residual_scale
+                   : size > 0           ? surrogate->qoi_scale / size
+                                        : 0;
     }
 }
 
-sbip_status sbip_surrogate_add_stage(sbip_surrogate *surrogate, const double *mean, const double *std, sbip_error *err) {
+sbip_status sbip_surrogate_add_stage(sbip_surrogate *surrogate, const double *mean, const double *std,
+                                     sbip_error *err) {
     const sbip_target *model = surrogate->model;
     const sbip_job *job = model->job;
     sbip_stage *stage = &surrogate->stages[surrogate->count++];
@@ -39,7 +44,8 @@ sbip_status sbip_surrogate_add_stage(sbip_surrogate *surrogate, const double *me
         /* The box supplies a precision of about 3. Even an exponential tail ends within the reach. */
         const double precision = mean ? 1 / (std[j] * std[j]) - 3 : 0;
         stage->reach[j] = mean ? std[j] * (4 - log(job->settings->tolerance)) : INFINITY;
-        if (precision > 1) stage->bells[j] = (sbip_bell){sbip_inside(mean[j] * (1 + 3 / precision)), precision};
+        if (precision > 1)
+            stage->bells[j] = (sbip_bell){sbip_inside(mean[j] * (1 + 3 / precision)), precision};
     }
     const sbip_integrand integrand = {.dimension = model->dimension,
                                       .outputs = sbip_target_width(model),
@@ -59,7 +65,7 @@ void sbip_surrogate_free(sbip_surrogate *surrogate) {
 }
 
 static size_t stage_at(const sbip_surrogate *surrogate, const double *u) {
-    size_t s = surrogate->count - 1;
+    size_t s = surrogate->frozen_count - 1;
     for (size_t j = 0; s > 0 && j < surrogate->model->dimension; j++) {
         const sbip_stage *stage = &surrogate->stages[s];
         if (fabs(u[j] - sbip_smolyak_centre(&stage->adaptive.sum, j)) <= stage->reach[j]) continue;
@@ -70,15 +76,17 @@ static size_t stage_at(const sbip_surrogate *surrogate, const double *u) {
 }
 
 /* Gathers each stage's points, so that no lane is wasted. */
-static sbip_status evaluate_by_stage(sbip_surrogate *surrogate, size_t count, const double *u, double *f, sbip_arena *arena, sbip_error *err) {
+static sbip_status evaluate_by_stage(sbip_surrogate *surrogate, size_t count, const double *u, double *f,
+                                     sbip_arena *arena, sbip_error *err) {
     const size_t d = surrogate->target.dimension, width = sbip_target_width(&surrogate->target);
     size_t *stage = sbip_reserve(arena, NULL, count, sizeof *stage), members[SBIP_MAX_STAGES] = {0};
     double *points = sbip_reserve(arena, NULL, count * (d + width), sizeof *points);
     SBIP_TRY(sbip_arena_check(arena, "evaluating an interpolant", err));
     double *rows = points + count * d;
     for (size_t i = 0; i < count; i++) members[stage[i] = stage_at(surrogate, u + i * d)]++;
-    for (size_t s = 0; s < surrogate->count; s++) {
-        if (members[s] == count) return sbip_expansion_evaluate(&surrogate->stages[s].frozen, count, u, f, err);
+    for (size_t s = 0; s < surrogate->frozen_count; s++) {
+        if (members[s] == count)
+            return sbip_expansion_evaluate(&surrogate->stages[s].frozen, count, u, f, err);
         if (members[s] == 0) continue;
         for (size_t i = 0, at = 0; i < count; i++)
             if (stage[i] == s) memcpy(points + at++ * d, u + i * d, d * sizeof *u);
@@ -98,7 +106,8 @@ static sbip_status evaluate_share(void *user, size_t count, const double *u, dou
 
 static sbip_status evaluate(void *user, size_t count, const double *u, double *f, sbip_error *err) {
     const sbip_target *target = &((sbip_surrogate *)user)->target;
-    sbip_shared_function shared = {evaluate_share, user, target->dimension, sbip_target_width(target), target->job->threads, SBIP_LANES};
+    sbip_shared_function shared = {
+        evaluate_share, user, target->dimension, sbip_target_width(target), target->job->threads, SBIP_LANES};
     return sbip_share_batch(&shared, count, u, f, err);
 }
 
@@ -108,9 +117,10 @@ static size_t all_terms(const sbip_surrogate *surrogate) {
     return terms;
 }
 
-/* Finds coordinates for `length` outputs from `first`, in all stages' coefficients. A negative error keeps them. */
-static sbip_status compress(sbip_surrogate *surrogate, size_t first, size_t length, double error, bool by_entry, sbip_subspace *subspace,
-                            sbip_error *err) {
+/* Finds coordinates for `length` outputs from `first`, in all stages' coefficients. A negative error keeps
+ * them. */
+static sbip_status compress(sbip_surrogate *surrogate, size_t first, size_t length, double error,
+                            bool by_entry, sbip_subspace *subspace, sbip_error *err) {
     const size_t terms = all_terms(surrogate), width = sbip_target_width(surrogate->model);
     const bool keeps = length <= LONGEST_UNCOMPRESSED || error < 0;
     double *vectors = sbip_take(&surrogate->frozen, terms * length, sizeof *vectors);
@@ -118,7 +128,8 @@ static sbip_status compress(sbip_surrogate *surrogate, size_t first, size_t leng
     for (size_t s = 0, row = 0; s < surrogate->count; s++) {
         const sbip_smolyak *sum = &surrogate->stages[s].adaptive.sum;
         for (size_t t = 0; t < sum->terms.count; t++, row++)
-            cblas_dcopy((int)length, sum->coefficients + t * width + first, 1, vectors + row * (keeps ? 1 : length), keeps ? (int)terms : 1);
+            cblas_dcopy((int)length, sum->coefficients + t * width + first, 1,
+                        vectors + row * (keeps ? 1 : length), keeps ? (int)terms : 1);
     }
     *subspace = (sbip_subspace){.length = length, .rank = length, .coordinates = vectors};
     if (keeps) return SBIP_OK;
@@ -137,7 +148,8 @@ static sbip_status share_tolerance(sbip_surrogate *surrogate, double field, sbip
     double *height = unit + qoi->rank;
     for (size_t k = 0; k < qoi->rank; k++) {
         height[k] = fabs(largest_of(qoi->length, qoi->basis + k * qoi->length));
-        const double spread = height[k] * cblas_dnrm2((int)varying, qoi->coordinates + (k + 1) * terms - varying, 1);
+        const double spread =
+            height[k] * cblas_dnrm2((int)varying, qoi->coordinates + (k + 1) * terms - varying, 1);
         total += unit[k] = sqrt(spread / field) + 1e-3;
     }
     for (size_t k = 0; k < qoi->rank; k++) unit[k] *= field / total / height[k];
@@ -147,39 +159,47 @@ static sbip_status share_tolerance(sbip_surrogate *surrogate, double field, sbip
 
 static double cost_of(const sbip_surrogate *surrogate, size_t width) {
     const size_t terms = surrogate->stages[surrogate->count - 1].adaptive.sum.terms.count;
-    return 10 + 3 * (double)surrogate->model->dimension + (double)(terms * (width + 3)) / PRODUCTS_PER_NANOSECOND;
+    return 10 + 3 * (double)surrogate->model->dimension +
+           (double)(terms * (width + 3)) / PRODUCTS_PER_NANOSECOND;
 }
 
 double sbip_surrogate_cost(const sbip_surrogate *surrogate) {
-    return cost_of(surrogate, sbip_min(sbip_target_width(surrogate->model), (size_t)2 * LONGEST_UNCOMPRESSED));
+    return cost_of(surrogate,
+                   sbip_min(sbip_target_width(surrogate->model), (size_t)2 * LONGEST_UNCOMPRESSED));
 }
 
 sbip_status sbip_surrogate_freeze(sbip_surrogate *surrogate, double temperature, sbip_error *err) {
     const sbip_target *model = surrogate->model;
     sbip_arena_free(&surrogate->frozen);
+    surrogate->frozen_count = surrogate->count;
     const double share = COMPRESSION * model->job->settings->tolerance;
-    const double field = fmax(largest_of(model->qois, sbip_surrogate_last(surrogate)->rms + model->residuals), 1e-200);
+    const double field =
+        fmax(largest_of(model->qois, sbip_surrogate_last(surrogate)->rms + model->residuals), 1e-200);
     /* A dropped part of r is orthogonal to the rest, so it changes the potential by half its square. */
     SBIP_TRY(compress(surrogate, 0, model->residuals, sqrt(share), false, &surrogate->residuals, err));
-    SBIP_TRY(compress(surrogate, model->residuals, model->qois, model->qoi_is_field ? share * field : -1, true, &surrogate->qoi, err));
+    SBIP_TRY(compress(surrogate, model->residuals, model->qois, model->qoi_is_field ? share * field : -1,
+                      true, &surrogate->qoi, err));
 
     const size_t m = surrogate->residuals.rank, width = m + surrogate->qoi.rank, terms = all_terms(surrogate);
     const double cost = cost_of(surrogate, width);
-    surrogate->target = (sbip_target){.job = model->job,
-                                      .dimension = model->dimension,
-                                      .residuals = m,
-                                      .qois = surrogate->qoi.rank,
-                                      .qoi_is_field = model->qoi_is_field,
-                                      .cost = cost,
-                                      .user = surrogate,
-                                      .evaluate = evaluate,
-                                      .allowance = (size_t)(MOST_NANOSECONDS / (cost + 100 + 15 * (double)model->dimension))};
+    surrogate->target =
+        (sbip_target){.job = model->job,
+                      .dimension = model->dimension,
+                      .residuals = m,
+                      .qois = surrogate->qoi.rank,
+                      .qoi_is_field = model->qoi_is_field,
+                      .cost = cost,
+                      .user = surrogate,
+                      .evaluate = evaluate,
+                      .allowance = (size_t)(MOST_NANOSECONDS / (cost + 100 + 15 * (double)model->dimension))};
     if (surrogate->qoi.basis) SBIP_TRY(share_tolerance(surrogate, field, err));
     double *coefficients = sbip_take(&surrogate->frozen, terms * width, sizeof *coefficients);
     SBIP_TRY(sbip_arena_check(&surrogate->frozen, "an interpolant", err));
     for (size_t o = 0; o < width; o++)
         cblas_daxpy((int)terms, o < m ? 1 / temperature : 1,
-                    o < m ? surrogate->residuals.coordinates + o * terms : surrogate->qoi.coordinates + (o - m) * terms, 1, coefficients + o, (int)width);
+                    o < m ? surrogate->residuals.coordinates + o * terms
+                          : surrogate->qoi.coordinates + (o - m) * terms,
+                    1, coefficients + o, (int)width);
     for (sbip_stage *stage = surrogate->stages; stage < surrogate->stages + surrogate->count; stage++) {
         stage->frozen = stage->adaptive.expansion;
         stage->frozen.outputs = width;
@@ -190,13 +210,15 @@ sbip_status sbip_surrogate_freeze(sbip_surrogate *surrogate, double temperature,
 }
 
 /* mean = U^T m, and the variance of entry e is U_e^T C U_e. */
-static sbip_status lift_field(const sbip_subspace *field, const sbip_estimate *reduced, sbip_estimate *estimate, sbip_error *err) {
+static sbip_status lift_field(const sbip_subspace *field, const sbip_estimate *reduced,
+                              sbip_estimate *estimate, sbip_error *err) {
     const size_t d = reduced->dimension, rank = field->rank, n = field->length;
     sbip_arena arena = {0};
     double *product = sbip_take(&arena, n, sizeof *product);
     SBIP_TRY(sbip_arena_check(&arena, "a field's statistics", err));
     sbip_subspace_lift(field, reduced->mean + d, memset(estimate->mean + d, 0, n * sizeof *estimate->mean));
-    for (size_t e = d; e < d + n; e++) estimate->std[e] = estimate->mean_error[e] = estimate->std_error[e] = 0;
+    for (size_t e = d; e < d + n; e++)
+        estimate->std[e] = estimate->mean_error[e] = estimate->std_error[e] = 0;
     for (size_t k = 0; k < rank; k++) {
         const double *direction = field->basis + k * n;
         sbip_subspace_lift(field, reduced->qoi_covariance + k * rank, product);
@@ -212,7 +234,8 @@ static sbip_status lift_field(const sbip_subspace *field, const sbip_estimate *r
     return SBIP_OK;
 }
 
-sbip_status sbip_surrogate_lift(const sbip_surrogate *surrogate, const sbip_estimate *reduced, sbip_estimate *estimate, sbip_error *err) {
+sbip_status sbip_surrogate_lift(const sbip_surrogate *surrogate, const sbip_estimate *reduced,
+                                sbip_estimate *estimate, sbip_error *err) {
     if (!surrogate->qoi.basis) {
         sbip_estimate_copy(estimate, reduced);
         return SBIP_OK;
