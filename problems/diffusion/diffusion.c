@@ -80,6 +80,7 @@ static sbip_status read_model(sbip_node node, const sbip_parameters *parameters,
     SBIP_TRY(read_outputs(node, arena, model, err));
     SBIP_TRY(sbip_scatter_new(&self->space, arena, &self->system.pattern, &self->scatter, err));
     SBIP_TRY(sbip_blame(coefficient, sbip_diffusion_discretise(self, arena, err), err));
+    self->system.always_regular = self->coefficient.exponential;
     SBIP_TRY(sbip_system_analyse(&self->system, arena, err));
     model->check = check;
     model->bound_truncation = sbip_diffusion_truncation;

@@ -99,6 +99,9 @@ static bool lies_in_box(const sbip_solve *solve, size_t lane) {
 static sbip_status refuse_point(const sbip_solve *solve, size_t lane, sbip_error *err) {
     const sbip_system *system = solve->system;
     const sbip_phrase y = sbip_phrase_point(system->box.count, solve->y + lane, solve->factor.width);
+    if (system->always_regular)
+        return sbip_fail(err, SBIP_FAILED, "the matrix is too ill-conditioned to factorise at y = %s",
+                         y.text);
     if (solve->factor.sign[lane] != 0)
         return sbip_fail(err, SBIP_BAD_INPUT,
                          "the problem is ill posed: the determinant changes sign, so the matrix is singular "

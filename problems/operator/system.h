@@ -51,6 +51,7 @@ typedef struct {
     /* The sign of det A at the box's centre, or 0 if it is not watched. A point of the box with the other
      * sign shows that A is singular somewhere between. */
     double centre_sign;
+    bool always_regular; /* so that a breakdown is the fault of rounding, not of the problem */
     sbip_plan plan;
 } sbip_system;
 

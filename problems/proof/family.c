@@ -30,10 +30,13 @@ sbip_status sbip_family_init(const sbip_affine *affine, const sbip_parameters *b
     return SBIP_OK;
 }
 
-bool sbip_invert(size_t n, double *matrix, int *pivots) {
+int sbip_invert(size_t n, double *matrix, int *pivots) {
     const int size = (int)n;
-    return !LAPACKE_dgetrf(LAPACK_COL_MAJOR, size, size, matrix, size, pivots) &&
-           !LAPACKE_dgetri(LAPACK_COL_MAJOR, size, matrix, size, pivots);
+    if (LAPACKE_dgetrf(LAPACK_COL_MAJOR, size, size, matrix, size, pivots)) return 0;
+    int sign = 1;
+    for (size_t i = 0; i < n; i++)
+        if ((matrix[i * n + i] < 0) != (pivots[i] != (int)i + 1)) sign = -sign;
+    return LAPACKE_dgetri(LAPACK_COL_MAJOR, size, matrix, size, pivots) ? 0 : sign;
 }
 
 /* ---- Diagonal dominance ---- */

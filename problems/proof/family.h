@@ -37,7 +37,8 @@ sbip_proof sbip_prove_definite, sbip_prove_near_centre, sbip_prove_by_subdivisio
 sbip_status sbip_bound_symmetric_part(const sbip_family *family, const sbip_matrix *v, bool thorough,
                                       double *bound, sbip_error *err);
 
-/* Inverts a matrix (n x n) in place; false if it is singular. `pivots` holds n values. */
-bool sbip_invert(size_t n, double *matrix, int *pivots);
+/* Inverts a matrix (n x n) in place, and returns the sign of its determinant: 0 if it is singular. `pivots`
+ * holds n values. */
+int sbip_invert(size_t n, double *matrix, int *pivots);
 
 #endif

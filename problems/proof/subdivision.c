@@ -8,7 +8,7 @@
 
 #include "problems/proof/family.h"
 
-enum { MAX_DEPTH = 200 };
+enum { MAX_DEPTH = 200, RETREATS = 16 };
 
 typedef struct {
     const sbip_family *family;
@@ -32,12 +32,13 @@ static double narrow_gap(const divider *d, double shift, double factor) {
     return factor * cblas_dasum(n * n, d->product, 1);
 }
 
-/* Sets W and I - E, and finds the parameter that adds most to E. False if A is singular at the middle. */
-static bool find_gap(const divider *d, const double *box, size_t *heaviest) {
+/* Sets W and I - E, and finds the parameter that adds most to E. Returns the sign of det A at the middle. */
+static int find_gap(const divider *d, const double *box, size_t *heaviest) {
     const sbip_series *matrix = &d->family->affine->matrix;
     sbip_series_evaluate(matrix, 1, box, d->entries);
     sbip_pattern_densify(d->family->pattern, d->entries, d->w);
-    if (!sbip_invert(d->n, d->w, d->pivots)) return false;
+    const int sign = sbip_invert(d->n, d->w, d->pivots);
+    if (sign == 0) return 0;
     for (size_t i = 0; i < d->n * d->n; i++) d->gap[i] = i % (d->n + 1) == 0;
     narrow_gap(d, 1, 1);
     double most = 0;
@@ -50,7 +51,7 @@ static bool find_gap(const divider *d, const double *box, size_t *heaviest) {
     for (size_t i = 0; i < d->n * d->n; i++) d->w[i] = fabs(d->w[i]);
     memcpy(d->entries, d->family->magnitude, matrix->size * sizeof *d->entries);
     narrow_gap(d, 0, d->family->rounding);
-    return true;
+    return sign;
 }
 
 /* Takes v from (I - E) v = |W| 1. If in fact (I - E) v >= s |W| 1, then |A^-1|_inf <= max v / s. */
@@ -81,10 +82,14 @@ static double search(const divider *d) {
         d->boxes[terms + j] = sbip_half_width(&family->box, j);
     }
     double least = INFINITY, spent = 0;
-    for (size_t waiting = 1; waiting > 0; spent += box_cost) {
+    int centre_sign = 0;
+    for (size_t waiting = 1, retreats = RETREATS; waiting > 0;) {
+        spent += box_cost;
         double *box = d->boxes + (waiting - 1) * 2 * terms, *half = box + 2 * terms;
         size_t split = 0;
-        const bool regular = find_gap(d, box, &split);
+        const int sign = find_gap(d, box, &split);
+        if (centre_sign == 0) centre_sign = sign;
+        const bool regular = sign * centre_sign > 0; /* or else the way from the centre to here is not */
         const double bound = regular ? bound_from_gap(d) : 0;
         if (bound > 0) {
             least = fmin(least, bound);
@@ -93,7 +98,13 @@ static double search(const divider *d) {
         }
         for (size_t j = 0; j < terms; j++)
             family->suspect[j] = (box[j] - sbip_centre(&family->box, j)) / sbip_half_width(&family->box, j);
-        if (!regular || waiting == MAX_DEPTH || spent > family->effort) return 0;
+        if (!regular || spent > family->effort) return 0;
+        if (waiting == MAX_DEPTH) {
+            /* The proof is lost at the very tip of a singular set. Larger boxes nearby may hold a witness. */
+            least = 0;
+            waiting = --retreats;
+            continue;
+        }
         box[terms + split] /= 2;
         memcpy(half, box, 2 * terms * sizeof *box);
         box[split] -= box[terms + split];

@@ -128,6 +128,16 @@ static void the_least_coefficient_is_exact_for_any_range(void **state) {
     assert_int_equal(check_coefficient("mean: 1, modes: [0.7, 0.3]", -1, 1).verdict, SBIP_ILL_POSED);
 }
 
+static void an_overflowing_coefficient_is_a_failure_of_the_solve(void **state) {
+    (void)state;
+    fixture f = open_model("type: diffusion, domain: interval, cells: 4, source: 1, qoi: {points: 0.5}, "
+                           "coefficient: {form: exp, mean: 0, modes: 1000}",
+                           1);
+    double u = 0;
+    assert_fails(f.model.solve(f.workspace, 1, (double[]){1}, &u, &err), SBIP_FAILED, "y = (1)");
+    close_model(&f);
+}
+
 static void mistakes_are_named(void **state) {
     (void)state;
     const char *const cases[][2] = {
@@ -160,6 +170,7 @@ int main(void) {
         cmocka_unit_test(a_list_of_modes_may_be_short_or_long),
         cmocka_unit_test(set_up_does_not_depend_on_the_threads),
         cmocka_unit_test(the_least_coefficient_is_exact_for_any_range),
+        cmocka_unit_test(an_overflowing_coefficient_is_a_failure_of_the_solve),
         cmocka_unit_test(mistakes_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -93,7 +93,7 @@ static void random_systems_are_settled_and_never_wrongly(void **state) {
             assert_true(posedness.coercivity > 0 && posedness.coercivity <= measure_least(&s));
         close_model(&f);
     }
-    assert_in_range(verdicts[SBIP_UNPROVEN], 0, 4);
+    assert_in_range(verdicts[SBIP_UNPROVEN], 0, 2);
     assert_in_range(verdicts[SBIP_WELL_POSED], 100, 300);
 }
 
