@@ -136,6 +136,27 @@ static void operator_bounds_match_closed_forms(void **state) {
     release(&c);
 }
 
+static double bound_for_copies(size_t copies) {
+    text yaml = {0};
+    append(&yaml,
+           "parameters: 1\nnoise: {std: 2}\ndata: {truth: [0], seed: 1}\nmodel: {type: diffusion, cells: 8, "
+           "domain: interval, source: 1, coefficient: {mean: 1, modes: x1/2}, observe: {points: [0.3");
+    for (size_t i = 1; i < copies; i++) append(&yaml, ", 0.3");
+    append(&yaml, "]}}");
+    const checked c = check_text(yaml.chars);
+    const double bound = c.checks->truncation.observations[0];
+    release(&c);
+    sbip_arena_free(&yaml.arena);
+    return bound;
+}
+
+/* Many observations take a route that forms no dense matrix. For copies of one, it is exact too. */
+static void copies_of_an_observation_scale_its_bound(void **state) {
+    (void)state;
+    assert_near(bound_for_copies(9), 3 * bound_for_copies(1), 1e-12);
+    assert_near(bound_for_copies(625), 25 * bound_for_copies(1), 1e-10);
+}
+
 /* Here y1 = 0 makes the problem singular, so nothing can be said of dropping it. */
 static void a_singular_truncation_has_no_bound(void **state) {
     (void)state;
@@ -166,6 +187,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bounds_hold_on_random_problems),
         cmocka_unit_test(operator_bounds_match_closed_forms),
+        cmocka_unit_test(copies_of_an_observation_scale_its_bound),
         cmocka_unit_test(a_singular_truncation_has_no_bound),
         cmocka_unit_test(an_ill_posed_problem_still_has_its_checks),
     };
