@@ -118,10 +118,14 @@ sbip_status sbip_adaptive_grow(sbip_adaptive *adaptive, double tolerance, size_t
     return sbip_expansion_make(&adaptive->expansion, &adaptive->sum, err);
 }
 
+static double audit_work(const sbip_adaptive *a) {
+    return (double)(a->sum.terms.count * (a->sum.integrand.outputs + 2) + 16 * a->sum.integrand.dimension);
+}
+
 /* The most points that an audit may have now. */
 static size_t audit_limit(const sbip_adaptive *a) {
     const sbip_integrand *f = &a->sum.integrand;
-    const double work = (double)(a->sum.terms.count * (f->outputs + 2) + 16 * f->dimension);
+    const double work = audit_work(a);
     const size_t spare = sbip_min(a->strategy.spare, (size_t)(AUDIT_WORK / work));
     const size_t earned = sbip_min(a->sum.solved, (size_t)(16 * AUDIT_WORK / work));
     return sbip_max(LEAST_AUDIT,
@@ -163,6 +167,7 @@ static sbip_status review_sum(sbip_adaptive *a, double tolerance, review *r, sbi
     if (a->audit.count < LEAST_AUDIT / 4 || isinf(r->forecast)) return SBIP_OK;
 
     sbip_findings found;
+    a->sum.work += (double)a->audit.count * audit_work(a) / SBIP_PRODUCTS_PER_NANOSECOND;
     SBIP_TRY(sbip_audit_compare(&a->audit, &a->expansion, a->strategy.threads, &found, err));
     const double rms = a->drift * found.rms;
     r->blind_spot = a->strategy.goal == SBIP_INTEGRAL ? a->drift * found.blind_spot

@@ -177,6 +177,9 @@ sbip_status sbip_difference(sbip_smolyak *sum, size_t index, bool adds, sbip_err
     }
     SBIP_TRY(sbip_arena_check(&sum->arena, "a tensor grid", err));
     find_nodes(&d, &nodes, adds);
+    size_t products = 0;
+    for (size_t a = 0; a < d.index.order; a++) products += d.level[a]->support;
+    sum->work += 2000 + (double)d.node_count * (60 + (double)(outputs * products) / 4);
     if (adds) SBIP_TRY(find_terms(&d, &terms, err));
 
     for (size_t first = 0; first < outputs; first += STRIP) {

@@ -4,6 +4,9 @@
 
 #include "quadrature/smolyak.h"
 
+/* Of a term and a coefficient, for estimates of time. */
+#define SBIP_PRODUCTS_PER_NANOSECOND 25.0
+
 /* It refers to the sum, and is valid until that grows. */
 typedef struct {
     sbip_arena arena;

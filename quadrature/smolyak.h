@@ -24,6 +24,7 @@ typedef struct {
     sbip_integrand integrand;
     sbip_rule **rule;   /* dimension */
     size_t evaluations; /* at nodes and elsewhere */
+    double work;        /* nanoseconds beside those, from counts of operations */
 
     sbip_keys indices, nodes, terms;
     size_t summed, solved; /* the indices and nodes past these are only planned */

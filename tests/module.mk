@@ -7,3 +7,4 @@ include tests/problem/module.mk
 include tests/inference/module.mk
 include tests/cli/module.mk
 include tests/bench/module.mk
+include tests/calibration/module.mk

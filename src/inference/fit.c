@@ -116,7 +116,9 @@ static double overlap(const sbip_pool *pilot, double log_evidence) {
 /* Proportional to the time that a given accuracy takes. */
 static double expense(const sbip_proposal *proposal, const sbip_pool *pilot, double log_evidence) {
     const double shared = overlap(pilot, log_evidence);
-    return sbip_proposal_cost(proposal) * (1 + BASE_VARIANCE - shared) / (shared * shared);
+    const double cost = sbip_proposal_overhead(proposal) +
+                        (double)sbip_proposal_evaluations(proposal) * proposal->target->cost;
+    return cost * (1 + BASE_VARIANCE - shared) / (shared * shared);
 }
 
 static bool is_good(const sbip_survey *survey) {

@@ -7,25 +7,34 @@
 #define INTERPOLANT_COST 1500.0
 #define COST_PER_VALUE 20.0
 
+/* An interpolant is no help to a cheap model that needs more points than this. */
+#define MOST_FREE_POINTS 2e8
+
 enum { AMPLE_BUDGET = 2000000, LEAST_DIRECT_BUDGET = 2000 };
 
 static sbip_status run(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
     sbip_target *model = &full->target;
     if (model->residuals == 0) return sbip_integrate_directly(model, NULL, answer, err);
     const double values = (double)(model->dimension + sbip_min(sbip_target_width(model), 100));
-    const bool is_cheap = model->cost <= INTERPOLANT_COST + COST_PER_VALUE * values && sbip_target_remaining(model) >= AMPLE_BUDGET;
+    const bool is_cheap = model->cost <= INTERPOLANT_COST + COST_PER_VALUE * values &&
+                          sbip_target_remaining(model) >= AMPLE_BUDGET;
 
     const size_t kept_back = is_cheap ? sbip_target_remaining(model) / 64 : 0;
     model->allowance -= kept_back;
-    sbip_status status = is_cheap ? sbip_integrate_directly(model, NULL, answer, err) : sbip_integrate_interpolated(model, answer, err);
+    sbip_status status = is_cheap ? sbip_integrate_directly(model, NULL, answer, err)
+                                  : sbip_integrate_interpolated(model, answer, err);
     model->allowance += kept_back;
     if (status != SBIP_NOT_CONVERGED || sbip_target_remaining(model) < LEAST_DIRECT_BUDGET) return status;
 
+    if (is_cheap && model->needed > MOST_FREE_POINTS) return status;
+
     const double first_error = answer->estimate.error;
     sbip_error second;
-    status = is_cheap ? sbip_integrate_interpolated(model, answer, &second) : sbip_integrate_directly(model, NULL, answer, &second);
+    status = is_cheap ? sbip_integrate_interpolated(model, answer, &second)
+                      : sbip_integrate_directly(model, NULL, answer, &second);
     const bool first_says_more = status == SBIP_NOT_CONVERGED && answer->estimate.error >= first_error;
     return status == SBIP_OK || first_says_more ? status : sbip_fail(err, status, "%s", second.message);
 }
 
-const sbip_method sbip_auto_method = {{"auto", "picks a route for the posterior at hand, and audits it", NULL}, run};
+const sbip_method sbip_auto_method = {
+    {"auto", "picks a route for the posterior at hand, and audits it", NULL}, run};

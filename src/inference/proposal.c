@@ -25,12 +25,14 @@ size_t sbip_proposal_evaluations(const sbip_proposal *proposal) {
     return evaluations;
 }
 
-double sbip_proposal_cost(const sbip_proposal *proposal) {
-    const double d = (double)proposal->target->dimension, evaluations = (double)sbip_proposal_evaluations(proposal);
-    return 20 + d * (4 + 4 * (double)proposal->count + 2 * (evaluations - 1)) + evaluations * proposal->target->cost;
+double sbip_proposal_overhead(const sbip_proposal *proposal) {
+    const double d = (double)proposal->target->dimension,
+                 evaluations = (double)sbip_proposal_evaluations(proposal);
+    return 20 + d * (4 + 4 * (double)proposal->count + 2 * (evaluations - 1));
 }
 
-sbip_status sbip_sampler_init(sbip_sampler *sampler, const sbip_target *target, sbip_arena *arena, sbip_error *err) {
+sbip_status sbip_sampler_init(sbip_sampler *sampler, const sbip_target *target, sbip_arena *arena,
+                              sbip_error *err) {
     sampler->capacity = sbip_target_block(target);
     SBIP_TAKE(arena, sampler->u, sampler->capacity * target->dimension);
     SBIP_TAKE(arena, sampler->rows, sampler->capacity * sbip_target_width(target));
@@ -42,18 +44,21 @@ sbip_status sbip_sampler_init(sbip_sampler *sampler, const sbip_target *target, 
     return sbip_chart_space_init(&sampler->chart_space, target, arena, err);
 }
 
-SBIP_KERNEL static void mix(const sbip_proposal *proposal, const sbip_lanes *densities, double *log_density, size_t *owner) {
+SBIP_KERNEL static void mix(const sbip_proposal *proposal, const sbip_lanes *densities, double *log_density,
+                            size_t *owner) {
     sbip_lanes highest = {0}, sum, owned;
     SBIP_EACH_LANE(lane) {
         owned[lane] = -INFINITY;
         owner[lane] = 0;
     }
     for (size_t c = 0; c < proposal->count; c++) {
-        const double log_share = proposal->components[c].anchor ? log((double)proposal->components[c].tiles) : -INFINITY;
+        const double log_share =
+            proposal->components[c].anchor ? log((double)proposal->components[c].tiles) : -INFINITY;
         SBIP_EACH_LANE(lane) {
             highest[lane] = densities[c][lane] > highest[lane] ? densities[c][lane] : highest[lane];
             owner[lane] = densities[c][lane] + log_share > owned[lane] ? c : owner[lane];
-            owned[lane] = densities[c][lane] + log_share > owned[lane] ? densities[c][lane] + log_share : owned[lane];
+            owned[lane] =
+                densities[c][lane] + log_share > owned[lane] ? densities[c][lane] + log_share : owned[lane];
         }
     }
     SBIP_EACH_LANE(lane) sum[lane] = exp(-highest[lane] > NEGLIGIBLE_LOG ? -highest[lane] : NEGLIGIBLE_LOG);
@@ -69,56 +74,62 @@ SBIP_KERNEL static void mix(const sbip_proposal *proposal, const sbip_lanes *den
 }
 
 /* `source` is the component that drew the tile, whose density is known. */
-static sbip_status weigh_tile(const sbip_proposal *proposal, const sbip_sampler *sampler, size_t source, double *log_density,
-                              size_t *owner, sbip_error *err) {
+static sbip_status weigh_tile(const sbip_proposal *proposal, const sbip_sampler *sampler, size_t source,
+                              double *log_density, size_t *owner, sbip_error *err) {
     for (size_t c = 0; c < proposal->count; c++)
         if (c != source)
-            SBIP_TRY(sbip_chart_map(&proposal->components[c].chart, proposal->target, &sampler->chart_space, NULL, sampler->tile,
-                                    sampler->densities[c], err));
+            SBIP_TRY(sbip_chart_map(&proposal->components[c].chart, proposal->target, &sampler->chart_space,
+                                    NULL, sampler->tile, sampler->densities[c], err));
     mix(proposal, sampler->densities, log_density, owner);
     return SBIP_OK;
 }
 
-sbip_status sbip_proposal_density(const sbip_proposal *proposal, const sbip_sampler *sampler, double *log_density,
-                                  sbip_error *err) {
+sbip_status sbip_proposal_density(const sbip_proposal *proposal, const sbip_sampler *sampler,
+                                  double *log_density, sbip_error *err) {
     return weigh_tile(proposal, sampler, SIZE_MAX, log_density, sampler->owner, err);
 }
 
 /* The source past the last component is the prior. */
-static sbip_status draw_tile(const sbip_proposal *proposal, sbip_sampler *sampler, size_t source, uint64_t stream, size_t tile,
-                             sbip_error *err) {
+static sbip_status draw_tile(const sbip_proposal *proposal, sbip_sampler *sampler, size_t source,
+                             uint64_t stream, size_t tile, sbip_error *err) {
     const size_t d = proposal->target->dimension;
     sbip_sobol_tile(proposal->sobol, stream, tile, sampler->uniform);
     if (source < proposal->count)
-        SBIP_TRY(sbip_chart_map(&proposal->components[source].chart, proposal->target, &sampler->chart_space, sampler->uniform,
-                                sampler->tile, sampler->densities[source], err));
+        SBIP_TRY(sbip_chart_map(&proposal->components[source].chart, proposal->target, &sampler->chart_space,
+                                sampler->uniform, sampler->tile, sampler->densities[source], err));
     else
-        for (size_t j = 0; j < d; j++) SBIP_EACH_LANE(lane) sampler->tile[j][lane] = 2 * sampler->uniform[j][lane] - 1;
-    SBIP_TRY(weigh_tile(proposal, sampler, source, sampler->log_weight + sampler->count, sampler->owner + sampler->count, err));
+        for (size_t j = 0; j < d; j++)
+            SBIP_EACH_LANE(lane) sampler->tile[j][lane] = 2 * sampler->uniform[j][lane] - 1;
+    SBIP_TRY(weigh_tile(proposal, sampler, source, sampler->log_weight + sampler->count,
+                        sampler->owner + sampler->count, err));
     sbip_tile_store(SBIP_LANES, d, sampler->tile, sampler->u + sampler->count * d, d);
     sampler->count += SBIP_LANES;
     return SBIP_OK;
 }
 
-static sbip_status finish_block(sbip_target *target, sbip_sampler *sampler, sbip_visitor *visit, void *context, sbip_error *err) {
+static sbip_status finish_block(sbip_target *target, sbip_sampler *sampler, sbip_visitor *visit,
+                                void *context, sbip_error *err) {
     if (sampler->count == 0) return SBIP_OK;
     SBIP_TRY(sbip_target_evaluate(target, sampler->count, sampler->u, sampler->rows, err));
     for (size_t i = 0; i < sampler->count; i++)
-        sampler->log_weight[i] = -sampler->log_weight[i] - sbip_potential(target, sampler->rows + i * sbip_target_width(target));
+        sampler->log_weight[i] =
+            -sampler->log_weight[i] - sbip_potential(target, sampler->rows + i * sbip_target_width(target));
     visit(context, sampler);
     sampler->count = 0;
     return SBIP_OK;
 }
 
-sbip_status sbip_proposal_draw(const sbip_proposal *proposal, sbip_sampler *sampler, unsigned use, size_t scramble,
-                               size_t first, size_t end, sbip_visitor *visit, void *context, sbip_error *err) {
+sbip_status sbip_proposal_draw(const sbip_proposal *proposal, sbip_sampler *sampler, unsigned use,
+                               size_t scramble, size_t first, size_t end, sbip_visitor *visit, void *context,
+                               sbip_error *err) {
     sampler->count = 0;
     for (size_t source = 0; source <= proposal->count; source++) {
         const size_t tiles = source < proposal->count ? proposal->components[source].tiles : 1;
         const uint64_t stream = sbip_stream(use, scramble * (SBIP_MAX_CHARTS + 1) + source);
         for (size_t tile = first * tiles; tile < end * tiles; tile++) {
             SBIP_TRY(draw_tile(proposal, sampler, source, stream, tile, err));
-            if (sampler->count == sampler->capacity) SBIP_TRY(finish_block(proposal->target, sampler, visit, context, err));
+            if (sampler->count == sampler->capacity)
+                SBIP_TRY(finish_block(proposal->target, sampler, visit, context, err));
         }
     }
     return finish_block(proposal->target, sampler, visit, context, err);
@@ -145,13 +156,15 @@ static void keep_block(void *context, const sbip_sampler *block) {
 static sbip_status fill_cycle(void *context, size_t task, sbip_error *err) {
     filling own = *(const filling *)context;
     own.filled = task * sbip_proposal_points(own.proposal);
-    return sbip_proposal_draw(own.proposal, &own.samplers[sbip_worker()], own.use, own.first_scramble + task, 0, 1, keep_block, &own, err);
+    return sbip_proposal_draw(own.proposal, &own.samplers[sbip_worker()], own.use, own.first_scramble + task,
+                              0, 1, keep_block, &own, err);
 }
 
-sbip_status sbip_pool_draw(sbip_pool *pool, const sbip_proposal *proposal, sbip_sampler *samplers, unsigned use,
-                           size_t first_scramble, size_t points, sbip_error *err) {
+sbip_status sbip_pool_draw(sbip_pool *pool, const sbip_proposal *proposal, sbip_sampler *samplers,
+                           unsigned use, size_t first_scramble, size_t points, sbip_error *err) {
     const sbip_target *target = proposal->target;
-    const size_t cycle = sbip_proposal_points(proposal), cycles = sbip_max(1, points / cycle), count = cycles * cycle;
+    const size_t cycle = sbip_proposal_points(proposal), cycles = sbip_max(1, points / cycle),
+                 count = cycles * cycle;
     pool->count = pool->heaviest = 0;
     SBIP_RESERVE(&pool->arena, pool->u, count * target->dimension);
     SBIP_RESERVE(&pool->arena, pool->rows, count * sbip_target_width(target));

@@ -25,9 +25,9 @@ typedef struct {
 
 size_t sbip_proposal_anchors(const sbip_proposal *proposal);
 size_t sbip_proposal_points(const sbip_proposal *proposal); /* in a cycle */
-/* The target's evaluations and the nanoseconds that a point takes. */
+/* The target's evaluations that a point takes, and the nanoseconds beside them. */
 size_t sbip_proposal_evaluations(const sbip_proposal *proposal);
-double sbip_proposal_cost(const sbip_proposal *proposal);
+double sbip_proposal_overhead(const sbip_proposal *proposal);
 
 /* A thread's space for drawing, and the block that it drew last. */
 typedef struct {
@@ -40,17 +40,19 @@ typedef struct {
     sbip_lanes *uniform, *tile, *densities;
 } sbip_sampler;
 
-sbip_status sbip_sampler_init(sbip_sampler *sampler, const sbip_target *target, sbip_arena *arena, sbip_error *err);
+sbip_status sbip_sampler_init(sbip_sampler *sampler, const sbip_target *target, sbip_arena *arena,
+                              sbip_error *err);
 
 /* The mixture's log density at the sampler's tile, and the owners. Its evaluations are a whole tile's. */
-sbip_status sbip_proposal_density(const sbip_proposal *proposal, const sbip_sampler *sampler, double *log_density,
-                                  sbip_error *err);
+sbip_status sbip_proposal_density(const sbip_proposal *proposal, const sbip_sampler *sampler,
+                                  double *log_density, sbip_error *err);
 
 typedef void sbip_visitor(void *context, const sbip_sampler *block);
 
 /* Draws the cycles first ... end - 1 of one scramble of the Sobol points, a block at a time. */
-sbip_status sbip_proposal_draw(const sbip_proposal *proposal, sbip_sampler *sampler, unsigned use, size_t scramble,
-                               size_t first, size_t end, sbip_visitor *visit, void *context, sbip_error *err);
+sbip_status sbip_proposal_draw(const sbip_proposal *proposal, sbip_sampler *sampler, unsigned use,
+                               size_t scramble, size_t first, size_t end, sbip_visitor *visit, void *context,
+                               sbip_error *err);
 
 /* Weighted points, kept. Zero is an empty pool. */
 typedef struct {
@@ -62,7 +64,7 @@ typedef struct {
 } sbip_pool;
 
 /* Replaces the pool by whole cycles of about `points` points. `samplers` has one for each thread. */
-sbip_status sbip_pool_draw(sbip_pool *pool, const sbip_proposal *proposal, sbip_sampler *samplers, unsigned use,
-                           size_t first_scramble, size_t points, sbip_error *err);
+sbip_status sbip_pool_draw(sbip_pool *pool, const sbip_proposal *proposal, sbip_sampler *samplers,
+                           unsigned use, size_t first_scramble, size_t points, sbip_error *err);
 
 #endif

@@ -1,28 +1,32 @@
 /* No one route suits every posterior, and which one does is best found out by trying. Each instalment goes
  * to the route that is projected to finish first, but a lagging route keeps a small share, since sparse grids
- * and subdivision converge suddenly. All decisions rest on counts, so a run repeats exactly. */
+ * and subdivision converge suddenly. Time is reckoned from counts of operations, so a run repeats exactly. */
 #include <math.h>
 
 #include "inference/route.h"
 
 /* The log of the posterior's concentration up to which a sparse grid starts first, and is tried at all. */
-#define MILD 2.5
-#define HOPELESS_FOR_GRIDS 12.0
+#define MILD 1.0
+#define HOPELESS_FOR_GRIDS 14.0
 #define HIGHEST_RATE 4.0
+/* Nanoseconds: that a route may take beyond the model's own, and after which a lost race is called off. */
+#define MOST_OVERHEAD 6e10
+#define FAIR_TRY 2e9
 
-enum { MOST_ROUTES = 3, LAGGING_SHARE = 8, LEAST_PARTITION = 10000 };
+enum { MOST_ROUTES = 3, LAGGING_SHARE = 24, LEAST_PARTITION = 10000, UNRESOLVED_GROWTH = 100 };
 
 typedef struct {
     const sbip_route *route;
     void *state;
-    bool exhausted;
+    sbip_standing standing;
     double spent, error, rate;
 } runner;
 
 typedef struct {
     sbip_arena arena;
     sbip_survey *survey;
-    double tolerance, spent;
+    sbip_target *target;
+    double tolerance;
     size_t count;
     runner runners[MOST_ROUTES];
     sbip_estimate estimate;
@@ -33,9 +37,7 @@ static void enter(race *r, const sbip_route *route) {
 }
 
 static sbip_status line_up(race *r, sbip_estimate *best, sbip_error *err) {
-    const sbip_target *target = r->survey->target;
-    const bool subdivides_first = target->dimension <= 2 && sbip_target_spare(target) >= LEAST_PARTITION;
-    if (subdivides_first) {
+    if (r->target->dimension <= 2 && sbip_target_spare(r->target) >= LEAST_PARTITION) {
         enter(r, &sbip_subdivision_route);
         enter(r, &sbip_sobol_route);
         return SBIP_OK;
@@ -46,44 +48,58 @@ static sbip_status line_up(race *r, sbip_estimate *best, sbip_error *err) {
         sbip_estimate_offer(best, &r->estimate);
     }
     const double concentration = sbip_survey_concentration(r->survey);
-
     if (concentration <= MILD) enter(r, &sbip_sparse_grid_route);
     enter(r, &sbip_sobol_route);
     if (concentration > MILD && concentration <= HOPELESS_FOR_GRIDS) enter(r, &sbip_sparse_grid_route);
-    if (target->dimension <= SBIP_MAX_SUBDIVIDED) enter(r, &sbip_subdivision_route);
+    if (r->target->dimension <= SBIP_MAX_SUBDIVIDED) enter(r, &sbip_subdivision_route);
     return SBIP_OK;
 }
 
-/* The further evaluations that a route needs at a rate. */
-static double projection(const race *r, const runner *one, double rate) {
-    if (!one->state) return 2 * r->spent;
-    return one->spent * (one->error < 1 ? pow(one->error / r->tolerance, 1 / rate) - 1 : 1000);
+static double time_of(const race *r, const runner *one) {
+    return one->spent * r->target->cost + one->standing.overhead;
 }
 
-static runner *leader(race *r) {
-    runner *best = NULL;
-    for (runner *one = r->runners; one < r->runners + r->count; one++)
-        if (!one->exhausted && (!best || projection(r, one, one->rate) < projection(r, best, best->rate)))
-            best = one;
-    return best;
+/* How many times its work so far a route still needs, if its rate improves by `luck`. */
+static double growth(const race *r, const runner *one, double luck) {
+    return one->error < 1 ? pow(one->error / r->tolerance, 1 / (one->rate + luck)) - 1 : UNRESOLVED_GROWTH;
 }
 
-static runner *next_runner(race *r, size_t remaining) {
-    runner *best = leader(r);
-    if (!best || remaining == 0) return NULL;
-    const double needed = projection(r, best, best->rate);
-    const bool finishes = needed <= (double)remaining;
-    for (runner *one = r->runners; one < r->runners + r->count; one++)
-        if (!one->exhausted && LAGGING_SHARE * 3 * one->spent < r->spent && needed > r->spent &&
-            (!finishes || 2 * needed < (double)remaining))
-            return one;
-    /* Past a fair try, a budget that is far too small is not worth spending. */
-    const bool is_hopeless = projection(r, best, best->rate + 0.25) > 16 * (double)remaining;
-    return is_hopeless && 8 * r->spent > (double)remaining ? NULL : best;
+/* The share of what is left, of the budget or of the time, that a route needs. */
+static double strain(const race *r, const runner *one, double luck) {
+    const double points = one->spent / (double)sbip_target_remaining(r->target);
+    const double time = one->standing.overhead / fmax(MOST_OVERHEAD - one->standing.overhead, 1);
+    return growth(r, one, luck) * fmax(points, time);
+}
+
+static bool is_ahead(const race *r, const runner *one, const runner *other) {
+    if (strain(r, one, 0) > 1 || strain(r, other, 0) > 1) return strain(r, one, 0) < strain(r, other, 0);
+    return growth(r, one, 0) * time_of(r, one) < growth(r, other, 0) * time_of(r, other);
+}
+
+static runner *next_runner(race *r) {
+    if (sbip_target_remaining(r->target) == 0) return NULL;
+    runner *leader = NULL, *last = NULL;
+    double time = 0, spent = 0;
+    for (runner *one = r->runners; one < r->runners + r->count; one++) {
+        time += time_of(r, one);
+        spent += one->spent;
+        if (one->standing.exhausted || one->standing.overhead > MOST_OVERHEAD) continue;
+        if (one->state && (!leader || is_ahead(r, one, leader))) leader = one;
+        if (!last || time_of(r, one) < time_of(r, last)) last = one;
+    }
+    if (!leader) return last;
+    const double needed = growth(r, leader, 0) * time_of(r, leader), share = strain(r, leader, 0);
+    const bool has_no_slack = share > 0.5 && share <= 1;
+    if (!has_no_slack && needed > 4 * time && LAGGING_SHARE * time_of(r, last) < time) return last;
+    if (strain(r, leader, 0.25) <= 2) return leader;
+    if (time < FAIR_TRY && 4 * spent < (double)sbip_target_remaining(r->target)) return last;
+    /* A costly model's user would rather have the best that the budget buys. */
+    return r->target->cost > 1e5 && leader->error > r->tolerance && strain(r, leader, 0.5) <= 16 ? leader
+                                                                                                 : NULL;
 }
 
 static sbip_status run_instalment(race *r, runner *one, sbip_estimate *best, sbip_error *err) {
-    sbip_target *target = r->survey->target;
+    sbip_target *target = r->target;
     sbip_job_report(target->job, one->route->stage, best->error);
     if (!one->state) {
         one->state = sbip_take(&r->arena, 1, one->route->state_size);
@@ -93,51 +109,57 @@ static sbip_status run_instalment(race *r, runner *one, sbip_estimate *best, sbi
     const size_t first = sbip_max(sbip_target_spare(target) / 8, 16 * (target->dimension + 16)),
                  before = target->spent;
     const size_t allowance =
-        sbip_min(sbip_max(first, (size_t)(2 * one->spent)), sbip_target_remaining(target));
+        sbip_min(sbip_max(first, (size_t)(1.5 * one->spent)), sbip_target_remaining(target));
     const sbip_status status =
-        one->route->advance(one->state, r->tolerance, allowance, &r->estimate, &one->exhausted, err);
+        one->route->advance(one->state, r->tolerance, allowance, &r->estimate, &one->standing, err);
     const double spent = (double)(target->spent - before);
     target->job->evaluations += target->spent - before;
     SBIP_TRY(status);
-    one->exhausted |= !(spent > 0);
-    if (spent > 0 && one->error < 1) {
+    if (!(spent > 0)) {
+        one->standing.exhausted = true;
+        return SBIP_OK;
+    }
+    if (one->error < 1) {
         const double rate = log(one->error / r->estimate.error) / log1p(spent / one->spent);
         one->rate = fmin(fmax((rate + one->rate) / 2, one->route->lowest_rate), HIGHEST_RATE);
     }
     one->spent += spent;
-    r->spent += spent;
     one->error = r->estimate.error;
-    if (spent > 0 && !isnan(r->estimate.log_evidence)) sbip_estimate_offer(best, &r->estimate);
+    if (!isnan(r->estimate.log_evidence)) sbip_estimate_offer(best, &r->estimate);
     return SBIP_OK;
 }
 
-static sbip_status give_up(race *r, const sbip_estimate *best, sbip_error *err) {
-    const sbip_target *target = r->survey->target;
-    const runner *one = r->runners;
-    for (size_t i = 1; i < r->count; i++) one = r->runners[i].error < one->error ? &r->runners[i] : one;
-    const double needed = (double)target->spent + projection(r, one, one->rate);
+static sbip_status give_up(const race *r, const sbip_estimate *best, sbip_error *err) {
+    sbip_target *target = r->target;
+    const runner *closest = r->runners;
+    target->needed = INFINITY;
+    for (const runner *one = r->runners; one < r->runners + r->count; one++) {
+        if (one->error < closest->error) closest = one;
+        if (one->error < 1) target->needed = fmin(target->needed, one->spent * (1 + growth(r, one, 0)));
+    }
     if (!(best->error < 1))
         return sbip_fail(err, SBIP_NOT_CONVERGED,
                          "%zu points did not resolve the integrand, which is too concentrated or too rough",
                          (size_t)target->spent);
-    if (one->exhausted && 2 * sbip_target_remaining(target) > target->allowance)
+    if (closest->standing.exhausted && (double)sbip_target_remaining(target) > closest->spent) {
+        target->needed = INFINITY;
         return sbip_fail(err, SBIP_NOT_CONVERGED,
                          "the error stalled at %.2g: the integrand is too rough, or that is the level of its "
                          "rounding errors",
                          best->error);
+    }
     return sbip_fail(err, SBIP_NOT_CONVERGED,
                      "the error is %.2g after %zu points, and the tolerance would take about %.1g",
-                     best->error, (size_t)target->spent, needed);
+                     best->error, (size_t)target->spent, fmax(target->needed, 2 * (double)target->spent));
 }
 
 static sbip_status run(race *r, const sbip_route *only, sbip_estimate *best, sbip_error *err) {
-    sbip_target *target = r->survey->target;
-    SBIP_TRY(sbip_estimate_init(&r->estimate, target, &r->arena, err));
+    SBIP_TRY(sbip_estimate_init(&r->estimate, r->target, &r->arena, err));
     if (only)
         enter(r, only);
     else
         SBIP_TRY(line_up(r, best, err));
-    for (runner *one; (one = next_runner(r, sbip_target_remaining(target)));) {
+    for (runner *one; (one = next_runner(r));) {
         SBIP_TRY(run_instalment(r, one, best, err));
         if (best->error <= r->tolerance) return SBIP_OK;
     }
@@ -146,7 +168,7 @@ static sbip_status run(race *r, const sbip_route *only, sbip_estimate *best, sbi
 
 sbip_status sbip_race(sbip_survey *survey, const sbip_route *only, double tolerance, sbip_estimate *best,
                       sbip_error *err) {
-    race r = {.survey = survey, .tolerance = tolerance};
+    race r = {.survey = survey, .target = survey->target, .tolerance = tolerance};
     const sbip_status status = run(&r, only, best, err);
     for (size_t i = 0; i < r.count; i++)
         if (r.runners[i].state) r.runners[i].route->close(r.runners[i].state);

@@ -5,6 +5,11 @@
 #include "inference/survey.h"
 
 typedef struct {
+    double overhead; /* nanoseconds so far beside the target's own, from counts of operations */
+    bool exhausted;  /* no further instalment would help */
+} sbip_standing;
+
+typedef struct {
     const char *stage;  /* for the progress line */
     double usual_rate;  /* of the error's fall with the evaluations, until one is measured */
     double lowest_rate; /* that the route is sure to reach in the end */
@@ -12,9 +17,9 @@ typedef struct {
     /* The state starts as zero. `close` is called even if `open` fails. */
     sbip_status (*open)(void *state, sbip_survey *survey, sbip_error *err);
     /* Spends about `allowance` more evaluations, and never more than the target has left, or stops at the
-     * tolerance. Sets *exhausted when no further instalment would help. */
-    sbip_status (*advance)(void *state, double tolerance, size_t allowance, sbip_estimate *estimate, bool *exhausted,
-                           sbip_error *err);
+     * tolerance. */
+    sbip_status (*advance)(void *state, double tolerance, size_t allowance, sbip_estimate *estimate,
+                           sbip_standing *standing, sbip_error *err);
     void (*close)(void *state);
 } sbip_route;
 
@@ -24,6 +29,7 @@ enum { SBIP_MAX_SUBDIVIDED = 4 };
 
 /* Integrates to the tolerance: by `only`, or if that is NULL by whichever route gets there first. Offers each
  * instalment's estimate to `best`. With SBIP_NOT_CONVERGED, err says what would help. */
-sbip_status sbip_race(sbip_survey *survey, const sbip_route *only, double tolerance, sbip_estimate *best, sbip_error *err);
+sbip_status sbip_race(sbip_survey *survey, const sbip_route *only, double tolerance, sbip_estimate *best,
+                      sbip_error *err);
 
 #endif

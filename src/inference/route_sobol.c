@@ -183,7 +183,7 @@ static sbip_status mend_tail(sampling *s, double tolerance, const sbip_estimate 
 }
 
 static sbip_status advance(void *state, double tolerance, size_t allowance, sbip_estimate *estimate,
-                           bool *exhausted, sbip_error *err) {
+                           sbip_standing *standing, sbip_error *err) {
     sampling *s = state;
     sbip_target *target = s->survey->target;
     const sbip_proposal *proposal = &s->survey->proposal;
@@ -194,11 +194,13 @@ static sbip_status advance(void *state, double tolerance, size_t allowance, sbip
         size_t more = sbip_max(s->cycles, 1);
         while (s->cycles == 0 && 2 * more * cycle <= allowance) more *= 2;
         while (more * cycle > sbip_target_remaining(target)) more /= 2;
-        *exhausted = more == 0 || 8 * more < s->cycles;
-        if (*exhausted) return SBIP_OK;
+        standing->exhausted = more == 0 || 8 * more < s->cycles;
+        if (standing->exhausted) return SBIP_OK;
         s->next_cycles = s->cycles + more;
         SBIP_TRY(sbip_parallel(target->job->threads, s->count, extend_scramble, s, err));
         s->cycles = s->next_cycles;
+        standing->overhead +=
+            (double)(more * s->count * sbip_proposal_points(proposal)) * sbip_proposal_overhead(proposal);
         summarise(s, estimate);
         if (estimate->error <= tolerance && wants_more_points(s, estimate)) continue;
         if (estimate->error <= tolerance) return SBIP_OK;

@@ -48,7 +48,8 @@ static void scale_outputs(void *user, const double *integral, const double *rms,
     const size_t qois = q->target->qois, d = q->target->dimension;
     const double mass = fmax(fmax(fabs(integral[0]), 1e-6 * rms[0]), 1e-100);
     for (size_t k = 0; k < qois; k++) {
-        const double offset = integral[1 + k] / mass, square = fmax(fabs(integral[1 + qois + k]), 1e-3 * rms[1 + qois + k]) / mass;
+        const double offset = integral[1 + k] / mass,
+                     square = fmax(fabs(integral[1 + qois + k]), 1e-3 * rms[1 + qois + k]) / mass;
         q->present.mean[d + k] = q->layout.centre[q->layout.parameters + k] + offset;
         q->present.std[d + k] = sqrt(fabs(square - offset * offset));
     }
@@ -59,7 +60,8 @@ static void scale_outputs(void *user, const double *integral, const double *rms,
 }
 
 /* Audits each chart's own points as well, since a narrow mode falls between the prior's. */
-static sbip_status add_probe(quadrature *q, const sbip_chart *chart, sbip_audit *probe, size_t tiles, sbip_error *err) {
+static sbip_status add_probe(quadrature *q, const sbip_chart *chart, sbip_audit *probe, size_t tiles,
+                             sbip_error *err) {
     const size_t d = q->target->dimension, number = q->adaptive.probe_count++;
     const sbip_sampler *sampler = q->survey->samplers;
     SBIP_TAKE(&q->arena, probe->volume, tiles * SBIP_LANES);
@@ -68,7 +70,8 @@ static sbip_status add_probe(quadrature *q, const sbip_chart *chart, sbip_audit 
     for (size_t tile = 0; tile < tiles; tile++) {
         double *volume = probe->volume + tile * SBIP_LANES;
         sbip_sobol_tile(q->survey->proposal.sobol, sbip_stream(SBIP_AUDITS, number), tile, sampler->uniform);
-        SBIP_TRY(sbip_chart_map(chart, q->target, &sampler->chart_space, sampler->uniform, sampler->tile, volume, err));
+        SBIP_TRY(sbip_chart_map(chart, q->target, &sampler->chart_space, sampler->uniform, sampler->tile,
+                                volume, err));
         sbip_tile_store(SBIP_LANES, d, sampler->tile, probe->y + tile * SBIP_LANES * d, d);
         /* The mean then covers the part of the box where the chart is denser than the prior. */
         for (size_t i = 0; i < SBIP_LANES; i++) volume[i] = 1 / (1 + exp(volume[i]));
@@ -88,7 +91,8 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
     SBIP_TAKE(&q->arena, q->bounds, 1 + 2 * q->layout.count);
     SBIP_TRY(sbip_moments_init(&q->moments, &q->layout, &q->arena, err));
     SBIP_TRY(sbip_estimate_init(&q->present, target, &q->arena, err));
-    memcpy(q->layout.centre + q->layout.parameters, survey->layout.centre + q->layout.parameters, target->qois * sizeof(double));
+    memcpy(q->layout.centre + q->layout.parameters, survey->layout.centre + q->layout.parameters,
+           target->qois * sizeof(double));
 
     sbip_integrand f = {.dimension = target->dimension,
                         .outputs = 1 + 2 * target->qois,
@@ -97,14 +101,16 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
                         .type = &sbip_gauss_patterson,
                         .has_density = target->residuals > 0};
     SBIP_TRY(sbip_rule_find(settings->rule, &f.type, err));
-    const sbip_strategy strategy = {SBIP_INTEGRAL, scale_outputs, sbip_target_spare(target), target->job->threads, settings->seed};
+    const sbip_strategy strategy = {SBIP_INTEGRAL, scale_outputs, sbip_target_spare(target),
+                                    target->job->threads, settings->seed};
     SBIP_TRY(sbip_adaptive_init(&q->adaptive, &f, &strategy, err));
     SBIP_TAKE(&q->arena, q->adaptive.probes, survey->proposal.count);
     SBIP_TRY(sbip_arena_check(&q->arena, "an audit", err));
     for (size_t c = 0; c < survey->proposal.count; c++)
         if (survey->proposal.components[c].anchor)
-            SBIP_TRY(add_probe(q, &survey->proposal.components[c].chart, &q->adaptive.probes[q->adaptive.probe_count],
-                               strategy.spare > 4096 ? 4 : 1, err));
+            SBIP_TRY(add_probe(q, &survey->proposal.components[c].chart,
+                               &q->adaptive.probes[q->adaptive.probe_count], strategy.spare > 4096 ? 4 : 1,
+                               err));
     return SBIP_OK;
 }
 
@@ -139,7 +145,8 @@ static void sum_qoi_products(const quadrature *q) {
     for (size_t i = 0; i < sum->solved; i++) {
         const double *f = sum->values + i * sum->integrand.outputs;
         for (size_t a = 0; f[0] > 0 && a < qois; a++)
-            for (size_t b = a; b < qois; b++) products[a * qois + b] += sum->node_weights[i] * (f[1 + a] / f[0]) * f[1 + b];
+            for (size_t b = a; b < qois; b++)
+                products[a * qois + b] += sum->node_weights[i] * (f[1 + a] / f[0]) * f[1 + b];
     }
 }
 
@@ -156,7 +163,8 @@ static void summarise(quadrature *q, sbip_estimate *estimate) {
     if (q->layout.qoi_products) sum_qoi_products(q);
     sbip_estimate_from_moments(estimate, &q->layout, &q->moments);
 
-    const double error = q->overflowed ? INFINITY : adaptive->error, per_mass = error / (adaptive->scale[0] * sums[0]);
+    const double error = q->overflowed ? INFINITY : adaptive->error,
+                 per_mass = error / (adaptive->scale[0] * sums[0]);
     q->bounds[0] = d ? per_mass : 0;
     for (size_t k = 0; k < 2 * qois; k++) {
         const double scale = adaptive->scale[1 + k];
@@ -165,13 +173,15 @@ static void summarise(quadrature *q, sbip_estimate *estimate) {
     sbip_estimate_propagate(estimate, &q->layout, q->bounds);
     /* The grid's error covers the density's moments. It lies where the density does, so it moves a narrow
      * spread no more than a mean. */
-    for (size_t j = 0; j < d; j++) estimate->mean_error[j] = estimate->std_error[j] = (1 + fabs(estimate->mean[j])) * per_mass;
+    for (size_t j = 0; j < d; j++)
+        estimate->mean_error[j] = estimate->std_error[j] = (1 + fabs(estimate->mean[j])) * per_mass;
     sbip_estimate_score(estimate);
-    snprintf(estimate->route, sizeof estimate->route, "an adaptive sparse grid of %zu %s nodes", adaptive->sum.solved,
-             adaptive->sum.integrand.type->entry.name);
+    snprintf(estimate->route, sizeof estimate->route, "an adaptive sparse grid of %zu %s nodes",
+             adaptive->sum.solved, adaptive->sum.integrand.type->entry.name);
 }
 
-static sbip_status advance(void *state, double tolerance, size_t allowance, sbip_estimate *estimate, bool *exhausted, sbip_error *err) {
+static sbip_status advance(void *state, double tolerance, size_t allowance, sbip_estimate *estimate,
+                           sbip_standing *standing, sbip_error *err) {
     quadrature *q = state;
     const size_t evaluations = q->adaptive.sum.evaluations + allowance;
     q->tolerance = tolerance;
@@ -179,10 +189,13 @@ static sbip_status advance(void *state, double tolerance, size_t allowance, sbip
     for (;;) {
         SBIP_TRY(sbip_adaptive_refine(&q->adaptive, q->grid_tolerance, evaluations, err));
         summarise(q, estimate);
-        *exhausted = q->adaptive.exhausted || q->overflowed;
-        if (estimate->error <= tolerance || q->adaptive.error > q->grid_tolerance || *exhausted) return SBIP_OK;
+        standing->overhead = q->adaptive.sum.work;
+        standing->exhausted = q->adaptive.exhausted || q->overflowed;
+        if (estimate->error <= tolerance || q->adaptive.error > q->grid_tolerance || standing->exhausted)
+            return SBIP_OK;
         q->grid_tolerance = q->adaptive.error * fmax(0.8 * tolerance / estimate->error, 0.01);
     }
 }
 
-const sbip_route sbip_sparse_grid_route = {"refining a sparse grid", 1, 0.2, sizeof(quadrature), open_route, advance, close_route};
+const sbip_route sbip_sparse_grid_route = {
+    "refining a sparse grid", 1, 0.2, sizeof(quadrature), open_route, advance, close_route};

@@ -82,8 +82,8 @@ static sbip_status integrate_leaf(void *context, size_t task, sbip_error *err) {
     const subdivision *s = context;
     const size_t i = s->integrated + task;
     if (s->tree[i].children) return SBIP_OK;
-    return sbip_cell_integrate(&s->rule, &s->tree[i].cell, s->sums + i * s->layout.size, s->errors + i * s->rule.integrands,
-                               s->axes + i * s->rule.integrands, err);
+    return sbip_cell_integrate(&s->rule, &s->tree[i].cell, s->sums + i * s->layout.size,
+                               s->errors + i * s->rule.integrands, s->axes + i * s->rule.integrands, err);
 }
 
 static sbip_status integrate_new_leaves(subdivision *s, sbip_error *err) {
@@ -96,7 +96,8 @@ static sbip_status integrate_new_leaves(subdivision *s, sbip_error *err) {
     return SBIP_OK;
 }
 
-/* Adds a leaf's errors to the bounds, and scores it. The error of w u_j is that of w, times the reach of u_j. */
+/* Adds a leaf's errors to the bounds, and scores it. The error of w u_j is that of w, times the reach of u_j.
+ */
 static void bound_leaf(subdivision *s, size_t i, const sbip_estimate *estimate, double tolerance) {
     branch *leaf = &s->tree[i];
     const size_t d = s->layout.parameters, n = s->layout.count, qois = s->target->qois;
@@ -105,7 +106,8 @@ static void bound_leaf(subdivision *s, size_t i, const sbip_estimate *estimate, 
     s->bounds[0] += share * errors[0];
     s->scale[0] = 1;
     for (size_t j = 0; j < d; j++) {
-        const double reach = fmax(leaf->cell.upper[j] - s->layout.centre[j], s->layout.centre[j] - leaf->cell.lower[j]);
+        const double reach =
+            fmax(leaf->cell.upper[j] - s->layout.centre[j], s->layout.centre[j] - leaf->cell.lower[j]);
         s->bounds[1 + j] += share * errors[0] * reach;
         s->bounds[1 + n + j] += share * errors[0] * reach * reach;
         s->scale[0] = fmax(s->scale[0], reach + reach * reach / fmax(6 * estimate->std[j], 9 * tolerance));
@@ -127,7 +129,9 @@ static void summarise(subdivision *s, double tolerance, sbip_estimate *estimate)
     sbip_moments_clear(&s->total, &s->layout);
     for (size_t i = 0; i < s->count; i++)
         if (!s->tree[i].children)
-            sbip_moments_merge(&s->total, &s->layout, &(sbip_moments){.shift = s->tree[i].cell.shift, .sums = s->sums + i * s->layout.size}, 1);
+            sbip_moments_merge(
+                &s->total, &s->layout,
+                &(sbip_moments){.shift = s->tree[i].cell.shift, .sums = s->sums + i * s->layout.size}, 1);
     sbip_estimate_from_moments(estimate, &s->layout, &s->total);
     sbip_estimate_qoi_scales(estimate, tolerance, s->scale + 1, s->scale + 1 + s->target->qois);
     memset(s->bounds, 0, (1 + 2 * s->layout.count) * sizeof *s->bounds);
@@ -138,7 +142,9 @@ static void summarise(subdivision *s, double tolerance, sbip_estimate *estimate)
     snprintf(estimate->route, sizeof estimate->route, "adaptive subdivision into %zu cells", s->leaves);
 }
 
-static bool can_split(const branch *b) { return !b->children && b->score > 0 && width_of(b, b->worst_axis) > NARROWEST; }
+static bool can_split(const branch *b) {
+    return !b->children && b->score > 0 && width_of(b, b->worst_axis) > NARROWEST;
+}
 
 static size_t bucket_of(const branch *b) { return (size_t)fmin(-logb(b->score), BUCKETS - 1); }
 
@@ -157,7 +163,8 @@ static size_t mark_worst(const subdivision *s, double share, size_t most) {
         total += b->score;
     }
     if (frozen >= 4 * total) return 0;
-    for (double rest = total; end < BUCKETS && rest > share * total && (marked == 0 || marked + members[end] <= most); end++) {
+    for (double rest = total;
+         end < BUCKETS && rest > share * total && (marked == 0 || marked + members[end] <= most); end++) {
         rest -= mass[end];
         marked += members[end];
     }
@@ -203,21 +210,26 @@ static sbip_status partition(subdivision *s, size_t cells, sbip_error *err) {
     return SBIP_OK;
 }
 
-static sbip_status advance(void *state, double tolerance, size_t allowance, sbip_estimate *estimate, bool *exhausted, sbip_error *err) {
+static sbip_status advance(void *state, double tolerance, size_t allowance, sbip_estimate *estimate,
+                           sbip_standing *standing, sbip_error *err) {
     subdivision *s = state;
-    const size_t limit = s->target->spent + sbip_min(sbip_max(allowance, 4 * s->rule.points), sbip_target_remaining(s->target));
-    *exhausted = sbip_target_remaining(s->target) < 2 * s->rule.points;
-    if (*exhausted) return SBIP_OK;
+    const size_t limit = s->target->spent +
+                         sbip_min(sbip_max(allowance, 4 * s->rule.points), sbip_target_remaining(s->target));
+    standing->exhausted = sbip_target_remaining(s->target) < 2 * s->rule.points;
+    if (standing->exhausted) return SBIP_OK;
     if (!s->integrated) SBIP_TRY(partition(s, allowance / s->rule.points, err));
     for (;;) {
         SBIP_TRY(integrate_new_leaves(s, err));
         summarise(s, tolerance, estimate);
+        standing->overhead =
+            (double)(s->count * s->rule.points * s->target->dimension * (20 + 3 * s->rule.integrands));
         const size_t most = (limit - s->target->spent) / (2 * s->rule.points);
         if (estimate->error <= tolerance) {
             if (!mark_coarse_neighbours(s, tolerance)) return SBIP_OK;
-            estimate->log_evidence_error = estimate->error = 2 * tolerance; /* unproven until they are split */
+            estimate->log_evidence_error = estimate->error =
+                2 * tolerance; /* unproven until they are split */
         } else if (!mark_worst(s, fmin(fmax(0.4 * tolerance / estimate->error, 1.0 / 16), 0.5), most)) {
-            *exhausted = true;
+            standing->exhausted = true;
             return SBIP_OK;
         }
         SBIP_TRY(split_marked(s, most, err));
@@ -225,4 +237,5 @@ static sbip_status advance(void *state, double tolerance, size_t allowance, sbip
     }
 }
 
-const sbip_route sbip_subdivision_route = {"subdividing the box", 1.5, 0.3, sizeof(subdivision), open_route, advance, close_route};
+const sbip_route sbip_subdivision_route = {
+    "subdividing the box", 1.5, 0.3, sizeof(subdivision), open_route, advance, close_route};

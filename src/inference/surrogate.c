@@ -5,7 +5,7 @@
 
 /* The share of the tolerance that dropping directions may take. */
 #define COMPRESSION 0.05
-#define PRODUCTS_PER_NANOSECOND 25.0
+
 /* An integral on the surrogate ends after about this much work. */
 #define MOST_NANOSECONDS 6e10
 
@@ -160,7 +160,7 @@ static sbip_status share_tolerance(sbip_surrogate *surrogate, double field, sbip
 static double cost_of(const sbip_surrogate *surrogate, size_t width) {
     const size_t terms = surrogate->stages[surrogate->count - 1].adaptive.sum.terms.count;
     return 10 + 3 * (double)surrogate->model->dimension +
-           (double)(terms * (width + 3)) / PRODUCTS_PER_NANOSECOND;
+           (double)(terms * (width + 3)) / SBIP_PRODUCTS_PER_NANOSECOND;
 }
 
 double sbip_surrogate_cost(const sbip_surrogate *surrogate) {

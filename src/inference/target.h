@@ -23,10 +23,13 @@ typedef struct {
 
     size_t allowance;
     atomic_size_t spent;
+    double needed; /* after a race that was lost: the points that it would have taken, or infinity */
 } sbip_target;
 
 static inline size_t sbip_target_width(const sbip_target *target) { return target->residuals + target->qois; }
-static inline double sbip_inside(double u) { return u < -SBIP_EDGE ? -SBIP_EDGE : u > SBIP_EDGE ? SBIP_EDGE : u; }
+static inline double sbip_inside(double u) {
+    return u < -SBIP_EDGE ? -SBIP_EDGE : u > SBIP_EDGE ? SBIP_EDGE : u;
+}
 
 /* `user` is the target. As with sbip_evaluate, tasks may call it at the same time, and SBIP_NOT_CONVERGED
  * means an interrupt or a batch past the allowance. */
@@ -44,6 +47,8 @@ double sbip_potential(const sbip_target *target, const double *row);
 /* The Jacobian at u, where the residuals r are known. It costs sbip_jacobian_cost points. */
 sbip_status sbip_target_jacobian(sbip_target *target, const double *u, const double *r, double *jacobian,
                                  sbip_error *err);
-static inline size_t sbip_jacobian_cost(const sbip_target *target) { return target->linearise ? 1 : target->dimension; }
+static inline size_t sbip_jacobian_cost(const sbip_target *target) {
+    return target->linearise ? 1 : target->dimension;
+}
 
 #endif

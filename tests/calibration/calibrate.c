@@ -1,0 +1,144 @@
+/* Is `converged` true? Runs seeded problems with known answers, and holds the results to these promises:
+ *   no run says converged with an error above its tolerance;
+ *   95% of the smooth problems converge at 1e-3 or looser, and with at most two parameters down to 1e-5;
+ *   the median estimate is within 30 times the true error.
+ * Usage: calibrate [-n COUNT] [-f FIRST] [-s KEY=VALUE]... [-v] [-p]
+ * -s changes the settings, and leaves only the first promise. -v prints each run, and -p its problem file. */
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <smolyak-bip/smolyak-bip.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "tests/calibration/trial.h"
+
+enum { FAMILIES = GENZ_FAMILIES + POSTERIOR_FAMILIES, MOST_RUNS = 20000, MOST_SETTINGS = 8 };
+
+/* The known answers are good to about this, so a smaller error counts as this large. */
+#define TRUTH_ERROR 1e-13
+
+typedef struct {
+    size_t converged, runs;
+} share;
+
+typedef struct {
+    const char *name;
+    share all, loose, small;
+    size_t wrong;
+    double ratios[MOST_RUNS]; /* estimate over true error, of the converged runs */
+} tally;
+
+typedef struct {
+    size_t count, first, setting_count;
+    const char *settings[MOST_SETTINGS];
+    bool is_verbose, prints;
+} options;
+
+static double worse(double error, double other) { return other > error || isnan(other) ? other : error; }
+
+static double true_error(const trial *t, const sbip_result *result) {
+    double error = fabs(result->log_evidence - t->log_evidence);
+    for (size_t j = 0; t->noise > 0 && j < t->parameters; j++)
+        error = worse(worse(error, fabs(result->parameters.mean[j] - t->mean[j])),
+                      fabs(result->parameters.std[j] - t->std[j]) / 3);
+    const double unit = hypot(t->qoi_mean, t->qoi_std);
+    return worse(worse(error, fabs(result->qoi.mean[0] - t->qoi_mean) / unit),
+                 fabs(result->qoi.std[0] - t->qoi_std) / unit / 3);
+}
+
+static void count_run(tally *sums, const trial *t, const sbip_result *result, double error) {
+    const bool converged = result->outcome == SBIP_CONVERGED;
+    share *shares[] = {&sums->all, t->is_smooth && result->tolerance > 0.9e-3 ? &sums->loose : NULL,
+                       t->is_smooth && result->tolerance > 0.9e-5 && t->parameters <= 2 ? &sums->small
+                                                                                        : NULL};
+    if (converged)
+        sums->ratios[sums->all.converged] = fmax(result->error, TRUTH_ERROR) / fmax(error, TRUTH_ERROR);
+    sums->wrong += converged && !(error <= result->tolerance);
+    for (size_t i = 0; i < 3; i++) {
+        if (!shares[i]) continue;
+        shares[i]->runs++;
+        shares[i]->converged += converged;
+    }
+}
+
+static sbip_status run_trial(const options *o, size_t seed, tally *family, tally *total, sbip_error *err) {
+    char *yaml;
+    size_t length;
+    trial t = {.random = {.seed = seed}, .yaml = open_memstream(&yaml, &length)};
+    if (!t.yaml) return sbip_fail(err, SBIP_FAILED, "no memory for a problem file");
+    fprintf(t.yaml, "method: {tolerance: 1e-%zu}\n", 2 + below(&t, 7));
+    if (seed % FAMILIES < GENZ_FAMILIES)
+        draw_genz(&t, seed % FAMILIES);
+    else
+        draw_posterior(&t, seed % FAMILIES - GENZ_FAMILIES);
+    fclose(t.yaml);
+    if (o->prints) fputs(yaml, stdout);
+
+    sbip_settings *settings = NULL;
+    sbip_problem *problem = NULL;
+    sbip_result *result = NULL;
+    sbip_status status = sbip_settings_parse(yaml, &settings, err);
+    for (size_t i = 0; status == SBIP_OK && i < o->setting_count; i++)
+        status = sbip_settings_set(settings, o->settings[i], err);
+    if (status == SBIP_OK) status = sbip_problem_new(settings, NULL, &problem, err);
+    if (status == SBIP_OK) status = sbip_run(problem, NULL, &result, err);
+    if (result) {
+        const double error = true_error(&t, result);
+        const bool is_wrong = status == SBIP_OK && !(error <= result->tolerance);
+        family->name = t.family;
+        count_run(family, &t, result, error);
+        count_run(total, &t, result, error);
+        if (o->is_verbose || is_wrong)
+            printf("%5zu %-5s %-18s J %2zu noise %7.1e tolerance %5.0e estimate %7.1e error %7.1e solves "
+                   "%8zu %s\n",
+                   seed,
+                   is_wrong            ? "WRONG"
+                   : status == SBIP_OK ? "ok"
+                                       : "stop",
+                   t.family, t.parameters, t.noise, result->tolerance, result->error, error, result->solves,
+                   result->route);
+        fflush(stdout);
+        status = SBIP_OK;
+    }
+    sbip_result_free(result);
+    sbip_problem_free(problem);
+    sbip_settings_free(settings);
+    free(yaml);
+    return status;
+}
+
+static double median_ratio(tally *sums) { return gsl_stats_median(sums->ratios, 1, sums->all.converged); }
+
+static void print_row(tally *sums) {
+    printf("| %-18s | %4zu/%-4zu | %5zu | %4zu/%-4zu | %4zu/%-4zu | %8.2g |\n", sums->name,
+           sums->all.converged, sums->all.runs, sums->wrong, sums->loose.converged, sums->loose.runs,
+           sums->small.converged, sums->small.runs, median_ratio(sums));
+}
+
+static bool nearly_all(share s) { return 100 * s.converged >= 95 * s.runs; }
+
+int main(int argc, char **argv) {
+    static tally families[FAMILIES], total = {.name = "all"};
+    options o = {.count = 560};
+    for (int letter; (letter = getopt(argc, argv, "n:f:s:vp")) != -1;) {
+        if (letter == 'n') o.count = strtoul(optarg, NULL, 10);
+        if (letter == 'f') o.first = strtoul(optarg, NULL, 10);
+        if (letter == 's' && o.setting_count < MOST_SETTINGS) o.settings[o.setting_count++] = optarg;
+        o.is_verbose |= letter == 'v';
+        o.prints |= letter == 'p';
+        if (letter == '?' || o.count > MOST_RUNS) return 2;
+    }
+    for (size_t seed = o.first; seed < o.first + o.count; seed++) {
+        sbip_error err;
+        if (run_trial(&o, seed, &families[seed % FAMILIES], &total, &err) == SBIP_OK) continue;
+        fprintf(stderr, "problem %zu: %s\n", seed, err.message);
+        return 1;
+    }
+    puts("| Family             | Converged | Wrong | Loose     | Small     | Estimate "
+         "|\n|---|---|---|---|---|---|");
+    for (size_t i = 0; i < FAMILIES; i++)
+        if (families[i].name) print_row(&families[i]);
+    print_row(&total);
+    const bool is_useful = nearly_all(total.loose) && nearly_all(total.small) && median_ratio(&total) <= 30;
+    return total.wrong == 0 && (is_useful || o.setting_count) ? 0 : 1;
+}
