@@ -26,6 +26,8 @@ typedef struct {
 /* Maps each row v of `rows` (count x observations), in place, to one whose Euclidean norm is |v|_Gamma. */
 typedef void sbip_whiten(const void *noise, size_t count, double *rows);
 
+typedef struct sbip_reduction sbip_reduction;
+
 /* Only the version, the sizes and `solve` are required; leave the rest zero. */
 typedef struct {
     unsigned version; /* SBIP_MODEL_VERSION */
@@ -34,6 +36,7 @@ typedef struct {
     bool qoi_is_field;            /* the QoI are entries of one field, and share one error scale */
     const bool *ignores;          /* parameters: true where no output depends on the parameter */
     double cost;                  /* nanoseconds per solve, roughly, from a count of operations; 0: costly */
+    size_t grain;                 /* the points that `solve` takes at once for the price of one; 0 is 1 */
     void *state;
 
     /* Each thread opens one workspace, one thread at a time. Without `open`, all of them share `state`. */
@@ -48,8 +51,25 @@ typedef struct {
     /* `whiten` is NULL when the problem has no noise. */
     sbip_status (*bound_truncation)(void *state, const sbip_posedness *posedness, sbip_whiten *whiten,
                                     const void *noise, sbip_truncation *truncation, sbip_error *err);
+    /* Starts a cheap approximation of the model, such as a reduced basis, with nothing in it yet. */
+    sbip_status (*reduce)(void *state, sbip_reduction **reduction, sbip_error *err);
     void (*destroy)(void *state);
 } sbip_model;
+
+/* The caller audits a reduction against the full model, so it need not be accurate, only repeatable. */
+struct sbip_reduction {
+    /* Has the full model's sizes. It is usable after the first `grow`, and each `grow` needs its workspaces
+     * closed and changes its cost. Its `destroy` frees the whole reduction. */
+    sbip_model model;
+    size_t size;          /* of the basis */
+    double snapshot_cost; /* nanoseconds that the next `grow` takes for each point */
+    /* Solves the full model at each of `count` points, writes its rows to f, and learns from them. Gets
+     * model.state. Its result does not depend on `threads`. */
+    sbip_status (*grow)(void *state, size_t threads, size_t count, const double *y, double *f,
+                        sbip_error *err);
+    /* One number for each point, which is large where the error is. Gets a workspace. */
+    sbip_function *indicate;
+};
 
 /* A row of a registry. */
 typedef struct {

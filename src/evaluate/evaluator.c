@@ -102,7 +102,7 @@ sbip_status sbip_evaluator_init(sbip_evaluator *evaluator, const sbip_model *mod
                                                 .dimension = model->parameters,
                                                 .outputs = model->observations + model->qois,
                                                 .threads = threads,
-                                                .grain = quick ? SBIP_LANES : 1};
+                                                .grain = sbip_max(model->grain, quick ? SBIP_LANES : 1)};
     SBIP_TAKE(&evaluator->arena, evaluator->seats, threads);
     return sbip_arena_check(&evaluator->arena, "the threads", err);
 }
