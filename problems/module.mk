@@ -1,3 +1,15 @@
+# These kernels give a point the same digits alone as in a tile; problems/operator/width.h says how.
+noinst_LTLIBRARIES += libwidths.la
+libinternal_la_LIBADD += libwidths.la
+libwidths_la_CFLAGS = $(AM_CFLAGS) -ffp-contract=off
+libwidths_la_SOURCES = \
+    problems/fem/assembly.c problems/fem/assembly.h \
+    problems/operator/lane_band.c \
+    problems/operator/lane_ldl.c \
+    problems/operator/series.c problems/operator/series.h \
+    problems/operator/system.c problems/operator/system.h \
+    problems/operator/width.h
+
 libinternal_la_SOURCES += \
     src/input/formula.c src/input/formula.h \
     src/problem/check.c \
@@ -8,7 +20,6 @@ libinternal_la_SOURCES += \
     problems/diffusion/coefficient.c \
     problems/diffusion/diffusion.c problems/diffusion/diffusion.h \
     problems/diffusion/truncation.c \
-    problems/fem/assembly.c problems/fem/assembly.h \
     problems/fem/field.c problems/fem/field.h \
     problems/fem/functionals.c problems/fem/functionals.h \
     problems/fem/mesh.c problems/fem/mesh.h \
@@ -16,16 +27,16 @@ libinternal_la_SOURCES += \
     problems/linear_system/bounds.c \
     problems/linear_system/linear_system.c problems/linear_system/linear_system.h \
     problems/linear_system/matrices.c \
+    problems/multigrid/aggregation.c problems/multigrid/aggregation.h \
+    problems/multigrid/hierarchy.c problems/multigrid/hierarchy.h \
+    problems/multigrid/multigrid.c \
+    problems/multigrid/rows.c problems/multigrid/rows.h \
     problems/operator/affine.c problems/operator/affine.h \
     problems/operator/cholmod.c \
-    problems/operator/lane_band.c \
-    problems/operator/lane_ldl.c \
+    problems/operator/dense.c problems/operator/dense.h \
     problems/operator/pattern.c problems/operator/pattern.h \
-    problems/operator/series.c problems/operator/series.h \
     problems/operator/solver.c problems/operator/solver.h \
-    problems/operator/system.c problems/operator/system.h \
     problems/operator/umfpack.c \
-    problems/operator/width.h \
     problems/proof/definite.c \
     problems/proof/family.c problems/proof/family.h \
     problems/proof/majorant.c problems/proof/majorant.h \

@@ -5,12 +5,11 @@
 
 enum { MAX_GAUSS_POINTS = 20 };
 
-/* A low estimate of the bytes that a mesh needs: its tables, two sampled fields, and the Cholesky factor,
- * whose entries grow as under nested dissection. */
+/* A low estimate of the bytes that a mesh needs: its tables, two sampled fields, and a solver's matrices. */
 static double memory_needed(size_t dimension, double side, double gauss_points) {
     const double cells = pow(side, (double)dimension), points = pow(gauss_points, (double)dimension);
-    const double fill = dimension == 1 ? 2 : dimension == 2 ? 5 * log2(side) : 7 * side;
-    return cells * sizeof(double) * (12 * exp2((double)dimension) + 2 * points + fill);
+    const double solver = dimension == 1 ? 2 : dimension == 2 ? 40 : 120;
+    return cells * sizeof(double) * (12 * exp2((double)dimension) + 2 * points + solver);
 }
 
 static sbip_status read_space(sbip_node node, sbip_arena *arena, sbip_space *space, sbip_error *err) {

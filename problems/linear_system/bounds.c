@@ -60,8 +60,8 @@ static sbip_status settle(const sbip_family *family, sbip_hunt *hunt, sbip_posed
     return SBIP_OK;
 }
 
-static sbip_status check_in(const sbip_linear_system *model, sbip_arena *arena, sbip_hunt *hunt,
-                            sbip_posedness *posedness, sbip_error *err) {
+static sbip_status check_in(const sbip_linear_system *model, sbip_arena *arena, sbip_system *direct,
+                            sbip_hunt *hunt, sbip_posedness *posedness, sbip_error *err) {
     sbip_family family;
     SBIP_TRY(open_family(model, &model->system.box, arena, &family, err));
     /* A small system gets the better of the quick bounds, and a large one the first. */
@@ -69,7 +69,20 @@ static sbip_status check_in(const sbip_linear_system *model, sbip_arena *arena, 
         if (family.small || posedness->verdict != SBIP_WELL_POSED)
             SBIP_TRY(try_proof(&family, proof, posedness, err));
     if (posedness->verdict == SBIP_WELL_POSED) return SBIP_OK;
-    SBIP_TRY(sbip_hunt_open(&model->system, &model->solved, family.effort, arena, hunt, err));
+    /* A witness rests on signs, so its search needs a direct solver. */
+    const sbip_system *system = &model->system;
+    if (system->plan.solver->iterative) {
+        *direct = *system;
+        SBIP_TRY(sbip_plan_direct(&system->pattern, family.effort, arena, &direct->plan, err));
+        if (!direct->plan.analysis) {
+            snprintf(posedness->reason, sizeof posedness->reason,
+                     "the quick proofs failed, and the matrix is too large to factorise for the others; each "
+                     "solve's residual is checked");
+            return SBIP_OK;
+        }
+        system = direct;
+    }
+    SBIP_TRY(sbip_hunt_open(system, &model->solved, family.effort, arena, hunt, err));
     return settle(&family, hunt, posedness, err);
 }
 
@@ -79,9 +92,11 @@ sbip_status sbip_linear_system_check(void *state, sbip_posedness *posedness, sbi
                          "no proof succeeded and no singular matrix was found; each factorisation is "
                          "watched for a change of sign"};
     sbip_arena arena = {0};
+    sbip_system direct = {0};
     sbip_hunt hunt = {0};
-    const sbip_status status = check_in(state, &arena, &hunt, posedness, err);
+    const sbip_status status = check_in(state, &arena, &direct, &hunt, posedness, err);
     sbip_factor_close(&hunt.solve.factor);
+    sbip_plan_free(&direct.plan);
     sbip_arena_free(&arena);
     return status;
 }

@@ -1,5 +1,6 @@
 /* The `linear-system` model: (mean + sum_j y_j modes_j) x = rhs. */
 #include "problems/linear_system/linear_system.h"
+#include "core/random.h"
 #include "problems/registry.h"
 
 /* A longer x is reported as one field, not entry by entry. */
@@ -85,7 +86,19 @@ static sbip_status possible_definiteness(const sbip_linear_system *self, sbip_ar
     return SBIP_OK;
 }
 
-/* Analyses the system, and factorises it at the centre to learn the sign there. */
+/* Conjugate gradients cannot shrink the residual along a direction of negative energy while all their steps
+ * have positive energy. So converging on a random right-hand side leaves little doubt that the matrix is
+ * definite, which is enough to choose a solver by. */
+static sbip_status try_iterating(sbip_solve *solve, sbip_error *err) {
+    sbip_random random = {0};
+    for (size_t i = 0; i < solve->system->pattern.size; i++)
+        solve->assembly.rhs[i] = sbip_random_uniform(&random) - 0.5;
+    const sbip_status status = sbip_substitute(&solve->factor, false, solve->assembly.rhs, err);
+    return *solve->factor.sign == 0 ? SBIP_OK : status;
+}
+
+/* Analyses the system, and factorises it at the centre to learn the sign there. A definite matrix that
+ * defeats the iteration there gets a direct solver for good. */
 static sbip_status analyse(sbip_linear_system *self, sbip_arena *arena, sbip_error *err) {
     sbip_system *system = &self->system;
     system->assembler = sbip_affine_assembler(&self->solved);
@@ -95,10 +108,13 @@ static sbip_status analyse(sbip_linear_system *self, sbip_arena *arena, sbip_err
     sbip_solve solve;
     sbip_status status = sbip_solve_open(system, 1, &scratch, &solve, err);
     if (status == SBIP_OK) status = sbip_solve_factorise(&solve, err);
+    if (status == SBIP_OK && system->plan.solver->iterative) status = try_iterating(&solve, err);
     if (status == SBIP_OK) system->centre_sign = *solve.factor.sign;
     sbip_factor_close(&solve.factor);
     sbip_arena_free(&scratch);
-    return status;
+    if (status != SBIP_OK || !solve.factor.fell_back || system->centre_sign == 0) return status;
+    sbip_plan_free(&system->plan);
+    return sbip_plan_direct(&system->pattern, INFINITY, arena, &system->plan, err);
 }
 
 /* Takes the lower triangle of sign * A, with sign * b. */

@@ -51,18 +51,46 @@ static cholmod_sparse view(const sbip_pattern *pattern, const double *entries) {
                             .packed = true};
 }
 
+static sbip_status order_by(session *s, const sbip_pattern *pattern, int ordering, sbip_error *err) {
+    cholmod_sparse a = view(pattern, NULL);
+    cholmod_l_free_factor(&s->factor, &s->common);
+    s->common.nmethods = 1;
+    s->common.method[0].ordering = ordering;
+    /* METIS has one random state for all threads. */
+#pragma omp critical(sbip_ordering)
+    s->factor = cholmod_l_analyze(&a, &s->common);
+    return status_of(s, err);
+}
+
 sbip_status sbip_sparse_order(const sbip_pattern *pattern, size_t *order, sbip_error *err) {
     session s = {0};
     start(&s);
     s.common.supernodal = CHOLMOD_SIMPLICIAL;
-    s.common.nmethods = 1;
-    s.common.method[0].ordering = CHOLMOD_AMD;
-    cholmod_sparse a = view(pattern, NULL);
-    s.factor = cholmod_l_analyze(&a, &s.common);
-    if (s.factor) memcpy(order, s.factor->Perm, pattern->size * sizeof *order);
-    const sbip_status status = status_of(&s, err);
+    const sbip_status status = order_by(&s, pattern, CHOLMOD_AMD, err);
+    if (status == SBIP_OK) memcpy(order, s.factor->Perm, pattern->size * sizeof *order);
     finish(&s);
     return status;
+}
+
+static sbip_solver_cost cost_of(const session *s) {
+    const double n = (double)s->factor->n, entries = s->common.lnz;
+    return (sbip_solver_cost){0.02 * s->common.fl + 8 * entries + (s->factor->is_super ? 400 : 20) * n,
+                              1.5 * entries + 15 * n};
+}
+
+/* Minimum degree is quick, and good enough to judge by. Nested dissection takes about DISSECTION_COST for
+ * each entry, and is tried if a factorisation takes longer and its gain could bring that under the ceiling.
+ * CHOLMOD may have been built without it. */
+static sbip_status find_order(session *s, const sbip_plan *plan, sbip_error *err) {
+    static const double DISSECTION_COST = 1000, DISSECTION_GAIN = 2;
+    SBIP_TRY(order_by(s, plan->pattern, CHOLMOD_AMD, err));
+    const sbip_solver_cost quick = cost_of(s);
+    if (quick.factorise < DISSECTION_COST * (double)plan->pattern->entries ||
+        sbip_solver_weight(quick) > DISSECTION_GAIN * plan->ceiling)
+        return SBIP_OK;
+    if (order_by(s, plan->pattern, CHOLMOD_METIS, NULL) == SBIP_OK && cost_of(s).factorise < quick.factorise)
+        return SBIP_OK;
+    return order_by(s, plan->pattern, CHOLMOD_AMD, err);
 }
 
 static sbip_status analyse(sbip_plan *plan, size_t room, sbip_arena *arena, sbip_error *err) {
@@ -70,17 +98,12 @@ static sbip_status analyse(sbip_plan *plan, size_t room, sbip_arena *arena, sbip
     session *s = plan->analysis = sbip_take(arena, 1, sizeof *s);
     SBIP_TRY(sbip_arena_check(arena, "the solver's analysis", err));
     start(s);
-    cholmod_sparse a = view(plan->pattern, NULL);
-    s->factor = cholmod_l_analyze(&a, &s->common);
-    SBIP_TRY(status_of(s, err));
+    SBIP_TRY(find_order(s, plan, err));
     cholmod_l_free_work(&s->common);
-
-    const double n = (double)plan->pattern->size, entries = s->common.lnz, bytes = entries * sizeof(double);
-    if (bytes > sbip_memory_size())
-        return sbip_fail(err, SBIP_FAILED, "no memory to factorise %.0f unknowns: the factor takes %.3g GiB",
-                         n, bytes / 0x1p30);
-    plan->alone = (sbip_solver_cost){0.02 * s->common.fl + 8 * entries + (s->factor->is_super ? 400 : 20) * n,
-                                     1.5 * entries + 15 * n};
+    plan->alone = cost_of(s);
+    if (sbip_solver_weight(plan->alone) > plan->ceiling ||
+        s->common.lnz * sizeof(double) > sbip_memory_size() / 2)
+        sbip_plan_free(plan);
     return SBIP_OK;
 }
 

@@ -56,11 +56,7 @@ static sbip_status open_factor(sbip_factor *factor, sbip_arena *arena, sbip_erro
     numbers fresh;
     SBIP_TAKE(arena, fresh.entries, count_values(b) * factor->width);
     SBIP_TAKE(arena, fresh.pivot, b->size * factor->width);
-    numbers *kept = sbip_take(arena, 1, sizeof *kept);
-    SBIP_TRY(sbip_arena_check(arena, "a factorisation", err));
-    *kept = fresh;
-    factor->data = kept;
-    return SBIP_OK;
+    return sbip_factor_keep(factor, &fresh, sizeof fresh, arena, err);
 }
 
 /* In the lanes whose pivot is row i, exchanges `count` values of u and v. */

@@ -144,11 +144,7 @@ static sbip_status open_factor(sbip_factor *factor, sbip_arena *arena, sbip_erro
     SBIP_TAKE(arena, fresh.lower, s->column_start[s->size] * factor->width);
     SBIP_TAKE(arena, fresh.inverse_pivot, s->size * factor->width);
     SBIP_TAKE(arena, fresh.row, s->size * factor->width);
-    numbers *kept = sbip_take(arena, 1, sizeof *kept);
-    SBIP_TRY(sbip_arena_check(arena, "a factorisation", err));
-    *kept = fresh;
-    factor->data = kept;
-    return SBIP_OK;
+    return sbip_factor_keep(factor, &fresh, sizeof fresh, arena, err);
 }
 
 /* x -= t * (the entries first ... end - 1 of a column of L) */

@@ -118,16 +118,16 @@ sbip_status sbip_solve_run(sbip_solve *solve, sbip_error *err) {
         if (sign == 0 || (sign == -solve->system->centre_sign && lies_in_box(solve, lane)))
             return refuse_point(solve, lane, err);
     }
-    return sbip_substitute(&solve->factor, false, solve->assembly.rhs, err);
+    const sbip_status status = sbip_substitute(&solve->factor, false, solve->assembly.rhs, err);
+    return *solve->factor.sign == 0 ? refuse_point(solve, 0, err) : status;
 }
 
 /* ---- The model ---- */
 
 typedef struct {
     sbip_arena arena;
-    sbip_solve batch;
-    /* For linearise, from its first call. A solver without lanes uses `batch` for that too. */
-    sbip_solve single;
+    sbip_solve single, tile; /* only a solver with lanes has a tile */
+    /* For linearise, from its first call. */
     sbip_assembly derivative;
     double *adjoints;
 } workspace;
@@ -138,7 +138,7 @@ static size_t batch_width(const sbip_system *system) {
 
 static void close_workspace(void *opened) {
     workspace *work = opened;
-    sbip_factor_close(&work->batch.factor);
+    sbip_factor_close(&work->tile.factor);
     sbip_factor_close(&work->single.factor);
     sbip_arena_free(&work->arena);
 }
@@ -148,7 +148,9 @@ static sbip_status open_workspace(void *state, void **opened, sbip_error *err) {
     workspace *work = sbip_take(&arena, 1, sizeof *work);
     SBIP_TRY(sbip_arena_check(&arena, "the solver", err));
     work->arena = arena;
-    const sbip_status status = sbip_solve_open(state, batch_width(state), &work->arena, &work->batch, err);
+    sbip_status status = sbip_solve_open(state, 1, &work->arena, &work->single, err);
+    if (status == SBIP_OK && batch_width(state) > 1)
+        status = sbip_solve_open(state, SBIP_LANES, &work->arena, &work->tile, err);
     if (status == SBIP_OK)
         *opened = work;
     else
@@ -157,16 +159,19 @@ static sbip_status open_workspace(void *state, void **opened, sbip_error *err) {
 }
 
 static sbip_status solve_batch(void *opened, size_t count, const double *y, double *f, sbip_error *err) {
-    sbip_solve *solve = &((workspace *)opened)->batch;
-    const size_t width = solve->factor.width, parameters = solve->system->box.count;
-    for (size_t first = 0; first < count; first += width) {
-        const size_t rows = sbip_min(width, count - first);
-        if (width == 1)
+    workspace *work = opened;
+    const sbip_system *system = work->single.system;
+    const size_t parameters = system->box.count;
+    for (size_t first = 0; first < count;) {
+        sbip_solve *solve = count - first >= system->least_tile ? &work->tile : &work->single;
+        const size_t rows = sbip_min(solve->factor.width, count - first);
+        if (solve == &work->single)
             memcpy(solve->y, y + first * parameters, parameters * sizeof *y);
         else
             sbip_tile_load(rows, parameters, y + first * parameters, parameters, (sbip_lanes *)solve->y);
         SBIP_TRY(sbip_solve_run(solve, err));
-        store_outputs(solve, rows, f + first * solve->system->outputs.weights.rows);
+        store_outputs(solve, rows, f + first * system->outputs.weights.rows);
+        first += rows;
     }
     return SBIP_OK;
 }
@@ -175,13 +180,12 @@ static bool prefers_adjoints(const sbip_system *system) {
     return system->outputs.observations < system->box.count;
 }
 
-static sbip_status prepare_derivatives(workspace *work, sbip_solve *solve, sbip_error *err) {
-    const sbip_system *system = work->batch.system;
+static sbip_status prepare_derivatives(workspace *work, sbip_error *err) {
+    const sbip_system *system = work->single.system;
     const size_t n = system->pattern.size;
     sbip_arena *arena = &work->arena;
-    if (!solve->factor.data) SBIP_TRY(sbip_solve_open(system, 1, arena, solve, err));
     SBIP_TAKE(arena, work->adjoints, prefers_adjoints(system) ? system->outputs.observations * n : 0);
-    sbip_assembly derivative = solve->assembly;
+    sbip_assembly derivative = work->single.assembly;
     SBIP_TAKE(arena, derivative.entries, system->pattern.entries);
     SBIP_TAKE(arena, derivative.rhs, n);
     SBIP_TRY(sbip_arena_check(arena, "the model's derivatives", err));
@@ -193,8 +197,8 @@ static sbip_status prepare_derivatives(workspace *work, sbip_solve *solve, sbip_
  * substitution for each observation, and otherwise it takes one for each parameter. */
 static sbip_status linearise(void *opened, const double *y, double *g, double *jacobian, sbip_error *err) {
     workspace *work = opened;
-    sbip_solve *solve = work->batch.factor.width == 1 ? &work->batch : &work->single;
-    if (!work->derivative.width) SBIP_TRY(prepare_derivatives(work, solve, err));
+    sbip_solve *solve = &work->single;
+    if (!work->derivative.width) SBIP_TRY(prepare_derivatives(work, err));
     const sbip_system *system = solve->system;
     const sbip_outputs *outputs = &system->outputs;
     const size_t n = system->pattern.size, parameters = system->box.count;
@@ -227,16 +231,30 @@ sbip_status sbip_system_analyse(sbip_system *system, sbip_arena *arena, sbip_err
     return sbip_plan_new(&system->pattern, other_values, arena, &system->plan, err);
 }
 
+/* Prepares the assembler for a width, and gives the nanoseconds that a point then takes. */
+static sbip_status prepare_width(const sbip_system *system, size_t width, sbip_arena *arena, double *cost,
+                                 sbip_error *err) {
+    const sbip_sparse *weights = &system->outputs.weights;
+    SBIP_TRY(system->assembler.prepare(system->assembler.source, width, arena, cost, err));
+    const sbip_solver_cost solver = width == 1 ? system->plan.alone : system->plan.in_lanes;
+    const double reading = weights->rows ? (double)weights->start[weights->rows] : 0;
+    *cost += solver.factorise + solver.substitute + (width == 1 ? 1 : 0.1) * reading +
+             0.4 * (double)(system->box.count + weights->rows);
+    return SBIP_OK;
+}
+
 sbip_status sbip_system_serve(sbip_model *model, sbip_arena *arena, sbip_error *err) {
-    const sbip_system *system = model->state;
+    sbip_system *system = model->state;
     const sbip_assembler *assembler = &system->assembler;
     const sbip_sparse *weights = &system->outputs.weights;
     const size_t width = batch_width(system);
-    SBIP_TRY(assembler->prepare(assembler->source, width, arena, &model->cost, err));
-    const sbip_solver_cost solver = width == 1 ? system->plan.alone : system->plan.in_lanes;
-    const double reading = weights->rows ? (double)weights->start[weights->rows] : 0;
-    model->cost += solver.factorise + solver.substitute + (width == 1 ? 1 : 0.1) * reading +
-                   0.4 * (double)(system->box.count + weights->rows);
+    SBIP_TRY(prepare_width(system, 1, arena, &model->cost, err));
+    system->least_tile = SIZE_MAX;
+    if (width > 1) {
+        const double alone = model->cost;
+        SBIP_TRY(prepare_width(system, width, arena, &model->cost, err));
+        system->least_tile = (size_t)fmin(ceil(SBIP_LANES * model->cost / alone), SBIP_LANES);
+    }
 
     bool *ignores = sbip_take(arena, system->box.count, sizeof *ignores);
     SBIP_TRY(sbip_arena_check(arena, "the model", err));

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     void *source;
     size_t scratch; /* values for each point */
-    /* Called once, with the width of full batches. Gives the nanoseconds that a point's assembly takes. */
+    /* Called once for each width in use. Gives the nanoseconds that a point's assembly takes. */
     sbip_status (*prepare)(void *source, size_t width, sbip_arena *arena, double *cost, sbip_error *err);
     bool (*ignores)(const void *source, size_t j);
     void (*assemble)(const void *source, const double *y, const sbip_assembly *to);
@@ -53,6 +53,7 @@ typedef struct {
     double centre_sign;
     bool always_regular; /* so that a breakdown is the fault of rounding, not of the problem */
     sbip_plan plan;
+    size_t least_tile; /* fewer points than this are solved faster one by one */
 } sbip_system;
 
 /* Analyses a system whose box, pattern and assembler are set. Free the plan even after a failure. */

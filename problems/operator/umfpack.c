@@ -57,11 +57,7 @@ static sbip_status open_factor(sbip_factor *factor, sbip_arena *arena, sbip_erro
     SBIP_TAKE(arena, fresh.indices, n);
     SBIP_TAKE(arena, fresh.work, 5 * n);
     SBIP_TAKE(arena, fresh.rhs, n);
-    session *kept = sbip_take(arena, 1, sizeof *kept);
-    SBIP_TRY(sbip_arena_check(arena, "a factorisation", err));
-    *kept = fresh;
-    factor->data = kept;
-    return SBIP_OK;
+    return sbip_factor_keep(factor, &fresh, sizeof fresh, arena, err);
 }
 
 static void close_factor(void *data) { umfpack_dl_free_numeric(&((session *)data)->numeric); }

@@ -65,14 +65,14 @@ static void rank_parameters(prover *p) {
     qsort(p->branches, p->active, sizeof *p->branches, heavier_first);
 }
 
-static sbip_status set_up(prover *p, const sbip_matrix *v, sbip_error *err) {
+static sbip_status set_up(prover *p, const sbip_matrix *v, double ceiling, sbip_error *err) {
     const sbip_parameters *box = &p->family->box;
     SBIP_TRY(sbip_affine_symmetrise(p->family->affine, v, &p->arena, &p->pattern, &p->parts, err));
     SBIP_TAKE(&p->arena, p->identity, p->pattern.entries);
     SBIP_TAKE(&p->arena, p->node, p->pattern.entries);
     SBIP_TAKE(&p->arena, p->term, p->pattern.entries);
     SBIP_TAKE(&p->arena, p->branches, box->count);
-    SBIP_TRY(sbip_pencil_open(&p->pattern, &p->arena, &p->pencil, err));
+    SBIP_TRY(sbip_pencil_open(&p->pattern, ceiling, &p->arena, &p->pencil, err));
     p->centre = p->parts.matrix.mean;
     for (size_t j = 0; j < box->count; j++)
         sbip_term_add(&p->parts.matrix.term[j], sbip_centre(box, j), p->centre);
@@ -152,7 +152,8 @@ static sbip_status attempt(prover *p, sbip_majorant *majorant, size_t most_fixed
 }
 
 static sbip_status prove(prover *p, const sbip_matrix *v, bool thorough, double *bound, sbip_error *err) {
-    SBIP_TRY(set_up(p, v, err));
+    SBIP_TRY(set_up(p, v, thorough ? p->family->effort : SBIP_PROOF_CEILING, err));
+    if (!p->pencil.plan.analysis) return SBIP_OK;
     if (!thorough) return attempt(p, sbip_majorant_by_edges, 0, bound, err);
     bool definite = false;
     SBIP_TRY(sbip_pencil_test(&p->pencil, p->centre, 0, p->centre, &definite, err));

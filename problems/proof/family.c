@@ -4,6 +4,7 @@
 #include <float.h>
 #include <lapacke.h>
 
+#include "problems/operator/dense.h"
 #include "problems/proof/norms.h"
 
 /* An attempt may take this many nanoseconds, or this many solves if that is longer. */
@@ -32,11 +33,8 @@ sbip_status sbip_family_init(const sbip_affine *affine, const sbip_parameters *b
 
 int sbip_invert(size_t n, double *matrix, int *pivots) {
     const int size = (int)n;
-    if (LAPACKE_dgetrf(LAPACK_COL_MAJOR, size, size, matrix, size, pivots)) return 0;
-    int sign = 1;
-    for (size_t i = 0; i < n; i++)
-        if ((matrix[i * n + i] < 0) != (pivots[i] != (int)i + 1)) sign = -sign;
-    return LAPACKE_dgetri(LAPACK_COL_MAJOR, size, matrix, size, pivots) ? 0 : sign;
+    const int sign = sbip_dense_lu(n, matrix, pivots);
+    return sign == 0 || LAPACKE_dgetri(LAPACK_COL_MAJOR, size, matrix, size, pivots) ? 0 : sign;
 }
 
 /* ---- Diagonal dominance ---- */

@@ -6,6 +6,9 @@
 
 #include "problems/operator/affine.h"
 
+/* No check waits for a factorisation of more nanoseconds than this. */
+#define SBIP_PROOF_CEILING 1e10
+
 typedef struct {
     const sbip_affine *affine; /* its pattern is not symmetric */
     const sbip_pattern *pattern;

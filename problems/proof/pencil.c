@@ -7,12 +7,13 @@
 
 #include "core/random.h"
 
-sbip_status sbip_pencil_open(const sbip_pattern *pattern, sbip_arena *arena, sbip_pencil *pencil,
-                             sbip_error *err) {
+sbip_status sbip_pencil_open(const sbip_pattern *pattern, double ceiling, sbip_arena *arena,
+                             sbip_pencil *pencil, sbip_error *err) {
     *pencil = (sbip_pencil){.pattern = pattern};
     SBIP_TAKE(arena, pencil->trial, pattern->entries);
     SBIP_TAKE(arena, pencil->vectors, 3 * pattern->size);
-    SBIP_TRY(sbip_plan_new(pattern, 0, arena, &pencil->plan, err));
+    SBIP_TRY(sbip_plan_direct(pattern, ceiling, arena, &pencil->plan, err));
+    if (!pencil->plan.analysis) return sbip_arena_check(arena, "the checks", err);
     return sbip_factor_open(&pencil->plan, 1, arena, &pencil->factor, err);
 }
 

@@ -13,9 +13,10 @@ typedef struct {
     double spent; /* nanoseconds so far, by count of operations */
 } sbip_pencil;
 
-/* The pencil must not move. Close it even after a failure; closing one that is all zero does nothing. */
-sbip_status sbip_pencil_open(const sbip_pattern *pattern, sbip_arena *arena, sbip_pencil *pencil,
-                             sbip_error *err);
+/* The pencil must not move. Close it even after a failure; closing one that is all zero does nothing. It is
+ * of no use, and its plan has no analysis, if sbip_plan_direct declines. */
+sbip_status sbip_pencil_open(const sbip_pattern *pattern, double ceiling, sbip_arena *arena,
+                             sbip_pencil *pencil, sbip_error *err);
 void sbip_pencil_close(sbip_pencil *pencil);
 
 /* Whether A + factor B is positive definite. */

@@ -3,6 +3,7 @@ check_PROGRAMS += \
     tests/models/test_diffusion \
     tests/models/test_formula \
     tests/models/test_models \
+    tests/models/test_multigrid \
     tests/models/test_proofs \
     tests/models/test_solvers \
     tests/problem/test_check

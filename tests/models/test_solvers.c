@@ -2,7 +2,7 @@
 #include <lapacke.h>
 
 #include "core/vector.h"
-#include "problems/operator/solver.h"
+#include "problems/operator/system.h"
 #include "tests/models/fixture.h"
 
 enum { MOST = 40 };
@@ -72,12 +72,14 @@ static void solve_random_tile(sbip_factor *factor, sbip_random *random, bool tra
 }
 
 static void exercise(const sbip_solver *solver, size_t width) {
+    const bool is_dense = solver == &sbip_lapack_cholesky || solver == &sbip_lapack_lu;
     static const shape shapes[] = {{1, 0, 0, 1},  {2, 1, 1, 2},  {7, 7, 7, 3},         {20, 0, 3, 4},
                                    {20, 2, 0, 5}, {33, 2, 5, 6}, {MOST, MOST, MOST, 7}};
     for (size_t i = 0; i < SBIP_COUNT(shapes); i++) {
+        if (is_dense && shapes[i].below + 1 < shapes[i].size) continue;
         sbip_arena arena = {0};
         sbip_pattern pattern;
-        sbip_plan plan = {.solver = solver, .pattern = &pattern};
+        sbip_plan plan = {.solver = solver, .pattern = &pattern, .ceiling = INFINITY};
         sbip_factor factor;
         sbip_random random = {.stream = i};
         assert_ok(sbip_pattern_build(shapes[i].size, solver->symmetric, list_places, &shapes[i], &arena,
@@ -97,6 +99,7 @@ static void definite_solvers_match_lapack(void **state) {
     (void)state;
     exercise(&sbip_lane_ldl, 1);
     exercise(&sbip_lane_ldl, SBIP_LANES);
+    exercise(&sbip_lapack_cholesky, 1);
     exercise(&sbip_cholmod, 1);
 }
 
@@ -104,6 +107,7 @@ static void general_solvers_match_lapack(void **state) {
     (void)state;
     exercise(&sbip_lane_band, 1);
     exercise(&sbip_lane_band, SBIP_LANES);
+    exercise(&sbip_lapack_lu, 1);
     exercise(&sbip_umfpack, 1);
 }
 
@@ -122,8 +126,48 @@ static void the_pattern_chooses_the_solver(void **state) {
     (void)state;
     assert_chosen(10, true, &sbip_lane_ldl);
     assert_chosen(10, false, &sbip_lane_band);
-    assert_chosen(300, true, &sbip_cholmod);
-    assert_chosen(300, false, &sbip_umfpack);
+    assert_chosen(300, true, &sbip_lapack_cholesky);
+    assert_chosen(300, false, &sbip_lapack_lu);
+}
+
+/* Every fourth coordinate is 0, which a lone point skips. */
+static void assert_same_digits_alone(const char *keys, size_t parameters, const sbip_solver *solver) {
+    fixture f = open_model(keys, parameters);
+    const sbip_system *system = f.model.state;
+    assert_ptr_equal(system->plan.solver, solver);
+    assert_in_range(system->least_tile, 2, SBIP_LANES);
+    double *y = take_doubles(&f.arena, SBIP_LANES * parameters);
+    double *tile = take_doubles(&f.arena, SBIP_LANES * f.outputs);
+    sbip_random random = {0};
+    for (size_t i = 0; i < SBIP_LANES * parameters; i++) y[i] = i % 4 ? draw(&random, -1, 1) : 0;
+    assert_ok(f.model.solve(f.workspace, SBIP_LANES, y, tile, &err));
+    for (size_t i = 0; i < SBIP_LANES; i++)
+        assert_memory_equal(solve_at(&f, y + i * parameters), tile + i * f.outputs, f.outputs * sizeof *tile);
+    close_model(&f);
+}
+
+static void a_point_has_the_same_digits_alone_as_in_a_tile(void **state) {
+    (void)state;
+    enum { SIZE = 9, TERMS = 3 };
+    static const char *const domains[] = {"interval", "square", "cube"};
+    for (size_t i = 0; i < 2 * SBIP_COUNT(domains); i++) {
+        text keys = {0};
+        append(&keys,
+               "type: diffusion, domain: %s, cells: 7, gauss_points: 3, source: 1 + x1, boundary: sin(3*x1),"
+               "coefficient: {mean: 1.1, modes: (x1 < 2/j)*sin(5*j*x1)/j^2/2, form: %s},"
+               "observe: {integrals: [x1^2]}",
+               domains[i / 2], i % 2 ? "exp" : "affine");
+        assert_same_digits_alone(keys.chars, 7, &sbip_lane_ldl);
+        sbip_arena_free(&keys.arena);
+    }
+    double matrices[(TERMS + 1) * SIZE * SIZE];
+    sbip_random random = {0};
+    for (size_t i = 0; i < SBIP_COUNT(matrices); i++)
+        matrices[i] = draw(&random, -1, 1) / (i < SIZE * SIZE ? 1 : 300);
+    text keys = {0};
+    append_system(&keys, SIZE, TERMS, matrices);
+    assert_same_digits_alone(keys.chars, TERMS, &sbip_lane_band);
+    sbip_arena_free(&keys.arena);
 }
 
 int main(void) {
@@ -131,6 +175,7 @@ int main(void) {
         cmocka_unit_test(definite_solvers_match_lapack),
         cmocka_unit_test(general_solvers_match_lapack),
         cmocka_unit_test(the_pattern_chooses_the_solver),
+        cmocka_unit_test(a_point_has_the_same_digits_alone_as_in_a_tile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
