@@ -1,6 +1,7 @@
 /* The `diffusion` model's keys. */
 #include "problems/diffusion/diffusion.h"
 #include "problems/fem/functionals.h"
+#include "problems/reduced/reduction.h"
 #include "problems/registry.h"
 
 enum { MAX_GAUSS_POINTS = 20 };
@@ -83,7 +84,8 @@ static sbip_status read_model(sbip_node node, const sbip_parameters *parameters,
     SBIP_TRY(sbip_system_analyse(&self->system, arena, err));
     model->check = check;
     model->bound_truncation = sbip_diffusion_truncation;
-    return sbip_system_serve(model, arena, err);
+    SBIP_TRY(sbip_system_serve(model, arena, err));
+    return self->coefficient.exponential ? SBIP_OK : sbip_offer_reduction(model, arena, err);
 }
 
 static void release(void *state) { sbip_plan_free(&((sbip_diffusion *)state)->system.plan); }

@@ -1,6 +1,7 @@
 /* The `linear-system` model: (mean + sum_j y_j modes_j) x = rhs. */
 #include "problems/linear_system/linear_system.h"
 #include "core/random.h"
+#include "problems/reduced/reduction.h"
 #include "problems/registry.h"
 
 /* A longer x is reported as one field, not entry by entry. */
@@ -159,7 +160,8 @@ static sbip_status read_model(sbip_node node, const sbip_parameters *parameters,
     SBIP_TRY(choose_form(self, arena, err));
     model->check = sbip_linear_system_check;
     model->bound_truncation = sbip_linear_system_truncation;
-    return sbip_system_serve(model, arena, err);
+    SBIP_TRY(sbip_system_serve(model, arena, err));
+    return sbip_offer_reduction(model, arena, err);
 }
 
 static void release(void *state) { sbip_plan_free(&((sbip_linear_system *)state)->system.plan); }
