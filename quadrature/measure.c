@@ -1,5 +1,6 @@
 #include "quadrature/measure.h"
 
+#include <gsl/gsl_cdf.h>
 #include <math.h>
 
 enum { UNIFORM_DEGREES = 512, BELL_DEGREES = 32, SAMPLES = 512 };
@@ -45,6 +46,15 @@ sbip_status sbip_measure_init(sbip_measure *measure, sbip_bell bell, sbip_arena 
     else
         orthonormalise(measure);
     return SBIP_OK;
+}
+
+double sbip_measure_draw(const sbip_measure *measure, double uniform) {
+    const sbip_bell bell = measure->bell;
+    if (!(bell.precision > 0)) return uniform;
+    const double std = 1 / sqrt(bell.precision), below = gsl_cdf_gaussian_P(-1 - bell.centre, std);
+    return bell.centre +
+           gsl_cdf_gaussian_Pinv(
+               below + (gsl_cdf_gaussian_P(1 - bell.centre, std) - below) * (1 + uniform) / 2, std);
 }
 
 void sbip_measure_polynomials(const sbip_measure *measure, size_t degree, double x, double *p) {

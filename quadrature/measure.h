@@ -18,6 +18,9 @@ typedef struct {
 
 sbip_status sbip_measure_init(sbip_measure *measure, sbip_bell bell, sbip_arena *arena, sbip_error *err);
 
+/* Maps a uniform point of (-1, 1) to one that follows the measure. */
+double sbip_measure_draw(const sbip_measure *measure, double uniform);
+
 /* Writes p[0](x) ... p[degree](x). */
 void sbip_measure_polynomials(const sbip_measure *measure, size_t degree, double x, double *p);
 

@@ -73,7 +73,7 @@ static bool whiten(const builder *b) {
 
 /* Moves each site halfway to the one that gives its coordinate the moments that the true bounds give.
  * Returns the largest change of a mean, in standard deviations. */
-static double update_sites(const builder *b, double *mean) {
+static double update_sites(const builder *b, double *mean, double *std) {
     double change = 0;
     for (size_t j = 0; j < b->d; j++) {
         const double *v = b->whitened + j * b->k, site = b->site_precision[j], pull = site * b->site_mean[j];
@@ -91,14 +91,15 @@ static double update_sites(const builder *b, double *mean) {
         b->site_mean[j] = (pull + wanted_pull) / (site + wanted);
         change = fmax(change, fabs(bounded_mean - centre) / sqrt(bounded_variance));
         mean[j] = bounded_mean;
+        std[j] = sqrt(bounded_variance);
     }
     return change;
 }
 
-static void fit_sites(const builder *b, double *mean) {
+static void fit_sites(const builder *b, double *mean, double *std) {
     for (size_t j = 0; j < b->d; j++) b->site_precision[j] = UNIFORM_PRECISION;
     for (size_t sweep = 0; sweep < MAX_SWEEPS && whiten(b); sweep++)
-        if (update_sites(b, mean) < 0.01 && sweep > 6) break;
+        if (update_sites(b, mean, std) < 0.01 && sweep > 6) break;
     /* Widening keeps the site's slope at the mean, and so the mean itself. */
     for (size_t j = 0; j < b->d; j++) {
         b->site_precision[j] *= SITE_TEMPERING;
@@ -183,7 +184,7 @@ static sbip_status build(sbip_chart *chart, builder *b, const sbip_linear_model 
     cblas_daxpy((int)(d * k), factor, model->matrix, 1, b->a, 1);
     cblas_daxpy((int)k, factor, model->offset, 1, b->offset, 1);
     if (chart->basis) cblas_daxpy((int)(k * residuals), factor, model->basis, 1, chart->basis, 1);
-    fit_sites(b, chart->mean);
+    fit_sites(b, chart->mean, chart->std);
     residual_at_sites(b, chart->start);
     add_steps(chart, b, model->order);
     classify_steps(chart, b, chart->basis ? style.corrections : 0);
@@ -199,6 +200,7 @@ sbip_status sbip_chart_make(sbip_chart *chart, const sbip_linear_model *model, c
     SBIP_TAKE(arena, chart->gains, d * k);
     SBIP_TAKE(arena, chart->start, k);
     SBIP_TAKE(arena, chart->mean, d);
+    SBIP_TAKE(arena, chart->std, d);
     if (model->basis && style.corrections) SBIP_TAKE(arena, chart->basis, k * target->residuals);
     SBIP_TRY(sbip_arena_check(arena, "a chart", err));
     builder b = {.d = d, .k = k};

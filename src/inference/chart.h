@@ -5,7 +5,7 @@
 #ifndef SBIP_INFERENCE_CHART_H
 #define SBIP_INFERENCE_CHART_H
 
-#include "core/vector.h"
+#include "inference/shape.h"
 #include "inference/target.h"
 
 /* r(u) ~ offset + matrix u, in the few directions that the parameters can move it in. */
@@ -18,15 +18,16 @@ typedef struct {
 } sbip_linear_model;
 
 /* Linearises the target at u. With `curves`, A^T A is the potential's whole Hessian, made definite. */
-sbip_status sbip_linear_model_make(sbip_linear_model *model, sbip_target *target, const double *u, bool curves,
-                                   sbip_arena *arena, sbip_error *err);
+sbip_status sbip_linear_model_make(sbip_linear_model *model, sbip_target *target, const double *u,
+                                   bool curves, sbip_arena *arena, sbip_error *err);
 size_t sbip_linear_model_cost(const sbip_target *target, bool curves);
 
 typedef struct {
     size_t coordinate;
     double precision, site_mean;
-    bool is_flat;         /* barely informed: a linear density will do */
-    unsigned corrections; /* made before this step */
+    bool is_flat;            /* barely informed: a linear density will do */
+    unsigned corrections;    /* made before this step */
+    const sbip_shape *shape; /* may be NULL */
 } sbip_step;
 
 typedef struct {
@@ -35,7 +36,7 @@ typedef struct {
     double *columns, *gains; /* by step, rank each */
     double *start;           /* rank: the residual with every coordinate at its site's mean */
     double *basis;           /* as in the linear model, over the root of the inflation */
-    double *mean;            /* dimension: the approximate posterior's */
+    double *mean, *std;      /* dimension: the approximate posterior's */
     size_t evaluations;      /* of the target, for each point */
 } sbip_chart;
 
@@ -49,13 +50,24 @@ typedef struct {
 sbip_status sbip_chart_make(sbip_chart *chart, const sbip_linear_model *model, const sbip_target *target,
                             sbip_chart_style style, sbip_arena *arena, sbip_error *err);
 
+/* The best informed coordinates, which are drawn last, take the first and best dimensions of a point set. */
+static inline size_t sbip_chart_input(const sbip_chart *chart, size_t step) {
+    return chart->dimension - 1 - step;
+}
+
+/* Gives the steps shapes, where the posterior is not normal along them. */
+sbip_status sbip_chart_learn_shapes(sbip_chart *chart, sbip_target *target, sbip_arena *arena,
+                                    sbip_error *err);
+size_t sbip_chart_shaping_cost(const sbip_chart *chart);
+
 /* A thread's space for mapping tiles. */
 typedef struct {
     sbip_lanes *residual, *completed, *point, *defect, *last_defect, *last_residual, *outputs;
     double *u, *rows;
 } sbip_chart_space;
 
-sbip_status sbip_chart_space_init(sbip_chart_space *space, const sbip_target *target, sbip_arena *arena, sbip_error *err);
+sbip_status sbip_chart_space_init(sbip_chart_space *space, const sbip_target *target, sbip_arena *arena,
+                                  sbip_error *err);
 
 /* With `uniform`, maps it to u; without, reads u. Writes the log of the chart's density at u, relative to the
  * prior's. Both ways run the same code, so the density is exact whatever the approximations behind it. */

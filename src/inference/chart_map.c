@@ -8,7 +8,8 @@
 #define LEAST_MIXING (-7.0)
 #define MOST_MIXING 0.875
 
-sbip_status sbip_chart_space_init(sbip_chart_space *space, const sbip_target *target, sbip_arena *arena, sbip_error *err) {
+sbip_status sbip_chart_space_init(sbip_chart_space *space, const sbip_target *target, sbip_arena *arena,
+                                  sbip_error *err) {
     const size_t d = target->dimension, rank = sbip_min(d, target->residuals);
     SBIP_TAKE(arena, space->residual, d);
     SBIP_TAKE(arena, space->point, d);
@@ -22,7 +23,8 @@ sbip_status sbip_chart_space_init(sbip_chart_space *space, const sbip_target *ta
     return sbip_arena_check(arena, "mapping points", err);
 }
 
-SBIP_KERNEL static void find_tilt(const sbip_chart *chart, size_t at, const sbip_lanes *residual, double *tilt) {
+SBIP_KERNEL static void find_tilt(const sbip_chart *chart, size_t at, const sbip_lanes *residual,
+                                  double *tilt) {
     const double *gain = chart->gains + at * chart->rank;
     sbip_lanes sum;
     SBIP_EACH_LANE(lane) sum[lane] = chart->steps[at].precision * chart->steps[at].site_mean;
@@ -30,7 +32,8 @@ SBIP_KERNEL static void find_tilt(const sbip_chart *chart, size_t at, const sbip
     SBIP_EACH_LANE(lane) tilt[lane] = sum[lane];
 }
 
-SBIP_KERNEL static void fix_coordinate(const sbip_chart *chart, size_t at, const double *u, sbip_lanes *residual) {
+SBIP_KERNEL static void fix_coordinate(const sbip_chart *chart, size_t at, const double *u,
+                                       sbip_lanes *residual) {
     sbip_lanes change;
     SBIP_EACH_LANE(lane) change[lane] = u[lane] - chart->steps[at].site_mean;
     for (size_t i = 0; i < chart->rank; i++) {
@@ -54,7 +57,8 @@ SBIP_KERNEL static void complete(const sbip_chart *chart, const sbip_chart_space
 
 /* Adds the defect, the true residual less the linear one, to the linear model. That is the chord method;
  * mixing in the step before (Anderson's way) makes it the secant method. */
-SBIP_KERNEL static void absorb_defect(const sbip_chart *chart, const sbip_chart_space *space, size_t residuals, bool mixes) {
+SBIP_KERNEL static void absorb_defect(const sbip_chart *chart, const sbip_chart_space *space,
+                                      size_t residuals, bool mixes) {
     sbip_lanes along = {0}, square = {0};
     for (size_t i = 0; i < chart->rank; i++) {
         double *defect = space->defect[i];
@@ -75,14 +79,15 @@ SBIP_KERNEL static void absorb_defect(const sbip_chart *chart, const sbip_chart_
     for (size_t i = 0; i < chart->rank; i++) {
         SBIP_EACH_LANE(lane) {
             const double plain = space->residual[i][lane] + space->defect[i][lane];
-            space->residual[i][lane] = mixes ? plain - along[lane] * (plain - space->last_residual[i][lane]) : plain;
+            space->residual[i][lane] =
+                mixes ? plain - along[lane] * (plain - space->last_residual[i][lane]) : plain;
             space->last_residual[i][lane] = plain;
         }
     }
 }
 
-static sbip_status correct(const sbip_chart *chart, sbip_target *target, const sbip_chart_space *space, size_t at,
-                           const sbip_lanes *u, sbip_error *err) {
+static sbip_status correct(const sbip_chart *chart, sbip_target *target, const sbip_chart_space *space,
+                           size_t at, const sbip_lanes *u, sbip_error *err) {
     for (size_t before = 0; before < at; before++)
         memcpy(space->point[chart->steps[before].coordinate], u[chart->steps[before].coordinate], sizeof *u);
     for (unsigned round = 0; round < chart->steps[at].corrections; round++) {
@@ -102,14 +107,19 @@ sbip_status sbip_chart_map(const sbip_chart *chart, sbip_target *target, const s
     for (size_t at = 0; at < chart->dimension; at++) {
         const sbip_step *step = &chart->steps[at];
         if (step->corrections) SBIP_TRY(correct(chart, target, space, at, u, err));
-        /* The best informed coordinates get the first, and best, dimensions of the Sobol points. */
-        const double *source = uniform ? uniform[chart->dimension - 1 - at] : NULL;
-        _Alignas(64) sbip_lanes tilt;
+        _Alignas(64) sbip_lanes tilt, t;
         find_tilt(chart, at, space->residual, tilt);
+        const double *source = uniform ? uniform[sbip_chart_input(chart, at)] : NULL;
+        if (step->shape && source) {
+            sbip_shape_draw(step->shape, source, t, log_density);
+            source = t;
+        }
+        double *place = step->shape && !source ? t : NULL;
         if (step->is_flat)
-            sbip_tilted_uniform(tilt, source, u[step->coordinate], log_density);
+            sbip_tilted_uniform(tilt, source, u[step->coordinate], place, log_density);
         else
-            sbip_truncated_normal(step->precision, tilt, source, u[step->coordinate], log_density);
+            sbip_truncated_normal(step->precision, tilt, source, u[step->coordinate], place, log_density);
+        if (place) sbip_shape_weigh(step->shape, place, log_density);
         fix_coordinate(chart, at, u[step->coordinate], space->residual);
     }
     return SBIP_OK;

@@ -4,7 +4,8 @@
 
 #include "inference/moments.h"
 
-/* The arrays run over the parameters, then the QoI. What is not known is NaN, and an unknown error infinite. */
+/* The arrays run over the parameters, then the QoI. What is not known is NaN, and an unknown error infinite.
+ */
 typedef struct {
     size_t dimension, qois;
     double log_evidence, log_evidence_error;
@@ -17,7 +18,8 @@ typedef struct {
     char route[192];
 } sbip_estimate;
 
-sbip_status sbip_estimate_init(sbip_estimate *estimate, const sbip_target *target, sbip_arena *arena, sbip_error *err);
+sbip_status sbip_estimate_init(sbip_estimate *estimate, const sbip_target *target, sbip_arena *arena,
+                               sbip_error *err);
 void sbip_estimate_copy(sbip_estimate *to, const sbip_estimate *from);
 /* All but the QoI, for estimates that have different ones. */
 void sbip_estimate_copy_parameters(sbip_estimate *to, const sbip_estimate *from);
@@ -26,10 +28,14 @@ void sbip_estimate_offer(sbip_estimate *best, const sbip_estimate *candidate);
 
 /* Sets the statistics and the units from sums that approximate integrals against the prior. The errors
  * become infinite. A sparse grid can give Z <= 0 or a negative variance; those give NaN. */
-void sbip_estimate_from_moments(sbip_estimate *estimate, const sbip_layout *layout, const sbip_moments *moments);
+void sbip_estimate_from_moments(sbip_estimate *estimate, const sbip_layout *layout,
+                                const sbip_moments *moments);
 
 /* Sets the errors from bounds on those of the sums w, w x and w x^2, which are relative to the sum w. */
 void sbip_estimate_propagate(sbip_estimate *estimate, const sbip_layout *layout, const double *bounds);
+
+/* Raises each error to the gap between the two estimates, where their errors do not explain that. */
+void sbip_estimate_confront(sbip_estimate *estimate, const sbip_estimate *other);
 
 /* The error of a standard deviation whose variance has a given error. */
 double sbip_std_error(double std, double variance_error);
@@ -39,8 +45,8 @@ void sbip_estimate_set_units(sbip_estimate *estimate, const sbip_target *target)
 /* Sets `error` from the other errors, and returns it. */
 double sbip_estimate_score(sbip_estimate *estimate);
 
-/* The factors that put the errors of the integrals of w q and w q^2, for the QoI q less the layout's centre,
- * on the tolerance's scale, when w integrates to 1. */
-void sbip_estimate_qoi_scales(const sbip_estimate *estimate, double tolerance, double *first, double *second);
+/* For x the last `count` entries, centred: the factors that put the errors of the integrals of w x, and then
+ * those of w x^2, on the tolerance's scale, when w integrates to 1. */
+void sbip_estimate_scales(const sbip_estimate *estimate, size_t count, double tolerance, double *scales);
 
 #endif

@@ -10,8 +10,9 @@
 /* An overlap that no change of style is tried on. */
 #define GOOD_OVERLAP 0.88
 /* What quasi-Monte Carlo has to resolve even under a perfect proposal, in units of lost overlap. */
-#define BASE_VARIANCE 0.03
-#define TWIN_WIDENING 4.0
+#define BASE_VARIANCE 0.01
+/* A change has to pay by this factor. */
+#define MARGIN 1.02
 
 enum {
     MOST_PILOT = 4096,
@@ -19,7 +20,6 @@ enum {
     MOST_TILES = 16,
     CYCLE_TILES = 64,
     MOST_TWINS = 4,
-    CENTRING_ROUNDS = 2,
     MOST_CURVED = 128,
     MOST_SEARCHES = 12,
 };
@@ -30,34 +30,6 @@ static size_t pilot_points(const sbip_target *target) {
 
 static bool affords(const sbip_target *target, size_t evaluations) {
     return evaluations <= sbip_target_remaining(target) / 16;
-}
-
-static size_t chart_cost(const sbip_target *target, sbip_style style) {
-    return (style.centres ? 1 + CENTRING_ROUNDS : 1) * sbip_linear_model_cost(target, style.curves);
-}
-
-/* Appends the chart for an anchor, and with `twin` a wider one, which bounds the weights in the tails. */
-static sbip_status append(sbip_proposal *proposal, sbip_style style, const double *anchor, bool twin,
-                          sbip_error *err) {
-    sbip_target *target = proposal->target;
-    sbip_component *component = &proposal->components[proposal->count];
-    double *copy = sbip_take(&proposal->arena, target->dimension, sizeof *copy);
-    SBIP_TRY(sbip_arena_check(&proposal->arena, "a chart", err));
-    *component =
-        (sbip_component){.anchor = memcpy(copy, anchor, target->dimension * sizeof *copy), .tiles = 1};
-    sbip_linear_model model;
-    for (size_t round = 0; round <= (style.centres ? CENTRING_ROUNDS : 0); round++) {
-        SBIP_TRY(sbip_linear_model_make(&model, target, round ? component->chart.mean : anchor, style.curves,
-                                        &proposal->arena, err));
-        SBIP_TRY(sbip_chart_make(&component->chart, &model, target, style.chart, &proposal->arena, err));
-    }
-    proposal->count++;
-    if (!twin || style.chart.corrections) return SBIP_OK;
-    style.chart.widening *= TWIN_WIDENING;
-    component[1] = (sbip_component){.tiles = 1};
-    SBIP_TRY(sbip_chart_make(&component[1].chart, &model, target, style.chart, &proposal->arena, err));
-    proposal->count++;
-    return SBIP_OK;
 }
 
 /* Shares a cycle among the components in proportion to `mass`, in powers of 2. */
@@ -113,12 +85,23 @@ static double overlap(const sbip_pool *pilot, double log_evidence) {
     return fmin(1, sum / (double)pilot->count);
 }
 
-/* Proportional to the time that a given accuracy takes. */
-static double expense(const sbip_proposal *proposal, const sbip_pool *pilot, double log_evidence) {
-    const double shared = overlap(pilot, log_evidence);
+/* The relative standard error of the pilot's mean weight, were its points independent. */
+static double uncertainty(const sbip_pool *pilot) {
+    double square = 0;
+    for (size_t i = 0; i < pilot->count; i++) square += pow(expm1(pilot->log_weight[i] - pilot->log_mean), 2);
+    return sqrt(square) / (double)pilot->count;
+}
+
+/* Proportional to the time that a given accuracy takes. `judge` is the pilot that knows Z best. Mass that the
+ * pilot lacks, or holds in heavy points, costs far more than its share of the overlap. */
+static double expense(const sbip_proposal *proposal, const sbip_pool *pilot, const sbip_pool *judge) {
+    const double shared = overlap(pilot, judge->log_mean);
     const double cost = sbip_proposal_overhead(proposal) +
                         (double)sbip_proposal_evaluations(proposal) * proposal->target->cost;
-    return cost * (1 + BASE_VARIANCE - shared) / (shared * shared);
+    double lacking = 1 - 2 * uncertainty(judge);
+    for (size_t i = 0; i < pilot->count; i++)
+        lacking -= fmin(exp(pilot->log_weight[i] - judge->log_mean), HEAVY) / (double)pilot->count;
+    return cost * ((1 + BASE_VARIANCE - shared) / (shared * shared) + HEAVY * fmax(lacking, 0));
 }
 
 static bool is_good(const sbip_survey *survey) {
@@ -130,8 +113,9 @@ static sbip_status build(const sbip_survey *survey, sbip_style style, const doub
     const bool twins = sbip_proposal_anchors(&survey->proposal) + (extra != NULL) <= MOST_TWINS;
     for (size_t c = 0; c < survey->proposal.count; c++)
         if (survey->proposal.components[c].anchor)
-            SBIP_TRY(append(proposal, style, survey->proposal.components[c].anchor, twins, err));
-    return extra ? append(proposal, style, extra, twins, err) : SBIP_OK;
+            SBIP_TRY(
+                sbip_proposal_append(proposal, style, survey->proposal.components[c].anchor, twins, err));
+    return extra ? sbip_proposal_append(proposal, style, extra, twins, err) : SBIP_OK;
 }
 
 /* Tries the same anchors, and `extra` if there is one, in a style. With `insists`, any result is taken. */
@@ -139,7 +123,8 @@ static sbip_status challenge(sbip_survey *survey, sbip_style style, const double
                              bool *won, sbip_error *err) {
     *won = false;
     const size_t anchors = sbip_proposal_anchors(&survey->proposal) + (extra != NULL);
-    if (anchors > SBIP_MAX_CHARTS || !affords(survey->target, anchors * chart_cost(survey->target, style)))
+    if (anchors > SBIP_MAX_CHARTS ||
+        !affords(survey->target, anchors * sbip_proposal_append_cost(&survey->proposal, style)))
         return SBIP_OK;
     sbip_proposal proposal = {.target = survey->target, .sobol = survey->proposal.sobol};
     sbip_pool pilot = {0};
@@ -147,9 +132,12 @@ static sbip_status challenge(sbip_survey *survey, sbip_style style, const double
     if (status == SBIP_OK && affords(survey->target, settling_cost(&proposal)))
         status = settle(survey, &proposal, &pilot, err);
     if (status == SBIP_OK && pilot.count) {
-        const double log_evidence = fmax(pilot.log_mean, survey->pilot.log_mean);
-        *won = insists || expense(&proposal, &pilot, log_evidence) <
-                              expense(&survey->proposal, &survey->pilot, log_evidence);
+        /* A pilot can be sure of too small a Z, by missing mass, but hardly of too large a one. */
+        const bool knows_more = pilot.log_mean - 3 * uncertainty(&pilot) >
+                                survey->pilot.log_mean - 3 * uncertainty(&survey->pilot);
+        const sbip_pool *judge = knows_more ? &pilot : &survey->pilot;
+        *won = insists ||
+               MARGIN * expense(&proposal, &pilot, judge) < expense(&survey->proposal, &survey->pilot, judge);
     }
     sbip_arena_free(*won ? &survey->proposal.arena : &proposal.arena);
     sbip_arena_free(*won ? &survey->pilot.arena : &pilot.arena);
@@ -174,6 +162,9 @@ static sbip_status tune(sbip_survey *survey, sbip_error *err) {
         style.chart.corrections = corrections[i];
         if (corrections[i] != tried) SBIP_TRY(challenge(survey, style, NULL, false, &won, err));
     }
+    style = survey->style;
+    style.shapes = !style.shapes;
+    SBIP_TRY(challenge(survey, style, NULL, false, &won, err));
     style = survey->style;
     style.curves = true;
     style.chart.corrections = 0;
@@ -202,7 +193,9 @@ static sbip_status heaviness(const sbip_survey *survey, size_t count, const doub
 static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_pool *pool, const double *u,
                                double *mass, double *variance, sbip_error *err) {
     sbip_target *target = survey->target;
-    SBIP_TRY(append(trial, survey->style, u, false, err));
+    sbip_style style = survey->style;
+    style.shapes = false;
+    SBIP_TRY(sbip_proposal_append(trial, style, u, false, err));
     trial->components[0].tiles = 2;
     SBIP_TRY(sbip_pool_draw(pool, trial, survey->samplers, SBIP_PROBES, 0, 0, err));
     *mass = *variance = 0;
@@ -251,13 +244,14 @@ static sbip_status cover(sbip_survey *survey, size_t first, size_t *added, bool 
     *complete = false;
     for (size_t mode = first; mode < survey->modes.count; mode++) {
         const size_t cost = (size_t)8 * SBIP_LANES * sbip_proposal_evaluations(proposal) +
-                            2 * chart_cost(survey->target, survey->style);
+                            2 * sbip_proposal_append_cost(proposal, survey->style);
         if (cost > sbip_target_remaining(survey->target) / 2) return SBIP_OK;
         bool found;
         SBIP_TRY(is_gap(survey, mode, &found, err));
         if (!found) continue;
-        if (proposal->count == SBIP_MAX_CHARTS) return SBIP_OK;
-        SBIP_TRY(append(proposal, survey->style, sbip_mode(&survey->modes, mode), false, err));
+        if (proposal->count == SBIP_MAX_CHARTS || !affords(survey->target, settling_cost(proposal) / 8))
+            return SBIP_OK;
+        SBIP_TRY(sbip_proposal_append(proposal, survey->style, sbip_mode(&survey->modes, mode), false, err));
         proposal->components[proposal->count - 1].tiles = proposal->components[0].tiles;
         ++*added;
     }
@@ -304,8 +298,8 @@ sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err) {
     survey->is_fitted = true;
     if (target->residuals == 0) return SBIP_OK;
 
-    SBIP_TRY(
-        append(&survey->proposal, survey->style, sbip_mode(&survey->modes, survey->modes.best), true, err));
+    SBIP_TRY(sbip_proposal_append(&survey->proposal, survey->style,
+                                  sbip_mode(&survey->modes, survey->modes.best), true, err));
     if (settling_cost(&survey->proposal) / 2 > sbip_target_remaining(target))
         return sbip_fail(
             err, SBIP_NOT_CONVERGED,

@@ -17,7 +17,15 @@ typedef struct {
 void sbip_job_report(const sbip_job *job, const char *stage, double error);
 
 /* Streams of random numbers, so that no two uses share one. Each is the first of 2^32. */
-enum { SBIP_STARTS = 1, SBIP_PILOTS, SBIP_REPLICATES, SBIP_PROBES, SBIP_AUDITS, SBIP_RESAMPLING };
+enum {
+    SBIP_STARTS = 1,
+    SBIP_PILOTS,
+    SBIP_PROFILES,
+    SBIP_REPLICATES,
+    SBIP_PROBES,
+    SBIP_AUDITS,
+    SBIP_RESAMPLING
+};
 static inline uint64_t sbip_stream(unsigned use, size_t number) { return (uint64_t)use << 32 | number; }
 
 #endif

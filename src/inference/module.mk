@@ -2,11 +2,13 @@ libinternal_la_SOURCES += \
     src/inference/cell.c src/inference/cell.h \
     src/inference/chart.c src/inference/chart.h \
     src/inference/chart_map.c \
+    src/inference/chart_shapes.c \
     src/inference/direct.c src/inference/direct.h \
     src/inference/estimate.c src/inference/estimate.h \
     src/inference/fit.c \
     src/inference/fixed_grid.c \
     src/inference/full_model.c src/inference/full_model.h \
+    src/inference/grid_route.c src/inference/grid_route.h \
     src/inference/interpolated.c src/inference/interpolated.h \
     src/inference/job.c src/inference/job.h \
     src/inference/least_squares.c src/inference/least_squares.h \
@@ -22,10 +24,12 @@ libinternal_la_SOURCES += \
     src/inference/race.c \
     src/inference/result.c src/inference/result.h \
     src/inference/route.h \
+    src/inference/route_mapped_grid.c \
     src/inference/route_sobol.c \
     src/inference/route_sparse_grid.c \
     src/inference/route_subdivision.c \
     src/inference/run.c \
+    src/inference/shape.c src/inference/shape.h \
     src/inference/subspace.c src/inference/subspace.h \
     src/inference/surrogate.c src/inference/surrogate.h \
     src/inference/survey.c src/inference/survey.h \

@@ -6,6 +6,9 @@
 
 /* A mixture's terms are cut off this far below the largest. */
 #define NEGLIGIBLE_LOG (-100.0)
+#define TWIN_WIDENING 6.0
+
+enum { CENTRING_ROUNDS = 2 };
 
 size_t sbip_proposal_anchors(const sbip_proposal *proposal) {
     size_t anchors = 0;
@@ -29,6 +32,38 @@ double sbip_proposal_overhead(const sbip_proposal *proposal) {
     const double d = (double)proposal->target->dimension,
                  evaluations = (double)sbip_proposal_evaluations(proposal);
     return 20 + d * (4 + 4 * (double)proposal->count + 2 * (evaluations - 1));
+}
+
+size_t sbip_proposal_append_cost(const sbip_proposal *proposal, sbip_style style) {
+    const size_t shaping = style.shapes ? sbip_chart_shaping_cost(&proposal->components[0].chart) : 0;
+    return (style.centres ? 1 + CENTRING_ROUNDS : 1) *
+               sbip_linear_model_cost(proposal->target, style.curves) +
+           shaping;
+}
+
+sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, const double *anchor, bool twin,
+                                 sbip_error *err) {
+    sbip_target *target = proposal->target;
+    sbip_component *component = &proposal->components[proposal->count];
+    double *copy = sbip_take(&proposal->arena, target->dimension, sizeof *copy);
+    SBIP_TRY(sbip_arena_check(&proposal->arena, "a chart", err));
+    *component =
+        (sbip_component){.anchor = memcpy(copy, anchor, target->dimension * sizeof *copy), .tiles = 1};
+    sbip_linear_model model;
+    for (size_t round = 0; round <= (style.centres ? CENTRING_ROUNDS : 0); round++) {
+        SBIP_TRY(sbip_linear_model_make(&model, target, round ? component->chart.mean : anchor, style.curves,
+                                        &proposal->arena, err));
+        SBIP_TRY(sbip_chart_make(&component->chart, &model, target, style.chart, &proposal->arena, err));
+    }
+    if (style.shapes && 2 * sbip_chart_shaping_cost(&component->chart) <= sbip_target_remaining(target))
+        SBIP_TRY(sbip_chart_learn_shapes(&component->chart, target, &proposal->arena, err));
+    proposal->count++;
+    if (!twin || style.chart.corrections) return SBIP_OK;
+    style.chart.widening *= TWIN_WIDENING;
+    component[1] = (sbip_component){.tiles = 1};
+    SBIP_TRY(sbip_chart_make(&component[1].chart, &model, target, style.chart, &proposal->arena, err));
+    proposal->count++;
+    return SBIP_OK;
 }
 
 sbip_status sbip_sampler_init(sbip_sampler *sampler, const sbip_target *target, sbip_arena *arena,

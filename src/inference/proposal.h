@@ -23,6 +23,18 @@ typedef struct {
     sbip_component components[SBIP_MAX_CHARTS];
 } sbip_proposal;
 
+typedef struct {
+    sbip_chart_style chart;
+    bool centres; /* linearise at the approximate mean, since a mode in a corner of the box is not typical */
+    bool curves, shapes;
+} sbip_style;
+
+/* Appends the chart for an anchor, and with `twin` a wider one, which bounds the weights in the tails. */
+sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, const double *anchor, bool twin,
+                                 sbip_error *err);
+/* About the evaluations that this takes, judged by the first chart. */
+size_t sbip_proposal_append_cost(const sbip_proposal *proposal, sbip_style style);
+
 size_t sbip_proposal_anchors(const sbip_proposal *proposal);
 size_t sbip_proposal_points(const sbip_proposal *proposal); /* in a cycle */
 /* The target's evaluations that a point takes, and the nanoseconds beside them. */

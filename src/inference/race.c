@@ -8,18 +8,26 @@
 /* The log of the posterior's concentration up to which a sparse grid starts first, and is tried at all. */
 #define MILD 1.0
 #define HOPELESS_FOR_GRIDS 14.0
+#define CREDIBLE 0.1
 #define HIGHEST_RATE 4.0
 /* Nanoseconds: that a route may take beyond the model's own, and after which a lost race is called off. */
 #define MOST_OVERHEAD 6e10
 #define FAIR_TRY 2e9
 
-enum { MOST_ROUTES = 3, LAGGING_SHARE = 24, LEAST_PARTITION = 10000, UNRESOLVED_GROWTH = 100 };
+enum {
+    MOST_ROUTES = 4,
+    MOST_MAPPED = 8,
+    LAGGING_SHARE = 24,
+    LEAST_PARTITION = 10000,
+    UNRESOLVED_GROWTH = 100
+};
 
 typedef struct {
     const sbip_route *route;
     void *state;
     sbip_standing standing;
     double spent, error, rate;
+    sbip_estimate estimate;
 } runner;
 
 typedef struct {
@@ -50,6 +58,9 @@ static sbip_status line_up(race *r, sbip_estimate *best, sbip_error *err) {
     const double concentration = sbip_survey_concentration(r->survey);
     if (concentration <= MILD) enter(r, &sbip_sparse_grid_route);
     enter(r, &sbip_sobol_route);
+    if (concentration > MILD && sbip_proposal_anchors(&r->survey->proposal) <= MOST_MAPPED &&
+        !(r->survey->missed_mass > 0))
+        enter(r, &sbip_mapped_grid_route);
     if (concentration > MILD && concentration <= HOPELESS_FOR_GRIDS) enter(r, &sbip_sparse_grid_route);
     if (r->target->dimension <= SBIP_MAX_SUBDIVIDED) enter(r, &sbip_subdivision_route);
     return SBIP_OK;
@@ -98,12 +109,18 @@ static runner *next_runner(race *r) {
                                                                                                  : NULL;
 }
 
+/* Routes fail in different ways, so an estimate is no better than its disagreement with another route's. */
+static void confront(const race *r, runner *one) {
+    for (const runner *other = r->runners; other < r->runners + r->count; other++)
+        if (other != one && other->error < CREDIBLE) sbip_estimate_confront(&one->estimate, &other->estimate);
+}
+
 static sbip_status run_instalment(race *r, runner *one, sbip_estimate *best, sbip_error *err) {
     sbip_target *target = r->target;
     sbip_job_report(target->job, one->route->stage, best->error);
     if (!one->state) {
         one->state = sbip_take(&r->arena, 1, one->route->state_size);
-        SBIP_TRY(sbip_arena_check(&r->arena, "a route", err));
+        SBIP_TRY(sbip_estimate_init(&one->estimate, target, &r->arena, err));
         SBIP_TRY(one->route->open(one->state, r->survey, err));
     }
     const size_t first = sbip_max(sbip_target_spare(target) / 8, 16 * (target->dimension + 16)),
@@ -111,7 +128,7 @@ static sbip_status run_instalment(race *r, runner *one, sbip_estimate *best, sbi
     const size_t allowance =
         sbip_min(sbip_max(first, (size_t)(1.5 * one->spent)), sbip_target_remaining(target));
     const sbip_status status =
-        one->route->advance(one->state, r->tolerance, allowance, &r->estimate, &one->standing, err);
+        one->route->advance(one->state, r->tolerance, allowance, &one->estimate, &one->standing, err);
     const double spent = (double)(target->spent - before);
     target->job->evaluations += target->spent - before;
     SBIP_TRY(status);
@@ -119,13 +136,14 @@ static sbip_status run_instalment(race *r, runner *one, sbip_estimate *best, sbi
         one->standing.exhausted = true;
         return SBIP_OK;
     }
+    confront(r, one);
     if (one->error < 1) {
-        const double rate = log(one->error / r->estimate.error) / log1p(spent / one->spent);
+        const double rate = log(one->error / one->estimate.error) / log1p(spent / one->spent);
         one->rate = fmin(fmax((rate + one->rate) / 2, one->route->lowest_rate), HIGHEST_RATE);
     }
     one->spent += spent;
-    one->error = r->estimate.error;
-    if (!isnan(r->estimate.log_evidence)) sbip_estimate_offer(best, &r->estimate);
+    one->error = one->estimate.error;
+    if (!isnan(one->estimate.log_evidence)) sbip_estimate_offer(best, &one->estimate);
     return SBIP_OK;
 }
 

@@ -23,7 +23,8 @@ typedef struct {
     void (*close)(void *state);
 } sbip_route;
 
-extern const sbip_route sbip_sparse_grid_route, sbip_subdivision_route, sbip_sobol_route;
+extern const sbip_route sbip_sparse_grid_route, sbip_mapped_grid_route, sbip_subdivision_route,
+    sbip_sobol_route;
 
 enum { SBIP_MAX_SUBDIVIDED = 4 };
 

@@ -16,7 +16,7 @@
 /* sqrt(pi / 2) for a normal sample, and a little for its being centred on its own median. */
 #define DEVIATION_PER_ABSOLUTE 1.33
 
-enum { MOST_SCRAMBLES = 32, LEAST_SCRAMBLES = 8, MOST_RESTARTS = 8, LEAST_FOR_CONSTANT = 1 << 20 };
+enum { MOST_SCRAMBLES = 32, LEAST_SCRAMBLES = 8, MOST_RESTARTS = 3, LEAST_FOR_CONSTANT = 1 << 20 };
 
 typedef struct {
     sbip_moments moments;

@@ -133,7 +133,7 @@ static void summarise(subdivision *s, double tolerance, sbip_estimate *estimate)
                 &s->total, &s->layout,
                 &(sbip_moments){.shift = s->tree[i].cell.shift, .sums = s->sums + i * s->layout.size}, 1);
     sbip_estimate_from_moments(estimate, &s->layout, &s->total);
-    sbip_estimate_qoi_scales(estimate, tolerance, s->scale + 1, s->scale + 1 + s->target->qois);
+    sbip_estimate_scales(estimate, s->target->qois, tolerance, s->scale + 1);
     memset(s->bounds, 0, (1 + 2 * s->layout.count) * sizeof *s->bounds);
     for (size_t i = 0; i < s->count; i++)
         if (!s->tree[i].children) bound_leaf(s, i, estimate, tolerance);

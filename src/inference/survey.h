@@ -7,12 +7,6 @@
 #include "inference/proposal.h"
 
 typedef struct {
-    sbip_chart_style chart;
-    bool centres; /* linearise at the approximate mean, since a mode in a corner of the box is not typical */
-    bool curves;
-} sbip_style;
-
-typedef struct {
     sbip_arena arena;
     sbip_target *target;
     sbip_modes modes;   /* none without data */
