@@ -23,7 +23,8 @@ enum { QUICK_PROOFS = 2 };
 
 static sbip_status open_family(const sbip_linear_system *model, const sbip_parameters *box, sbip_arena *arena,
                                sbip_family *family, sbip_error *err) {
-    const double cost = model->system.plan.alone.factorise + sbip_series_cost(&model->solved.matrix, 1);
+    const sbip_solver_cost solver = model->system.plan.alone;
+    const double cost = solver.factorise + solver.substitute + sbip_series_cost(&model->solved.matrix, 1);
     return sbip_family_init(&model->stated, box, cost, arena, family, err);
 }
 

@@ -114,7 +114,7 @@ static void build_node(prover *p, size_t fixed) {
 
 static sbip_status search(prover *p, size_t most_fixed, double *bound, sbip_error *err) {
     double least = INFINITY;
-    for (size_t fixed = 0; p->pencil.spent <= p->family->effort;) {
+    for (size_t fixed = 0; fixed == 0 || p->pencil.spent <= p->family->effort;) {
         bool definite = false;
         build_node(p, fixed);
         SBIP_TRY(certify(p, &least, &definite, err));
@@ -136,7 +136,6 @@ static sbip_status search(prover *p, size_t most_fixed, double *bound, sbip_erro
 
 static sbip_status attempt(prover *p, sbip_majorant *majorant, size_t most_fixed, double *bound,
                            sbip_error *err) {
-    p->pencil.spent = 0;
     SBIP_TRY(sbip_series_init(p->pattern.entries, p->family->box.count, &p->arena, &p->majorants, err));
     for (size_t k = 0; k < p->active; k++) {
         const size_t j = p->branches[k].j;
@@ -160,6 +159,8 @@ static sbip_status prove(prover *p, const sbip_matrix *v, bool thorough, double 
     if (!definite) return SBIP_OK;
     if (p->family->small) return attempt(p, sbip_majorant_by_spectrum, p->active, bound, err);
     SBIP_TRY(attempt(p, sbip_majorant_by_chord, p->active, bound, err));
+    /* The second attempt shares the effort, but has at least a quarter. */
+    p->pencil.spent = fmin(p->pencil.spent, 0.75 * p->family->effort);
     return *bound > 0 ? SBIP_OK : attempt(p, sbip_majorant_by_edges, p->active, bound, err);
 }
 

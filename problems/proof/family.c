@@ -7,8 +7,12 @@
 #include "problems/operator/dense.h"
 #include "problems/proof/norms.h"
 
-/* An attempt may take this many nanoseconds, or this many solves if that is longer. */
-static const double LEAST_EFFORT = 2e8, EFFORT_IN_SOLVES = 80;
+/* The nanoseconds that an attempt may take: about 80 solves, but a run should neither give up within a blink
+ * nor wait long. Below two solves, nothing could be tried. */
+static double effort_for(double solve_cost) {
+    static const double BLINK = 2e8, LONG_WAIT = 2e9;
+    return fmax(fmin(fmax(80 * solve_cost, BLINK), LONG_WAIT), 2 * solve_cost);
+}
 
 sbip_status sbip_family_init(const sbip_affine *affine, const sbip_parameters *box, double solve_cost,
                              sbip_arena *arena, sbip_family *family, sbip_error *err) {
@@ -17,7 +21,7 @@ sbip_status sbip_family_init(const sbip_affine *affine, const sbip_parameters *b
                             .pattern = affine->pattern,
                             .box = *box,
                             .rounding = 4 * (n + terms + 8) * DBL_EPSILON,
-                            .effort = fmax(LEAST_EFFORT, EFFORT_IN_SOLVES * solve_cost)};
+                            .effort = effort_for(solve_cost)};
     family->small = (terms + 1) * n * n * n <= family->effort;
     SBIP_TAKE(arena, family->centre, affine->pattern->entries);
     SBIP_TAKE(arena, family->magnitude, affine->pattern->entries);

@@ -7,7 +7,7 @@
 #include "problems/operator/affine.h"
 
 /* No check waits for a factorisation of more nanoseconds than this. */
-#define SBIP_PROOF_CEILING 1e10
+#define SBIP_PROOF_CEILING 5e9
 
 typedef struct {
     const sbip_affine *affine; /* its pattern is not symmetric */

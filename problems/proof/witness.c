@@ -112,7 +112,7 @@ static sbip_status test_condition(sbip_hunt *h, bool *singular, sbip_error *err)
 /* Narrows a crossing between the centre and s to the digits that a message shows, or fewer if that is slow.
  */
 static sbip_status bisect(sbip_hunt *h, double s, sbip_error *err) {
-    const size_t steps = h->solve.system->plan.alone.factorise < 1e8 ? 40 : 12;
+    const size_t steps = (size_t)fmin(fmax(h->effort / h->solve.system->plan.alone.factorise, 12), 40);
     double sound = 0;
     bool crossed = false;
     for (size_t step = 0; step < steps && s != 0; step++) {
@@ -166,7 +166,8 @@ static sbip_status follow(sbip_hunt *h, double s, sbip_error *err) {
     SBIP_TRY(probe(h, 1, err));
     if (h->affine->pattern->symmetric) return SBIP_OK;
     set_slope(h);
-    for (size_t step = 0; step < NEWTON_STEPS && !h->found && fabs(s) <= 1 && h->spent < h->effort; step++) {
+    for (size_t step = 0; step < NEWTON_STEPS && !h->found && fabs(s) <= 1 && h->spent < h->effort / 2;
+         step++) {
         SBIP_TRY(probe(h, s, err));
         if (h->found) break;
         SBIP_TRY(iterate(h, 0, err));
@@ -223,10 +224,12 @@ sbip_status sbip_hunt_corners(sbip_hunt *hunt, sbip_error *err) {
     const size_t terms = hunt->affine->matrix.terms, corners = (size_t)1 << sbip_min(terms, MOST_CORNER_BITS);
     sbip_random random = {0};
     hunt->spent = 0;
-    for (size_t corner = 0; corner < corners && !hunt->found && hunt->spent < hunt->effort; corner++) {
-        for (size_t j = 0; j < terms; j++)
-            hunt->direction[j] =
-                (terms <= MOST_CORNER_BITS ? corner >> j : sbip_random_bits(&random)) & 1 ? 1 : -1;
+    for (size_t corner = 0; corner < corners && !hunt->found && hunt->spent < hunt->effort / 2; corner++) {
+        /* Opposite corners come in pairs, so that a short search sees the modes with both signs. */
+        for (size_t j = 0; j < terms; j++) {
+            const uint64_t bits = terms <= MOST_CORNER_BITS ? corner >> (j + 1) : sbip_random_bits(&random);
+            hunt->direction[j] = corner % 2 ? -hunt->direction[j] : bits & 1 ? 1 : -1;
+        }
         SBIP_TRY(follow_afresh(hunt, 1, err));
     }
     return SBIP_OK;

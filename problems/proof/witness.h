@@ -14,7 +14,7 @@ typedef struct {
     double *slope, *scale;  /* entries: the change of A from the centre to that point, and A's magnitude */
     double *left, *right;   /* unknowns: guesses at the null vectors */
     double *image, *source; /* unknowns */
-    double spent, effort;   /* nanoseconds, by count of operations */
+    double spent, effort;   /* nanoseconds in one search, by count of operations */
 } sbip_hunt;
 
 /* `affine` is what the system assembles. Close hunt->solve.factor even after a failure. */
