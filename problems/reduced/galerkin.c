@@ -6,9 +6,7 @@
 #include <string.h>
 
 #include "core/batch.h"
-
-/* The points that share one pass over a long list of outputs. */
-enum { GROUP = 16 };
+#include "problems/reduced/cholesky.h"
 
 typedef enum { CHOLESKY, LU, LEAST_SQUARES } method;
 
@@ -16,15 +14,16 @@ typedef enum { CHOLESKY, LU, LEAST_SQUARES } method;
 typedef struct {
     sbip_arena arena;
     const sbip_projection *projection;
-    size_t stride; /* between columns: each starts on a cache line, so the BLAS treat all alike */
+    size_t stride; /* between columns: an odd number of cache lines, which spreads them over the cache */
     double *shells, *sketch, *rhs; /* the projection's series at y */
     method method;
     double *factor, *reflectors, *scratch;
     lapack_int *pivots;
     double weight;       /* of the Galerkin equations, in least squares */
     double *tests;       /* a right-hand side on its way to a solution */
-    double *coordinates; /* GROUP columns */
+    double *coordinates; /* SBIP_GROUP columns */
     double *column;      /* of the Jacobian */
+    sbip_group *group_y, *group_factor, *group_x;
 } workspace;
 
 static bool is_definite(const sbip_projection *p) { return p->affine->pattern->symmetric; }
@@ -35,7 +34,7 @@ static void close_workspace(void *opened) { sbip_arena_free(&((workspace *)opene
 
 static sbip_status open_workspace(void *state, void **opened, sbip_error *err) {
     const sbip_projection *p = state;
-    workspace w = {.projection = p, .stride = 8 * (p->size / 8 + 1)};
+    workspace w = {.projection = p, .stride = 8 * ((p->size / 8 + 1) | 1)};
     SBIP_TAKE(&w.arena, w.shells, p->matrix.size);
     SBIP_TAKE(&w.arena, w.sketch, p->sketch.size);
     SBIP_TAKE(&w.arena, w.rhs, p->rhs.size);
@@ -44,8 +43,11 @@ static sbip_status open_workspace(void *state, void **opened, sbip_error *err) {
     SBIP_TAKE(&w.arena, w.scratch, stacked_rows(p));
     SBIP_TAKE(&w.arena, w.pivots, p->size);
     SBIP_TAKE(&w.arena, w.tests, stacked_rows(p));
-    SBIP_TAKE(&w.arena, w.coordinates, GROUP * w.stride);
+    SBIP_TAKE(&w.arena, w.coordinates, SBIP_GROUP * w.stride);
     SBIP_TAKE(&w.arena, w.column, p->outputs->observations);
+    SBIP_TAKE(&w.arena, w.group_y, p->matrix.terms);
+    SBIP_TAKE(&w.arena, w.group_factor, is_definite(p) ? p->matrix.size : 0);
+    SBIP_TAKE(&w.arena, w.group_x, p->size);
     workspace *kept = sbip_take(&w.arena, 1, sizeof *kept);
     const sbip_status status = sbip_arena_check(&w.arena, "the reduced model", err);
     if (status == SBIP_OK) {
@@ -165,6 +167,31 @@ static void find_coordinates(workspace *w, const double *y, double *c) {
     solve_rhs(w, c);
 }
 
+/* ---- A group of points ---- */
+
+static void solve_in_lanes(workspace *w, size_t count, const double *y) {
+    const sbip_projection *p = w->projection;
+    memset(w->group_x, 0, p->size * sizeof *w->group_x);
+    for (size_t i = 0; i < count; i++, y += p->matrix.terms) {
+        sbip_series_evaluate(&p->rhs, 1, y, w->rhs);
+        for (size_t j = 0; j < p->matrix.terms; j++) w->group_y[j][i] = y[j];
+        for (size_t k = 0; k < p->size; k++) w->group_x[k][i] = w->rhs[SBIP_PROBES + k];
+    }
+    sbip_cholesky_group(&p->matrix, p->size, w->group_y, w->group_factor, w->group_x);
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; k < p->size; k++) w->coordinates[i * w->stride + k] = w->group_x[k][i];
+}
+
+static void find_group(workspace *w, size_t count, const double *y) {
+    const sbip_projection *p = w->projection;
+    if (is_definite(p)) solve_in_lanes(w, count, y);
+    for (size_t i = 0; i < count; i++) {
+        double *c = w->coordinates + i * w->stride;
+        if (!is_definite(p) || sbip_first_non_finite(p->size, c) < p->size)
+            find_coordinates(w, y + i * p->matrix.terms, c);
+    }
+}
+
 /* The first `outputs` values of W V c, for `count` columns c. */
 SBIP_KERNEL static void read_out(const workspace *w, size_t count, const double *c, size_t outputs,
                                  double *f) {
@@ -180,13 +207,10 @@ SBIP_KERNEL static void read_out(const workspace *w, size_t count, const double 
     }
 }
 
-static void solve_group(workspace *w, size_t count, const double *y, size_t outputs, double *f) {
-    const sbip_projection *p = w->projection;
-    for (size_t i = 0; i < count; i++)
-        find_coordinates(w, y + i * p->matrix.terms, w->coordinates + i * w->stride);
+static void report(const workspace *w, size_t count, size_t outputs, double *f) {
     read_out(w, count, w->coordinates, outputs, f);
     for (size_t i = 0; i < count; i++)
-        for (size_t k = 0; k < outputs; k++) f[i * outputs + k] += p->outputs->offset[k];
+        for (size_t k = 0; k < outputs; k++) f[i * outputs + k] += w->projection->outputs->offset[k];
 }
 
 /* ---- The model ---- */
@@ -195,8 +219,11 @@ static sbip_status solve(void *opened, size_t count, const double *y, double *f,
     (void)err;
     const sbip_projection *p = ((workspace *)opened)->projection;
     const size_t outputs = p->outputs->weights.rows;
-    for (size_t i = 0; i < count; i += GROUP)
-        solve_group(opened, sbip_min(GROUP, count - i), y + i * p->matrix.terms, outputs, f + i * outputs);
+    for (size_t i = 0; i < count; i += SBIP_GROUP) {
+        const size_t points = sbip_min(SBIP_GROUP, count - i);
+        find_group(opened, points, y + i * p->matrix.terms);
+        report(opened, points, outputs, f + i * outputs);
+    }
     return SBIP_OK;
 }
 
@@ -204,8 +231,9 @@ static sbip_status indicate(void *opened, size_t count, const double *y, double 
     (void)err;
     workspace *w = opened;
     for (size_t i = 0; i < count; i++, y += w->projection->matrix.terms) {
-        find_coordinates(w, y, w->coordinates);
-        f[i] = fmin(sketched_error(w, y, w->coordinates), DBL_MAX);
+        if (i % SBIP_GROUP == 0) find_group(w, sbip_min(SBIP_GROUP, count - i), y);
+        sbip_series_evaluate(&w->projection->rhs, 1, y, w->rhs);
+        f[i] = fmin(sketched_error(w, y, w->coordinates + i % SBIP_GROUP * w->stride), DBL_MAX);
     }
     return SBIP_OK;
 }
@@ -229,7 +257,8 @@ static sbip_status linearise(void *opened, const double *y, double *g, double *j
     workspace *w = opened;
     const size_t observations = w->projection->outputs->observations, parameters = w->projection->rhs.terms;
     double *slope = w->coordinates + w->stride;
-    solve_group(w, 1, y, observations, g);
+    find_coordinates(w, y, w->coordinates);
+    report(w, 1, observations, g);
     for (size_t j = 0; j < parameters; j++) {
         differentiate_residual(w, j, w->coordinates);
         substitute(w, slope);
@@ -249,6 +278,7 @@ static double cost_of(const sbip_projection *p) {
 void sbip_galerkin_serve(sbip_reduction *reduction) {
     sbip_model *model = &reduction->model;
     model->cost = cost_of(model->state);
+    model->grain = is_definite(model->state) ? SBIP_GROUP : 1;
     model->open = open_workspace;
     model->close = close_workspace;
     model->solve = solve;
