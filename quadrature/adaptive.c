@@ -225,7 +225,7 @@ sbip_status sbip_adaptive_refine(sbip_adaptive *adaptive, double tolerance, size
     sbip_adaptive *a = adaptive;
     for (size_t before = SIZE_MAX;;) {
         const size_t least_audit =
-            sbip_min(sbip_min(audit_limit(a), LEAST_AUDIT + a->strategy.spare / 32), evaluations / 8);
+            sbip_min(sbip_min(audit_limit(a), LEAST_AUDIT + a->strategy.spare / 256), evaluations / 8);
         const size_t kept_back = sbip_min(least_audit - sbip_min(least_audit, a->audit.count), evaluations);
         SBIP_TRY(
             follow_forecast(a, a->strategy.goal, tolerance, a->next_audit, evaluations - kept_back, err));
@@ -234,6 +234,14 @@ sbip_status sbip_adaptive_refine(sbip_adaptive *adaptive, double tolerance, size
 
         review r;
         SBIP_TRY(review_sum(a, tolerance, &r, err));
+        const size_t last_audit = sbip_min(sbip_min(audit_limit(a), a->strategy.spare / 16),
+                                           a->audit.count + room_left(a, evaluations));
+        if (a->error <= tolerance && a->audit.count < last_audit) {
+            /* A needle shows only in an audit point that hits it, so the last audit takes all that are cheap.
+             */
+            SBIP_TRY(enlarge_audit(a, last_audit, evaluations, err));
+            continue;
+        }
         if (a->error <= tolerance && !a->first_ready) a->first_ready = a->sum.evaluations;
         if (a->error <= tolerance && r.blind_spot <= allowed_blind_spot(a, tolerance, evaluations))
             return SBIP_OK;

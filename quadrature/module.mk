@@ -11,7 +11,7 @@ libinternal_la_SOURCES += \
     quadrature/repair.c \
     quadrature/rule.c quadrature/rule.h \
     quadrature/rules/clenshaw_curtis.c \
-    quadrature/rules/gauss_legendre.c \
+    quadrature/rules/gauss.c \
     quadrature/rules/gauss_patterson.c \
     quadrature/rules/leja.c \
     quadrature/smolyak.c quadrature/smolyak.h \

@@ -29,6 +29,9 @@ extern const sbip_rule_type sbip_clenshaw_curtis, sbip_gauss_legendre, sbip_gaus
 /* One node a level, none on the boundary, for any measure: the cheapest rule for interpolation. */
 extern const sbip_rule_type sbip_weighted_leja;
 
+/* Gauss rules that all share the centre, for any symmetric measure. */
+extern const sbip_rule_type sbip_odd_gauss;
+
 /* A NULL name leaves *type as it is. */
 sbip_status sbip_rule_find(const char *name, const sbip_rule_type **type, sbip_error *err);
 

@@ -3,6 +3,7 @@ libinternal_la_SOURCES += \
     src/inference/chart.c src/inference/chart.h \
     src/inference/chart_map.c \
     src/inference/chart_shapes.c \
+    src/inference/constants.c src/inference/constants.h \
     src/inference/direct.c src/inference/direct.h \
     src/inference/estimate.c src/inference/estimate.h \
     src/inference/fit.c \

@@ -3,6 +3,7 @@
  * and subdivision converge suddenly. Time is reckoned from counts of operations, so a run repeats exactly. */
 #include <math.h>
 
+#include "inference/constants.h"
 #include "inference/route.h"
 
 /* The log of the posterior's concentration up to which a sparse grid starts first, and is tried at all. */
@@ -37,6 +38,7 @@ typedef struct {
     double tolerance;
     size_t count;
     runner runners[MOST_ROUTES];
+    sbip_constants constants;
     sbip_estimate estimate;
 } race;
 
@@ -137,6 +139,8 @@ static sbip_status run_instalment(race *r, runner *one, sbip_estimate *best, sbi
         return SBIP_OK;
     }
     confront(r, one);
+    if (one->estimate.error <= r->tolerance)
+        SBIP_TRY(sbip_doubt_constants(&r->constants, r->survey, &one->estimate, err));
     if (one->error < 1) {
         const double rate = log(one->error / one->estimate.error) / log1p(spent / one->spent);
         one->rate = fmin(fmax((rate + one->rate) / 2, one->route->lowest_rate), HIGHEST_RATE);

@@ -92,7 +92,7 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
     for (size_t at = 0; at < d; at++) {
         const size_t input = sbip_chart_input(&m->charts.components[0].chart, at);
         const bool is_normal = is_clear_of_the_box(&m->charts, at);
-        types[input] = is_normal ? &sbip_gauss_legendre : &sbip_gauss_patterson;
+        types[input] = is_normal ? &sbip_odd_gauss : &sbip_gauss_patterson;
         m->bells[input].precision = is_normal ? DEVIATIONS * DEVIATIONS : 0;
     }
     return sbip_grid_route_open(

@@ -16,7 +16,7 @@
 /* sqrt(pi / 2) for a normal sample, and a little for its being centred on its own median. */
 #define DEVIATION_PER_ABSOLUTE 1.33
 
-enum { MOST_SCRAMBLES = 32, LEAST_SCRAMBLES = 8, MOST_RESTARTS = 3, LEAST_FOR_CONSTANT = 1 << 20 };
+enum { MOST_SCRAMBLES = 32, LEAST_SCRAMBLES = 8, MOST_RESTARTS = 3 };
 
 typedef struct {
     sbip_moments moments;
@@ -154,16 +154,6 @@ static void summarise(sampling *s, sbip_estimate *estimate) {
              anchors == 1 ? "" : "s");
 }
 
-/* A QoI that has been constant so far may be the indicator of a rare event. */
-static bool wants_more_points(const sampling *s, const sbip_estimate *estimate) {
-    if (points_of(s) >= (double)sbip_min(LEAST_FOR_CONSTANT, 4 * sbip_target_spare(s->survey->target)))
-        return false;
-    size_t constant = 0;
-    for (size_t k = 0; k < estimate->qois; k++)
-        constant += estimate->std[estimate->dimension + k] > 0 ? 0U : 1U;
-    return constant > (s->survey->target->qoi_is_field ? estimate->qois - 1 : 0);
-}
-
 /* When single points rule the error, a chart at the heaviest is worth more than the points so far. */
 static sbip_status mend_tail(sampling *s, double tolerance, const sbip_estimate *estimate, sbip_error *err) {
     const double share = s->total.peak[0] / s->total.sums[0];
@@ -202,7 +192,7 @@ static sbip_status advance(void *state, double tolerance, size_t allowance, sbip
         standing->overhead +=
             (double)(more * s->count * sbip_proposal_points(proposal)) * sbip_proposal_overhead(proposal);
         summarise(s, estimate);
-        if (estimate->error <= tolerance && wants_more_points(s, estimate)) continue;
+
         if (estimate->error <= tolerance) return SBIP_OK;
         SBIP_TRY(mend_tail(s, tolerance, estimate, err));
         if (2 * (target->spent - before) > allowance) return SBIP_OK;
