@@ -8,6 +8,9 @@
 #include "core/batch.h"
 #include "problems/reduced/cholesky.h"
 
+/* More values than this come from main memory. */
+enum { CACHED_VALUES = 1 << 21 };
+
 typedef enum { CHOLESKY, LU, LEAST_SQUARES } method;
 
 /* A vector of tests holds the sketch of a long vector, and then its products with the basis. */
@@ -268,11 +271,13 @@ static sbip_status linearise(void *opened, const double *y, double *g, double *j
     return SBIP_OK;
 }
 
+/* The rates are those of the lanes; LU takes its points one at a time. */
 static double cost_of(const sbip_projection *p) {
     const double size = (double)p->size, outputs = (double)(p->outputs->weights.rows + SBIP_LANES);
-    const double factorise = size * (40 + size * (0.8 + 0.006 * size));
-    const double assemble = 0.12 * (double)(p->matrix.size + p->matrix.stored + p->rhs.stored);
-    return 200 + assemble + (is_definite(p) ? 1 : 2) * factorise + outputs * (1 + 0.06 * size);
+    const double values = (double)(p->matrix.size + p->matrix.stored + p->rhs.stored);
+    const double assemble = (values > CACHED_VALUES ? 0.2 : 0.035) * values;
+    const double factorise = size * (20 + size * (0.25 + 0.005 * size));
+    return 200 + (is_definite(p) ? 1 : 3.5) * (assemble + factorise) + outputs * (1 + 0.06 * size);
 }
 
 void sbip_galerkin_serve(sbip_reduction *reduction) {
