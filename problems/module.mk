@@ -11,7 +11,9 @@ libwidths_la_SOURCES = \
     problems/operator/width.h
 
 libinternal_la_SOURCES += \
+    src/input/calculator.c \
     src/input/formula.c src/input/formula.h \
+    src/input/memo.h src/input/piece.h \
     src/problem/check.c \
     problems/formula_model.c \
     problems/linear_model.c \

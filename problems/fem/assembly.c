@@ -46,10 +46,18 @@ sbip_status sbip_scatter_new(const sbip_space *space, sbip_arena *arena, sbip_pa
 /* One entry of a cell's stiffness matrix, from the coefficient on that cell. */
 SBIP_INLINE void integrate_pair(size_t width, const sbip_element *element, size_t pair,
                                 const double *restrict a, double *restrict sum) {
-    const double *table = element->stiffness + pair * element->points;
+    const double *table = element->stiffness + pair;
     SBIP_ACROSS(lane, width) sum[lane] = 0;
     for (size_t q = 0; q < element->points; q++)
-        SBIP_ACROSS(lane, width) sum[lane] += table[q] * a[q * width + lane];
+        SBIP_ACROSS(lane, width) sum[lane] += table[q * SBIP_MAX_PAIRS] * a[q * width + lane];
+}
+
+/* The same sums for all pairs of a lone point, which has no lanes to fill a vector with. */
+SBIP_INLINE void integrate_pairs(size_t pairs, const sbip_element *element, const double *restrict a,
+                                 double *restrict sum) {
+    for (size_t pair = 0; pair < pairs; pair++) sum[pair] = 0;
+    for (size_t q = 0; q < element->points; q++)
+        SBIP_ACROSS(pair, pairs) sum[pair] += element->stiffness[q * SBIP_MAX_PAIRS + pair] * a[q];
 }
 
 /* Each thread owns some rows and visits every cell that touches them. So no two threads write to one place,
@@ -66,6 +74,9 @@ SBIP_INLINE void add_cell(size_t width, const stiffness_job *job, size_t cell, c
     const sbip_space *space = job->scatter->space;
     const size_t *vertex = space->mesh.vertex + cell * space->mesh.corners;
     const uint32_t *entry = job->scatter->entry + cell * space->element.pairs;
+    const double *coefficient = job->a + cell * space->element.points * width;
+    double alone[SBIP_MAX_PAIRS];
+    if (width == 1) integrate_pairs(space->element.pairs, &space->element, coefficient, alone);
     for (size_t a = 0, pair = 0; a < space->mesh.corners; a++)
         for (size_t b = 0; b <= a; b++, pair++) {
             const size_t high = sbip_max(unknown[a], unknown[b]), low = sbip_min(unknown[a], unknown[b]);
@@ -75,7 +86,10 @@ SBIP_INLINE void add_cell(size_t width, const stiffness_job *job, size_t cell, c
             const double factor = lifted ? -(space->prescribed[vertex[a]] + space->prescribed[vertex[b]]) : 1;
             double *target = lifted ? job->to->rhs + row * width : job->to->entries + entry[pair] * width;
             sbip_lanes sum;
-            integrate_pair(width, &space->element, pair, job->a + cell * space->element.points * width, sum);
+            if (width == 1)
+                *sum = alone[pair];
+            else
+                integrate_pair(width, &space->element, pair, coefficient, sum);
             SBIP_ACROSS(lane, width) target[lane] += factor * sum[lane];
         }
 }

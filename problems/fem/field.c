@@ -18,16 +18,21 @@ sbip_status sbip_blame(sbip_node node, sbip_status status, sbip_error *err) {
 static sbip_status read_formula(sbip_node node, size_t dimension, sbip_arena *arena, sbip_formulas *formula,
                                 sbip_error *err) {
     SBIP_TRY(sbip_formulas_init(dimension, variable_names[dimension - 1], arena, formula, err));
+    formula->axes = dimension;
     return sbip_formulas_add(formula, node, err);
 }
 
-static sbip_status calculate_finite(const sbip_calculator *calculator, size_t formula, size_t dimension,
-                                    double *value, sbip_error *err) {
-    *value = sbip_calculate(calculator, formula);
-    if (isfinite(*value)) return SBIP_OK;
+static sbip_status refuse_value(const sbip_calculator *calculator, size_t formula, size_t dimension,
+                                sbip_error *err) {
     return sbip_fail(err, SBIP_BAD_INPUT, "%.80s is not finite at x = %s",
                      calculator->formulas->text[formula],
                      sbip_phrase_point(dimension, calculator->variables, 1).text);
+}
+
+static inline sbip_status calculate_finite(const sbip_calculator *calculator, size_t formula,
+                                           size_t dimension, double *value, sbip_error *err) {
+    *value = sbip_calculate(calculator, formula);
+    return isfinite(*value) ? SBIP_OK : refuse_value(calculator, formula, dimension, err);
 }
 
 /* ---- A formula at every Gauss point ---- */
@@ -48,7 +53,7 @@ static sbip_status sample_share(void *context, size_t share, sbip_error *err) {
     const size_t end = mesh->cells * (share + 1) / s->threads;
     for (size_t cell = mesh->cells * share / s->threads; cell < end; cell++)
         for (size_t q = 0; q < element->points; q++) {
-            sbip_mesh_map(mesh, cell, element->reference + q * mesh->dimension, calculator->variables);
+            sbip_space_place(s->space, cell, q, calculator->variables);
             SBIP_TRY(calculate_finite(calculator, s->formula, mesh->dimension,
                                       &s->values[cell * element->points + q], err));
         }
@@ -114,6 +119,7 @@ sbip_status sbip_field_read(sbip_node node, size_t dimension, size_t parameters,
                             sbip_field *field, sbip_error *err) {
     *field = (sbip_field){0};
     SBIP_TRY(sbip_formulas_init(dimension + 1, variable_names[dimension - 1], arena, &field->modes, err));
+    field->modes.axes = dimension;
     if (sbip_node_kind_of(node) == SBIP_SCALAR)
         return read_formula(node, dimension, arena, &field->mean, err);
 

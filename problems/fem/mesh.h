@@ -21,10 +21,4 @@ sbip_status sbip_mesh_new(size_t dimension, size_t side, sbip_arena *arena, sbip
 /* Finds a cell that holds x, and x's place in the reference cell [0, 1]^d. False if x is outside the mesh. */
 bool sbip_mesh_locate(const sbip_mesh *mesh, const double *x, size_t *cell, double *reference);
 
-/* The inverse of that. */
-static inline void sbip_mesh_map(const sbip_mesh *mesh, size_t cell, const double *reference, double *x) {
-    const double *origin = mesh->position + mesh->vertex[cell * mesh->corners] * mesh->dimension;
-    for (size_t d = 0; d < mesh->dimension; d++) x[d] = origin[d] + reference[d] / (double)mesh->side;
-}
-
 #endif

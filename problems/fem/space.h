@@ -6,13 +6,15 @@
 
 #define SBIP_PRESCRIBED ((size_t)-1)
 
+enum { SBIP_MAX_PAIRS = SBIP_MAX_CORNERS * (SBIP_MAX_CORNERS + 1) / 2 };
+
 /* A Gauss rule and the shape functions phi_a on one cell; all cells are translates of it. A pair is two
  * corners a >= b, in the order (0, 0), (1, 0), (1, 1), (2, 0), ... */
 typedef struct {
     size_t points, pairs;
-    double *reference; /* points x dimension */
+    double *offset;    /* points x dimension: from the cell's first corner */
     double *load;      /* points x corners: weight * phi_a */
-    double *stiffness; /* pairs x points: weight * grad phi_a . grad phi_b */
+    double *stiffness; /* points x SBIP_MAX_PAIRS: weight * grad phi_a . grad phi_b */
 } sbip_element;
 
 /* A field is held as its values at the Gauss points, cell by cell. */
@@ -29,6 +31,15 @@ sbip_status sbip_space_init(sbip_space *space, size_t gauss_points, sbip_arena *
 
 /* phi_a at a place in the reference cell, for each corner a. */
 void sbip_space_shapes(const sbip_space *space, const double *reference, double *shapes);
+
+/* Where Gauss point q of a cell lies. */
+static inline void sbip_space_place(const sbip_space *space, size_t cell, size_t q, double *restrict x) {
+    const sbip_mesh *mesh = &space->mesh;
+    const double *origin = mesh->position + mesh->vertex[cell * mesh->corners] * mesh->dimension;
+    const double *offset = space->element.offset + q * mesh->dimension;
+    for (size_t d = 0; d < SBIP_MAX_SPACE; d++)
+        if (d < mesh->dimension) x[d] = origin[d] + offset[d];
+}
 
 /* Where Gauss point number `point` of the whole mesh lies. */
 void sbip_space_point(const sbip_space *space, size_t point, double *x);

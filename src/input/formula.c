@@ -2,69 +2,25 @@
  *  - refuse what muparser would read in a surprising way: `y1 = 2`, `1,5`, `0 < x1 < 1`;
  *  - cut a long sum or product into pieces, since muparser stops at 20,000 characters and parses in
  *    quadratic time. Each piece is a left operand, so the order of the arithmetic stays as written;
- *  - square by a multiplication, which is several times faster than pow.
- * In the translation, `_k` is entry k of an array that holds the variables and then the pieces' values. */
+ *  - square by a multiplication, which is several times faster than pow;
+ *  - on a grid, make a call such as sin(j*pi*x1) a piece of its own, whose few values can be remembered. */
 #include "input/formula.h"
 
-#include <math.h>
-#include <muParserDLL.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "input/piece.h"
 
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define BLANKS " \t\r\n"
 
-enum { PIECE_LENGTH = 500, MUPARSER_LENGTH = 20000, SLOT_LENGTH = 24, MAX_DEPTH = 256 };
+enum { PIECE_LENGTH = 500, MUPARSER_LENGTH = 20000, MAX_DEPTH = 256, LAST_BIT = 63 };
 
 /* Nanoseconds in muparser's interpreter. */
 static const double STEP_COST = 1, CALL_COST = 8, POWER_COST = 15, PIECE_COST = 4;
-
-/* ---- Functions ---- */
-
-static double square(double x) { return x * x; }
-static double sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
-
-/* Unlike fmin and fmax, these keep a NaN, so that it is noticed. */
-static double least(const double *x, int count) {
-    double best = x[0];
-    for (int i = 1; i < count; i++) best = x[i] < best || isnan(x[i]) ? x[i] : best;
-    return best;
-}
-
-static double greatest(const double *x, int count) {
-    double best = x[0];
-    for (int i = 1; i < count; i++) best = x[i] > best || isnan(x[i]) ? x[i] : best;
-    return best;
-}
-
-typedef struct {
-    const char *name;
-    muFun1_t of_one;
-    muFun2_t of_two;
-    muMultFun_t of_many;
-} function;
-
-static const function functions[] = {
-    {"sin", .of_one = sin},     {"cos", .of_one = cos},       {"tan", .of_one = tan},
-    {"asin", .of_one = asin},   {"acos", .of_one = acos},     {"atan", .of_one = atan},
-    {"sinh", .of_one = sinh},   {"cosh", .of_one = cosh},     {"tanh", .of_one = tanh},
-    {"asinh", .of_one = asinh}, {"acosh", .of_one = acosh},   {"atanh", .of_one = atanh},
-    {"exp", .of_one = exp},     {"log", .of_one = log},       {"log10", .of_one = log10},
-    {"log2", .of_one = log2},   {"sqrt", .of_one = sqrt},     {"abs", .of_one = fabs},
-    {"floor", .of_one = floor}, {"ceil", .of_one = ceil},     {"sign", .of_one = sign},
-    {"erf", .of_one = erf},     {"erfc", .of_one = erfc},     {"atan2", .of_two = atan2},
-    {"min", .of_many = least},  {"max", .of_many = greatest},
-};
-
-static const function *find_function(const char *name) {
-    for (size_t i = 0; i < SBIP_COUNT(functions); i++)
-        if (!strcmp(name, functions[i].name)) return &functions[i];
-    return NULL;
-}
-
-bool sbip_formula_reserves(const char *name) { return !strcmp(name, "pi") || find_function(name); }
 
 /* ---- Translation ---- */
 
@@ -79,9 +35,11 @@ static int compare_names(const void *a, const void *b) {
 
 /* The whole formula, or the inside of a pair of brackets. */
 typedef struct {
-    const function *called;
+    const sbip_builtin *called;
     size_t commas;
     bool compared;
+    size_t start;        /* where the call begins in the output */
+    uint64_t variables;  /* a bit for each that is used inside; the last bit stands for all later ones */
     size_t sum, product; /* where the current sum and its last term begin in the output */
 } level;
 
@@ -115,7 +73,7 @@ static void copy(translator *t, size_t length) {
 }
 
 static void write_slot(translator *t, size_t slot) {
-    t->length += (size_t)snprintf(t->out + t->length, SLOT_LENGTH, "_%zu", slot);
+    t->length += (size_t)snprintf(t->out + t->length, SBIP_SLOT_LENGTH, "_%zu", slot);
 }
 
 /* Moves the output from `start` on into a piece, and leaves the name of its value there. */
@@ -131,7 +89,7 @@ static sbip_status cut_piece(translator *t, size_t start, sbip_error *err) {
     SBIP_TRY(sbip_arena_check(f->arena, "a formula", err));
     t->length = start;
     write_slot(t, f->variables + f->pieces);
-    f->piece[f->pieces++] = piece;
+    f->piece[f->pieces++] = (sbip_piece){.text = piece};
     f->cost += PIECE_COST;
     return SBIP_OK;
 }
@@ -147,22 +105,36 @@ static size_t number_length(const char *text) {
     return exponent ? length + marks + exponent : length;
 }
 
-static sbip_status open_bracket(translator *t, const function *called, sbip_error *err) {
+static sbip_status open_bracket(translator *t, const sbip_builtin *called, sbip_error *err) {
     if (t->depth + 1 == MAX_DEPTH) return refuse(t, "brackets nest too deeply", err);
+    const size_t start = t->length - (called ? strlen(called->name) : 0);
     copy(t, 1);
-    t->levels[++t->depth] = (level){.called = called, .sum = t->length, .product = t->length};
+    t->levels[++t->depth] = (level){.called = called, .start = start, .sum = t->length, .product = t->length};
+    return SBIP_OK;
+}
+
+/* A call recurs all over a grid if it sees at most one axis, and at most one other variable. */
+static sbip_status cut_if_recurring(translator *t, const level *call, sbip_error *err) {
+    sbip_formulas *f = t->formulas;
+    const uint64_t used = call->variables;
+    if (f->axes < 2 || f->variables > LAST_BIT || used == 0) return SBIP_OK;
+    const size_t first = (size_t)__builtin_ctzll(used), last = (size_t)(LAST_BIT - __builtin_clzll(used));
+    if (__builtin_popcountll(used) > 2 || (first < last && last < f->axes)) return SBIP_OK;
+    SBIP_TRY(cut_piece(t, call->start, err));
+    f->piece[f->pieces - 1] = (sbip_piece){f->piece[f->pieces - 1].text, true, {first, last}};
     return SBIP_OK;
 }
 
 static sbip_status close_bracket(translator *t, sbip_error *err) {
     if (t->depth == 0) return refuse_brackets(t, err);
     const level *inside = &t->levels[t->depth--];
-    const function *called = inside->called;
+    const sbip_builtin *called = inside->called;
     if (called && !called->of_many && inside->commas != (called->of_two ? 1 : 0))
         return sbip_node_fail(t->node, err, "%s takes %s", called->name,
                               called->of_two ? "two arguments" : "one argument");
     copy(t, 1);
-    return SBIP_OK;
+    t->levels[t->depth].variables |= inside->variables;
+    return called ? cut_if_recurring(t, inside, err) : SBIP_OK;
 }
 
 static sbip_status refuse_name(const translator *t, sbip_error *err) {
@@ -184,7 +156,7 @@ static sbip_status read_name(translator *t, sbip_error *err) {
     const size_t length = strspn(t->next, LETTERS DIGITS);
     memcpy(t->word, t->next, length);
     t->word[length] = '\0';
-    const function *called = find_function(t->word);
+    const sbip_builtin *called = sbip_find_builtin(t->word);
     if (called) {
         copy(t, length);
         t->next = skip_blanks(t->next);
@@ -202,6 +174,7 @@ static sbip_status read_name(translator *t, sbip_error *err) {
     const variable *found = bsearch(&key, f->by_name, f->variables, sizeof key, compare_names);
     if (!found) return refuse_name(t, err);
     f->uses[found->index] = true;
+    t->levels[t->depth].variables |= (uint64_t)1 << sbip_min(found->index, LAST_BIT);
     write_slot(t, found->index);
     return SBIP_OK;
 }
@@ -248,7 +221,9 @@ static sbip_status read_comparison(translator *t, level *here, sbip_error *err) 
 static sbip_status read_comma(translator *t, level *here, sbip_error *err) {
     if (!here->called) return refuse(t, "decimals take a point; a comma stands outside a function", err);
     copy(t, 1);
-    *here = (level){here->called, here->commas + 1, .sum = t->length, .product = t->length};
+    here->commas++;
+    here->compared = false;
+    here->sum = here->product = t->length;
     return SBIP_OK;
 }
 
@@ -281,54 +256,6 @@ static sbip_status translate(translator *t, sbip_error *err) {
     return t->depth ? refuse_brackets(t, err) : cut_piece(t, 0, err);
 }
 
-/* ---- muparser ---- */
-
-static void define_slots(muParserHandle_t parser, const char *piece, double *slots) {
-    for (const char *mark = strchr(piece, '_'); mark; mark = strchr(mark + 1, '_')) {
-        const size_t slot = strtoul(mark + 1, NULL, 10);
-        char name[SLOT_LENGTH];
-        snprintf(name, sizeof name, "_%zu", slot);
-        mupDefineVar(parser, name, slots + slot);
-    }
-}
-
-/* NULL if muparser refuses the piece. */
-static muParserHandle_t compile(const char *piece, double *slots) {
-    muParserHandle_t parser = NULL;
-#pragma omp critical(sbip_muparser)
-    {
-        parser = mupCreate(muBASETYPE_FLOAT);
-        mupClearFun(parser);
-        for (const function *f = functions; f < functions + SBIP_COUNT(functions); f++) {
-            if (!strstr(piece, f->name)) continue;
-            if (f->of_one) mupDefineFun1(parser, f->name, f->of_one, true);
-            if (f->of_two) mupDefineFun2(parser, f->name, f->of_two, true);
-            if (f->of_many) mupDefineMultFun(parser, f->name, f->of_many, false);
-        }
-        mupDefinePostfixOprt(parser, "~", square, true);
-        mupDefineConst(parser, "pi", M_PI);
-        define_slots(parser, piece, slots);
-        mupSetExpr(parser, piece);
-        mupEval(parser); /* the first evaluation parses */
-    }
-    if (!mupError(parser)) return parser;
-    mupRelease(parser);
-    return NULL;
-}
-
-/* After translation, all that muparser can refuse is a number such as 1e999. */
-static sbip_status try_pieces(const sbip_formulas *f, size_t first, sbip_node node, sbip_error *err) {
-    double *slots = sbip_take(f->arena, f->variables + f->pieces, sizeof *slots);
-    SBIP_TRY(sbip_arena_check(f->arena, "a formula", err));
-    for (size_t p = first; p < f->pieces; p++) {
-        muParserHandle_t parser = compile(f->piece[p], slots);
-        if (!parser) return sbip_node_fail(node, err, "the formula holds a number that is out of range");
-        mupRelease(parser);
-    }
-    sbip_release(f->arena, slots);
-    return SBIP_OK;
-}
-
 /* ---- Sets of formulas ---- */
 
 sbip_status sbip_formulas_init(size_t variables, const char *const *names, sbip_arena *arena,
@@ -349,7 +276,8 @@ sbip_status sbip_formulas_add(sbip_formulas *formulas, sbip_node node, sbip_erro
     const size_t length = strlen(t.next), first = formulas->pieces;
     const char *text = sbip_print(arena, "%s", t.next);
     SBIP_TAKE(arena, t.word, length + 1);
-    SBIP_TAKE(arena, t.out, (length / 2 + 2) * SLOT_LENGTH); /* at most every other character is a name */
+    SBIP_TAKE(arena, t.out,
+              (length / 2 + 2) * SBIP_SLOT_LENGTH); /* at most every other character is a name */
     SBIP_RESERVE(arena, formulas->text, formulas->count + 1);
     SBIP_RESERVE(arena, formulas->end, formulas->count + 1);
     SBIP_TRY(sbip_arena_check(arena, "a formula", err));
@@ -358,7 +286,7 @@ sbip_status sbip_formulas_add(sbip_formulas *formulas, sbip_node node, sbip_erro
     sbip_release(arena, t.out);
     formulas->text[formulas->count] = text;
     formulas->end[formulas->count++] = formulas->pieces;
-    return try_pieces(formulas, first, node, err);
+    return sbip_try_pieces(formulas, first, node, err);
 }
 
 size_t sbip_formula_count(sbip_node list) {
@@ -373,32 +301,4 @@ sbip_status sbip_formulas_add_list(sbip_formulas *formulas, sbip_node node, sbip
     for (size_t i = 0; i < sbip_formula_count(node); i++)
         SBIP_TRY(sbip_formulas_add(formulas, sbip_formula_node(node, i), err));
     return SBIP_OK;
-}
-
-sbip_status sbip_calculator_open(const sbip_formulas *formulas, sbip_calculator *calculator,
-                                 sbip_error *err) {
-    *calculator = (sbip_calculator){.formulas = formulas};
-    SBIP_TAKE(&calculator->arena, calculator->variables, formulas->variables + formulas->pieces);
-    SBIP_TAKE(&calculator->arena, calculator->parser, formulas->pieces);
-    SBIP_TRY(sbip_arena_check(&calculator->arena, "formulas", err));
-    for (size_t p = 0; p < formulas->pieces; p++) {
-        calculator->parser[p] = compile(formulas->piece[p], calculator->variables);
-        if (!calculator->parser[p]) return sbip_fail(err, SBIP_FAILED, "muparser could not load a formula");
-    }
-    return SBIP_OK;
-}
-
-double sbip_calculate(const sbip_calculator *calculator, size_t formula) {
-    const sbip_formulas *f = calculator->formulas;
-    double value = 0;
-    for (size_t p = formula ? f->end[formula - 1] : 0; p < f->end[formula]; p++)
-        value = calculator->variables[f->variables + p] = mupEval(calculator->parser[p]);
-    return value;
-}
-
-void sbip_calculator_close(sbip_calculator *calculator) {
-    for (size_t p = 0; calculator->parser && p < calculator->formulas->pieces; p++)
-        if (calculator->parser[p]) mupRelease(calculator->parser[p]);
-    sbip_arena_free(&calculator->arena);
-    *calculator = (sbip_calculator){0};
 }

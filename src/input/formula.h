@@ -10,12 +10,15 @@ typedef struct {
     const char **text; /* count: as the user wrote them */
     bool *uses;        /* variables: true where some formula names the variable */
     double cost;       /* nanoseconds to evaluate all of them once, roughly */
+    /* The first `axes` variables will sweep a grid, and the others will seldom change. This is a hint for
+     * speed, to be set before any formula is added. */
+    size_t axes;
 
     sbip_arena *arena;
     struct sbip_variable *by_name;
     size_t pieces;
-    const char **piece; /* pieces: what muparser is given */
-    size_t *end;        /* count: one past each formula's last piece */
+    struct sbip_piece *piece; /* pieces: what muparser is given */
+    size_t *end;              /* count: one past each formula's last piece */
 } sbip_formulas;
 
 /* An empty set. The names and the arena must outlive it. */
@@ -37,6 +40,7 @@ typedef struct {
     double *variables; /* the caller sets these */
     const sbip_formulas *formulas;
     void **parser;
+    struct sbip_memo *memo;
     sbip_arena arena;
 } sbip_calculator;
 
