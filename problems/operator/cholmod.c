@@ -4,6 +4,7 @@
 #include <suitesparse/cholmod.h>
 
 #include "problems/operator/solver.h"
+#include "problems/operator/width.h"
 
 _Static_assert(sizeof(SuiteSparse_long) == sizeof(size_t), "SuiteSparse reads our indices in place");
 
@@ -12,6 +13,7 @@ typedef struct {
     cholmod_common common;
     cholmod_factor *factor;
     cholmod_dense *solution, *work[2];
+    double *permuted, *gathered; /* for a supernodal substitution */
 } session;
 
 static void start(session *s) {
@@ -75,7 +77,7 @@ sbip_status sbip_sparse_order(const sbip_pattern *pattern, size_t *order, sbip_e
 static sbip_solver_cost cost_of(const session *s) {
     const double n = (double)s->factor->n, entries = s->common.lnz;
     return (sbip_solver_cost){0.02 * s->common.fl + 8 * entries + (s->factor->is_super ? 400 : 20) * n,
-                              1.5 * entries + 15 * n};
+                              0.9 * entries + 15 * n};
 }
 
 /* Minimum degree is quick, and good enough to judge by. Nested dissection takes about DISSECTION_COST for
@@ -109,8 +111,12 @@ static sbip_status analyse(sbip_plan *plan, size_t room, sbip_arena *arena, sbip
 
 static sbip_status open_factor(sbip_factor *factor, sbip_arena *arena, sbip_error *err) {
     session *s = factor->data = sbip_take(arena, 1, sizeof *s);
+    const size_t n = factor->plan->pattern->size;
+    double *vectors = sbip_take(arena, 2 * n, sizeof *vectors);
     SBIP_TRY(sbip_arena_check(arena, "a factorisation", err));
     start(s);
+    s->permuted = vectors;
+    s->gathered = vectors + n;
     s->factor = cholmod_l_copy_factor(((session *)factor->plan->analysis)->factor, &s->common);
     return status_of(s, err);
 }
@@ -130,10 +136,68 @@ static sbip_status factorise(sbip_factor *factor, const double *entries, sbip_er
     return status_of(s, err);
 }
 
+/* ---- Substitution. CHOLMOD's own makes two calls to the BLAS for each supernode, and each call takes a lock
+ * that all threads share. Most supernodes are too small to repay that. ---- */
+
+/* Columns of L that share their rows, as a dense block in columns. Its first rows are those columns. */
+typedef struct {
+    size_t rows, columns;
+    const size_t *row;
+    const double *block;
+} supernode;
+
+/* Finds supernode k, and copies its rows of x. */
+SBIP_INLINE supernode gather(const cholmod_factor *l, size_t k, const double *restrict x,
+                             double *restrict part) {
+    const size_t *column_start = l->super, *row_start = l->pi, *block_start = l->px;
+    const supernode node = {row_start[k + 1] - row_start[k], column_start[k + 1] - column_start[k],
+                            (const size_t *)l->s + row_start[k], (const double *)l->x + block_start[k]};
+    for (size_t i = 0; i < node.rows; i++) part[i] = x[node.row[i]];
+    return node;
+}
+
+/* The order of the sum is written out, so that it cannot depend on how the vectors are aligned. */
+SBIP_INLINE double dot(size_t count, const double *restrict a, const double *restrict b) {
+    double sums[8] = {0}, rest = 0;
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) SBIP_ACROSS(k, 8) sums[k] += a[i + k] * b[i + k];
+    for (; i < count; i++) rest += a[i] * b[i];
+    return ((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7])) + rest;
+}
+
+/* x <- L^-T L^-1 x */
+SBIP_KERNEL static void substitute_supernodes(const cholmod_factor *l, double *restrict x,
+                                              double *restrict part) {
+    for (size_t k = 0; k < l->nsuper; k++) {
+        const supernode node = gather(l, k, x, part);
+        for (size_t j = 0; j < node.columns; j++) {
+            const double *column = node.block + j * node.rows, known = part[j] /= column[j];
+            if (known == 0) continue;
+            for (size_t i = j + 1; i < node.rows; i++) part[i] -= known * column[i];
+        }
+        for (size_t i = 0; i < node.rows; i++) x[node.row[i]] = part[i];
+    }
+    for (size_t k = l->nsuper; k-- > 0;) {
+        const supernode node = gather(l, k, x, part);
+        for (size_t j = node.columns; j-- > 0;) {
+            const double *column = node.block + j * node.rows;
+            part[j] = (part[j] - dot(node.rows - j - 1, column + j + 1, part + j + 1)) / column[j];
+            x[node.row[j]] = part[j];
+        }
+    }
+}
+
 static sbip_status substitute(sbip_factor *factor, bool transposed, double *x, sbip_error *err) {
     (void)transposed;
     session *s = factor->data;
     const size_t n = factor->plan->pattern->size;
+    if (s->factor->is_super) {
+        const size_t *order = s->factor->Perm;
+        for (size_t i = 0; i < n; i++) s->permuted[i] = x[order[i]];
+        substitute_supernodes(s->factor, s->permuted, s->gathered);
+        for (size_t i = 0; i < n; i++) x[order[i]] = s->permuted[i];
+        return SBIP_OK;
+    }
     cholmod_dense b = {
         .nrow = n, .ncol = 1, .nzmax = n, .d = n, .x = x, .xtype = CHOLMOD_REAL, .dtype = CHOLMOD_DOUBLE};
     cholmod_l_solve2(CHOLMOD_A, s->factor, &b, NULL, &s->solution, NULL, &s->work[0], &s->work[1],

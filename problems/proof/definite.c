@@ -151,7 +151,8 @@ static sbip_status attempt(prover *p, sbip_majorant *majorant, size_t most_fixed
 }
 
 static sbip_status prove(prover *p, const sbip_matrix *v, bool thorough, double *bound, sbip_error *err) {
-    SBIP_TRY(set_up(p, v, thorough ? p->family->effort : SBIP_PROOF_CEILING, err));
+    /* A thorough attempt is worth starting only if its effort covers several factorisations. */
+    SBIP_TRY(set_up(p, v, thorough ? p->family->effort / 4 : SBIP_PROOF_CEILING, err));
     if (!p->pencil.plan.analysis) return SBIP_OK;
     if (!thorough) return attempt(p, sbip_majorant_by_edges, 0, bound, err);
     bool definite = false;

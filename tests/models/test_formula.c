@@ -128,9 +128,41 @@ static void the_model_describes_its_outputs(void **state) {
     close_model(&f);
 }
 
+static double wave(double a, double b, double j) {
+    return sin(j * a) * cos(j * b) + exp(sin(a) * b) + atan2(b, -j) + fmax(sin(a), j * a) + sin(j * b);
+}
+
+/* Later rows meet remembered values, of which there are more than the calculator has room for. */
+static void remembered_calls_keep_their_values(void **state) {
+    (void)state;
+    sbip_arena arena = {0};
+    sbip_settings *settings = NULL;
+    sbip_formulas formulas;
+    sbip_calculator calculator;
+    assert_ok(sbip_settings_parse(
+        "f: sin(j*a)*cos(j*b) + exp(sin(a)*b) + atan2(b, -j) + max(sin(a), j*a) + sin(j*b)", &settings,
+        &err));
+    assert_ok(sbip_formulas_init(3, (const char *const[]){"a", "b", "j"}, &arena, &formulas, &err));
+    formulas.axes = 2;
+    assert_ok(sbip_formulas_add(&formulas, sbip_node_get(sbip_settings_root(settings), "f"), &err));
+    assert_ok(sbip_calculator_open(&formulas, &calculator, &err));
+    double *v = calculator.variables;
+    for (size_t i = 0; i < 100000; i++) {
+        const size_t row = i / 5000, sweep = row / 10;
+        v[0] = (double)(i % 5000) / 5000;
+        v[1] = row % 10 == 1 ? -0.0 : (double)(row % 10) / 10;
+        v[2] = (double)(sweep + 1);
+        assert_near(sbip_calculate(&calculator, 0), wave(v[0], v[1], v[2]), 1e-14);
+    }
+    sbip_calculator_close(&calculator);
+    sbip_settings_free(settings);
+    sbip_arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(operators_bind_as_in_mathematics),
+        cmocka_unit_test(remembered_calls_keep_their_values),
         cmocka_unit_test(min_and_max_keep_nan),
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(long_sums_and_products_keep_their_order),

@@ -1,4 +1,4 @@
-/* The iterative solver, against solutions that are known beforehand and against a direct solver. */
+/* The iterative solver, and the direct one behind it, against solutions that are known beforehand. */
 #include "problems/operator/system.h"
 #include "tests/models/fixture.h"
 
@@ -39,6 +39,8 @@ static double rough(size_t i, size_t k, size_t direction) {
     sbip_random random = {.seed = i, .stream = k + direction};
     return pow(10, draw(&random, -2, 2));
 }
+
+static double very_rough(size_t i, size_t k, size_t direction) { return pow(rough(i, k, direction), 2); }
 
 static size_t size_of(const network *net) { return net->side * net->side * net->side; }
 
@@ -141,19 +143,21 @@ static void an_indefinite_matrix_gets_no_answer(void **state) {
     }
 }
 
-/* Random signs on the unknowns keep the matrix definite, but its slowest modes are no longer smooth. Whether
- * or not the iteration copes, the answer must be right. */
-static void a_matrix_without_smooth_modes_is_still_solved(void **state) {
+/* Random signs on the unknowns keep the matrix definite, but its slowest modes are no longer smooth, and the
+ * coarse levels miss them. */
+static void a_matrix_that_defeats_the_iteration_is_factorised(void **state) {
     (void)state;
-    network net = {.side = SIDE, .conductance = with_blocks};
+    network net = {.side = SIDE, .conductance = very_rough};
     factorise_network(&net);
     sbip_random random = {0};
-    double *scale = take_doubles(&net.arena, size_of(&net));
-    for (size_t i = 0; i < size_of(&net); i++) scale[i] = draw(&random, -1, 1) > 0 ? 1 : -1;
+    double *sign = take_doubles(&net.arena, size_of(&net));
+    for (size_t i = 0; i < size_of(&net); i++) sign[i] = copysign(1, draw(&random, -1, 1));
     for (size_t e = 0; e < net.pattern.entries; e++)
-        net.entries[e] *= scale[net.pattern.row[e]] * scale[net.pattern.column[e]];
+        net.entries[e] *= sign[net.pattern.row[e]] * sign[net.pattern.column[e]];
     assert_ok(sbip_factorise(&net.factor, net.entries, &err));
     recover(&net, 1, 1e-9);
+    assert_true(net.factor.fell_back);
+    recover(&net, 3, 1e-9);
     close_network(&net);
 }
 
@@ -177,7 +181,7 @@ int main(void) {
         cmocka_unit_test(the_iteration_converges_across_contrasts),
         cmocka_unit_test(answers_repeat_at_any_scale),
         cmocka_unit_test(an_indefinite_matrix_gets_no_answer),
-        cmocka_unit_test(a_matrix_without_smooth_modes_is_still_solved),
+        cmocka_unit_test(a_matrix_that_defeats_the_iteration_is_factorised),
         cmocka_unit_test(a_large_cube_iterates_to_the_exact_solution),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
