@@ -75,7 +75,7 @@ SBIP_INLINE void add_cell(size_t width, const stiffness_job *job, size_t cell, c
     const size_t *vertex = space->mesh.vertex + cell * space->mesh.corners;
     const uint32_t *entry = job->scatter->entry + cell * space->element.pairs;
     const double *coefficient = job->a + cell * space->element.points * width;
-    double alone[SBIP_MAX_PAIRS];
+    double alone[SBIP_MAX_PAIRS] = {0};
     if (width == 1) integrate_pairs(space->element.pairs, &space->element, coefficient, alone);
     for (size_t a = 0, pair = 0; a < space->mesh.corners; a++)
         for (size_t b = 0; b <= a; b++, pair++) {

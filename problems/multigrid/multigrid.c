@@ -7,7 +7,7 @@
 #include "problems/multigrid/hierarchy.h"
 #include "problems/operator/solver.h"
 
-enum { USUAL_STEPS = 25, MOST_STEPS = 300 };
+enum { USUAL_STEPS = 20, MOST_STEPS = 300 };
 
 /* The relative error in the energy norm at which to stop, and the backward error that is then accepted. */
 static const double TOLERANCE = 1e-14, MOST_BACKWARD_ERROR = 1e-13;
