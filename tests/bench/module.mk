@@ -1,0 +1,26 @@
+EXTRA_PROGRAMS += tests/bench/bench
+tests_bench_bench_SOURCES = \
+    tests/bench/adaptive.c \
+    tests/bench/arrival.c \
+    tests/bench/arrival.h \
+    tests/bench/bench.h \
+    tests/bench/evaluate.c \
+    tests/bench/grids.c \
+    tests/bench/main.c \
+    tests/bench/measure.c \
+    tests/bench/measure.h \
+    tests/bench/peer.c \
+    tests/bench/peer.h \
+    tests/bench/reciprocal.c \
+    tests/bench/reciprocal.h \
+    tests/bench/strategies.c \
+    tests/bench/strategies.h \
+    tests/bench/table.c \
+    tests/bench/table.h
+tests_bench_bench_LDADD = libsmolyak-bip.la $(DEPENDENCY_LIBS) -ldl
+
+.PHONY: bench
+bench: all
+	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) tests/bench/bench$(EXEEXT)
+	$(AM_V_at)OPENBLAS_NUM_THREADS=1 tests/bench/bench$(EXEEXT) -f '$(srcdir)/tests/bench' \
+	    -t '$(TASMANIAN)' -p "$${PYTHON:-python3}" $(BENCH)

@@ -1,0 +1,19 @@
+/* The benchmark's sections. Each prints Markdown, and returns false if one of our own runs failed. */
+#ifndef BENCH_BENCH_H
+#define BENCH_BENCH_H
+
+#include "tests/bench/peer.h"
+
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+
+typedef struct {
+    const peer_library *peer; /* NULL when none is named */
+    const char *folder;       /* holds the scripts and problems/ */
+    const char *python;
+} bench_setup;
+
+bool bench_grids(const bench_setup *setup);
+bool bench_adaptive(const bench_setup *setup);
+bool bench_evaluate(const bench_setup *setup);
+
+#endif
