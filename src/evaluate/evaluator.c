@@ -92,6 +92,14 @@ sbip_status sbip_evaluate_jacobian(sbip_evaluator *evaluator, const double *y, d
     return sbip_fail_non_finite(err, "the Jacobian", jacobian[place], model->parameters, evaluator->names, y);
 }
 
+sbip_status sbip_evaluate_snapshots(sbip_evaluator *evaluator, const sbip_reduction *reduction, size_t count, const double *y, double *f, sbip_error *err) {
+    SBIP_TRY(afford(evaluator, count, err));
+    SBIP_TRY(sbip_evaluator_poll(evaluator, err));
+    evaluator->solves += count;
+    SBIP_TRY(reduction->grow(reduction->model.state, evaluator->threads.threads, count, y, f, err));
+    return require_finite(evaluator, count, evaluator->threads.outputs, y, f, err);
+}
+
 sbip_status sbip_evaluator_init(sbip_evaluator *evaluator, const sbip_model *model, const char *const *names,
                                 size_t threads, size_t max_solves, const volatile sig_atomic_t *stop,
                                 sbip_error *err) {

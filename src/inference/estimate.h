@@ -15,7 +15,7 @@ typedef struct {
     double *qoi_covariance;  /* for reduced coordinates, or NULL */
     double *unit;            /* what the tolerance is relative to */
     double error;            /* the largest error on the tolerance's scale */
-    char route[192];
+    char route[240];
 } sbip_estimate;
 
 sbip_status sbip_estimate_init(sbip_estimate *estimate, const sbip_target *target, sbip_arena *arena,

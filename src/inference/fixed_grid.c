@@ -3,7 +3,7 @@
 #include <smolyak-bip/quadrature.h>
 #include <stdio.h>
 
-#include "inference/method.h"
+#include "inference/reduced.h"
 
 enum { BLOCK_VALUES = 1 << 18, LEAST_BLOCK = 64, MOST_BLOCK = 4096 };
 
@@ -35,18 +35,25 @@ static sbip_status sum_over(const sbip_grid *grid, sbip_target *target, sbip_est
     return sbip_fail(err, SBIP_NOT_CONVERGED, "the grid gives Z <= 0, so it does not resolve the posterior: raise method.level, or remove it");
 }
 
-sbip_status sbip_run_fixed_grid(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
-    sbip_target *target = &full->target;
-    const sbip_method_settings *settings = target->job->settings;
-    sbip_grid *grid;
-    SBIP_TRY(sbip_grid_new(settings->rule, target->dimension, settings->level, settings->weights, &grid, err));
+static sbip_status sum_on_model(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
+    const sbip_job *job = full->target.job;
+    if (sbip_grid_size(job->grid) > sbip_target_remaining(&full->target))
+        return sbip_fail(err, SBIP_BAD_INPUT, "the grid of method.level %u has %zu nodes, more than method.max_solves (%zu) allows", job->settings->level,
+                         sbip_grid_size(job->grid), job->settings->max_solves);
     sbip_arena arena = {0};
-    const sbip_status status =
-        sbip_grid_size(grid) <= sbip_target_remaining(target)
-            ? sum_over(grid, target, &answer->estimate, &arena, err)
-            : sbip_fail(err, SBIP_BAD_INPUT, "the grid of method.level %u has %zu nodes, but method.max_solves is %zu", settings->level,
-                        sbip_grid_size(grid), settings->max_solves);
+    const sbip_status status = sum_over(job->grid, &full->target, &answer->estimate, &arena, err);
     sbip_arena_free(&arena);
-    sbip_grid_free(grid);
+    return status;
+}
+
+sbip_status sbip_run_fixed_grid(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
+    sbip_job *job = full->target.job;
+    SBIP_TRY(sbip_grid_new(job->settings->rule, full->target.dimension, job->settings->level, job->settings->weights, &job->grid, err));
+    const size_t nodes = sbip_grid_size(job->grid);
+    bool served;
+    sbip_status status = sbip_run_reduced(full, sum_on_model, (double)nodes, false, answer, &served, err);
+    if (status == SBIP_OK && !served) status = sum_on_model(full, answer, err);
+    sbip_grid_free(job->grid);
+    job->grid = NULL;
     return status;
 }

@@ -44,9 +44,8 @@ static void finish_rows(const sbip_full_model *full, size_t count, const double 
     }
 }
 
-static sbip_status evaluate(void *user, size_t count, const double *u, double *f, sbip_error *err) {
-    const sbip_full_model *full = user;
-    const sbip_model *model = &full->problem->model;
+static sbip_status solve(const sbip_full_model *full, const sbip_reduction *reduction, size_t count, const double *u, double *f, sbip_error *err) {
+const sbip_model *model = &full->problem->model;
     sbip_arena arena = {0};
     double *y = full->is_unit_box ? NULL : sbip_reserve(&arena, NULL, count * model->parameters, sizeof *y);
     double *outputs = full->target.residuals == model->observations
@@ -55,10 +54,18 @@ static sbip_status evaluate(void *user, size_t count, const double *u, double *f
     sbip_status status = sbip_arena_check(&arena, "a batch of solves", err);
     for (size_t i = 0; y && i < count; i++)
         sbip_full_model_point(full, u + i * full->target.dimension, y + i * model->parameters);
-    if (status == SBIP_OK) status = sbip_evaluate(&full->target.job->evaluator, count, y ? y : u, outputs, err);
-    if (status == SBIP_OK) finish_rows(full, count, outputs, f);
+    if (status == SBIP_OK)
+ status = reduction ? sbip_evaluate_snapshots(full->evaluator, reduction, count, y ? y : u, outputs, err) : sbip_evaluate(full->evaluator, count, y ? y : u, outputs, err);
+if (status == SBIP_OK) finish_rows(full, count, outputs, f);
     sbip_arena_free(&arena);
     return status;
+}
+
+static sbip_status evaluate(void *user, size_t count, const double *u, double *f, sbip_error *err) { return solve(user, NULL, count, u, f, err); }
+
+sbip_status sbip_full_model_snapshots(sbip_full_model *full, const sbip_reduction *reduction, size_t count, const double *u, double *f, sbip_error *err) {
+    SBIP_TRY(sbip_target_spend(&full->target, count, err));
+    return solve(full, reduction, count, u, f, err);
 }
 
 static sbip_status whiten_jacobian(const sbip_full_model *full, const double *u, double *r, double *jacobian,
@@ -69,7 +76,7 @@ static sbip_status whiten_jacobian(const sbip_full_model *full, const double *u,
     double *columns = sbip_take(arena, d * m, sizeof *columns);
     SBIP_TRY(sbip_arena_check(arena, "a Jacobian", err));
     sbip_full_model_point(full, u, y);
-    SBIP_TRY(sbip_evaluate_jacobian(&full->target.job->evaluator, y, r, raw, err));
+    SBIP_TRY(sbip_evaluate_jacobian(full->evaluator, y, r, raw, err));
     sbip_likelihood_residuals(&problem->likelihood, 1, r, m);
     for (size_t i = 0; i < d; i++)
         for (size_t k = 0, j = full->parameter[i]; k < m; k++)
@@ -87,20 +94,29 @@ static sbip_status linearise(void *user, const double *u, double *r, double *jac
     return status;
 }
 
+static void attach(sbip_full_model *full, sbip_evaluator *evaluator) {
+    const sbip_model *model = evaluator->model;
+    full->evaluator = evaluator;
+    full->target.cost = model->cost > 0 ? model->cost : COSTLY;
+    full->target.user = full;
+    full->target.evaluate = evaluate;
+    full->target.linearise = model->linearise ? linearise : NULL;
+    full->target.allowance = sbip_evaluator_remaining(evaluator);
+    full->target.spent = 0;
+}
+
+void sbip_full_model_replace(sbip_full_model *copy, const sbip_full_model *full, sbip_evaluator *evaluator) {
+    *copy = *full;
+    attach(copy, evaluator);
+}
+
 sbip_status sbip_full_model_init(sbip_full_model *full, const sbip_problem *problem, sbip_job *job, bool drops_ignored,
                                  sbip_arena *arena, sbip_error *err) {
     const sbip_model *model = &problem->model;
     const sbip_prior *prior = &problem->prior;
     *full = (sbip_full_model){.problem = problem, .is_unit_box = true};
-    full->target = (sbip_target){.job = job,
-                                 .residuals = problem->likelihood.observations,
-                                 .qois = model->qois,
-                                 .qoi_is_field = model->qoi_is_field,
-                                 .cost = model->cost > 0 ? model->cost : COSTLY,
-                                 .user = full,
-                                 .evaluate = evaluate,
-                                 .linearise = model->linearise ? linearise : NULL,
-                                 .allowance = sbip_evaluator_remaining(&job->evaluator)};
+    full->target = (sbip_target){.job = job, .residuals = problem->likelihood.observations, .qois = model->qois, .qoi_is_field = model->qoi_is_field};
+    attach(full, &job->evaluator);
     SBIP_TAKE(arena, full->parameter, prior->count);
     SBIP_TAKE(arena, full->qoi_factor, model->qois);
     SBIP_TAKE(arena, full->largest, job->threads * (model->qois + CACHE_LINE));

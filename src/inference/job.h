@@ -2,6 +2,8 @@
 #ifndef SBIP_INFERENCE_JOB_H
 #define SBIP_INFERENCE_JOB_H
 
+#include <smolyak-bip/quadrature.h>
+
 #include "evaluate/evaluator.h"
 #include "problem/problem.h"
 
@@ -11,6 +13,7 @@ typedef struct {
     size_t threads;
     sbip_evaluator evaluator;
     size_t evaluations; /* of an integrand */
+ sbip_grid *grid; /* while a fixed grid is summed */
 } sbip_job;
 
 /* Tells the caller how far the run is. `error` may be infinite. */

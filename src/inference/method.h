@@ -12,10 +12,12 @@ typedef struct {
     double *map, *map_row; /* the best point known, and the target's row there */
 } sbip_answer;
 
+/* SBIP_NOT_CONVERGED leaves the best answer so far, and in err why and what would help. */
+typedef sbip_status sbip_method_function(sbip_full_model *full, sbip_answer *answer, sbip_error *err);
+
 typedef struct {
     sbip_entry entry;
-    /* SBIP_NOT_CONVERGED leaves the best answer so far, and in err why and what would help. */
-    sbip_status (*run)(sbip_full_model *full, sbip_answer *answer, sbip_error *err);
+ sbip_method_function *run;
 } sbip_method;
 
 extern const sbip_method sbip_auto_method, sbip_smolyak_method;
@@ -23,6 +25,6 @@ extern const sbip_method sbip_auto_method, sbip_smolyak_method;
 const sbip_method *sbip_method_at(size_t index);
 
 /* The quadrature of the settings' fixed grid. */
-sbip_status sbip_run_fixed_grid(sbip_full_model *full, sbip_answer *answer, sbip_error *err);
+sbip_method_function sbip_run_fixed_grid;
 
 #endif

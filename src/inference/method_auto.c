@@ -2,6 +2,7 @@
  * first, the other gets what it leaves of the budget. */
 #include "inference/direct.h"
 #include "inference/interpolated.h"
+#include "inference/reduced.h"
 
 /* An interpolant costs about this many nanoseconds a point, and this many more for each input and output. */
 #define INTERPOLANT_COST 1500.0
@@ -12,7 +13,7 @@
 
 enum { AMPLE_BUDGET = 2000000, LEAST_DIRECT_BUDGET = 2000 };
 
-static sbip_status run(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
+static sbip_status run_on_model(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
     sbip_target *model = &full->target;
     if (model->residuals == 0) return sbip_integrate_directly(model, NULL, answer, err);
     const double values = (double)(model->dimension + sbip_min(sbip_target_width(model), 100));
@@ -35,6 +36,8 @@ static sbip_status run(sbip_full_model *full, sbip_answer *answer, sbip_error *e
     const bool first_says_more = status == SBIP_NOT_CONVERGED && answer->estimate.error >= first_error;
     return status == SBIP_OK || first_says_more ? status : sbip_fail(err, status, "%s", second.message);
 }
+
+static sbip_status run(sbip_full_model *full, sbip_answer *answer, sbip_error *err) { return sbip_run_adaptively(full, run_on_model, answer, err); }
 
 const sbip_method sbip_auto_method = {
     {"auto", "picks a route for the posterior at hand, and audits it", NULL}, run};

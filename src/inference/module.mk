@@ -23,6 +23,7 @@ libinternal_la_SOURCES += \
     src/inference/posterior_audit.c src/inference/posterior_audit.h \
     src/inference/proposal.c src/inference/proposal.h \
     src/inference/race.c \
+    src/inference/reduced.c src/inference/reduced.h \
     src/inference/result.c src/inference/result.h \
     src/inference/route.h \
     src/inference/route_mapped_grid.c \

@@ -15,7 +15,7 @@ size_t sbip_target_remaining(const sbip_target *target) {
     return target->allowance - sbip_min(target->spent, target->allowance);
 }
 
-static sbip_status spend(sbip_target *target, size_t count, sbip_error *err) {
+sbip_status sbip_target_spend(sbip_target *target, size_t count, sbip_error *err) {
     SBIP_TRY(sbip_evaluator_poll(&target->job->evaluator, err));
     if (count > sbip_target_remaining(target))
         return sbip_fail(err, SBIP_NOT_CONVERGED, "the budget of %zu solves is spent", target->job->settings->max_solves);
@@ -25,7 +25,7 @@ static sbip_status spend(sbip_target *target, size_t count, sbip_error *err) {
 
 sbip_status sbip_target_evaluate(void *user, size_t count, const double *y, double *f, sbip_error *err) {
     sbip_target *target = user;
-    SBIP_TRY(spend(target, count, err));
+    SBIP_TRY(sbip_target_spend(target, count, err));
     return target->evaluate(target->user, count, y, f, err);
 }
 
@@ -70,7 +70,7 @@ static sbip_status exact_jacobian(sbip_target *target, const double *u, double *
                                   sbip_error *err) {
     double *r = sbip_take(arena, target->residuals, sizeof *r);
     SBIP_TRY(sbip_arena_check(arena, "a Jacobian", err));
-    SBIP_TRY(spend(target, 1, err));
+    SBIP_TRY(sbip_target_spend(target, 1, err));
     return target->linearise(target->user, u, r, jacobian, err);
 }
 

@@ -34,6 +34,8 @@ static inline double sbip_inside(double u) {
 /* `user` is the target. As with sbip_evaluate, tasks may call it at the same time, and SBIP_NOT_CONVERGED
  * means an interrupt or a batch past the allowance. */
 sbip_function sbip_target_evaluate;
+/* Counts points that are evaluated some other way. */
+sbip_status sbip_target_spend(sbip_target *target, size_t count, sbip_error *err);
 size_t sbip_target_remaining(const sbip_target *target);
 
 /* The points that cost too little to be worth saving: searches, pilots and audits are sized by this. */
