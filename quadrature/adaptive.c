@@ -1,11 +1,13 @@
 #include "quadrature/adaptive.h"
 
 #include <float.h>
+#include <string.h>
 
 enum {
     LEAST_BATCH = 8,
     BATCHES_PER_DOUBLING = 8,
     LEAST_AUDIT = 32,
+    GLANCE = 256,
     AUDIT_STREAM = 1 << 20,
     MAX_AUDIT_VALUES = 1 << 24,
 };
@@ -160,6 +162,14 @@ typedef struct {
     sbip_audit *failed; /* an audit that shows a missing term */
 } review;
 
+static sbip_status compare(sbip_adaptive *a, size_t count, sbip_findings *found, sbip_error *err) {
+    sbip_audit part = a->audit;
+    part.count = count;
+    memset(a->audit.mismatch, 0, a->audit.count * sizeof *a->audit.mismatch);
+    a->sum.work += (double)count * audit_work(a) / SBIP_PRODUCTS_PER_NANOSECOND;
+    return sbip_audit_compare(&part, &a->expansion, a->strategy.threads, found, err);
+}
+
 /* Audits the sum, and sets a->error to what the forecast and the audits say together. */
 static sbip_status review_sum(sbip_adaptive *a, double tolerance, review *r, sbip_error *err) {
     *r = (review){.blind_spot = INFINITY};
@@ -169,9 +179,12 @@ static sbip_status review_sum(sbip_adaptive *a, double tolerance, review *r, sbi
     a->error = INFINITY;
     if (a->audit.count < LEAST_AUDIT / 4 || isinf(r->forecast)) return SBIP_OK;
 
+    /* While the forecast is short of the tolerance, a glance will do, unless that could overrule it. */
     sbip_findings found;
-    a->sum.work += (double)a->audit.count * audit_work(a) / SBIP_PRODUCTS_PER_NANOSECOND;
-    SBIP_TRY(sbip_audit_compare(&a->audit, &a->expansion, a->strategy.threads, &found, err));
+    const bool glances = r->forecast > tolerance && a->audit.count > GLANCE;
+    SBIP_TRY(compare(a, glances ? GLANCE : a->audit.count, &found, err));
+    if (glances && OVERRULE * a->drift * found.largest <= tolerance)
+        SBIP_TRY(compare(a, a->audit.count, &found, err));
     const double rms = a->drift * found.rms;
     r->blind_spot = a->strategy.goal == SBIP_INTEGRAL ? a->drift * found.blind_spot
                                                       : rms * (1 + 4 / sqrt((double)a->audit.count));
@@ -248,7 +261,7 @@ sbip_status sbip_adaptive_refine(sbip_adaptive *adaptive, double tolerance, size
 
         const size_t progress = a->sum.solved + a->audit.count;
         const bool is_rounding = a->error <= rounding_error(&a->sum) && a->error > tolerance;
-        if (progress == before || is_rounding) {
+        if (progress == before || is_rounding || room_left(a, evaluations) == 0) {
             if (r.blind_spot > fmax(tolerance, sqrt(tolerance) / 10)) a->error = fmax(a->error, r.blind_spot);
             a->exhausted = is_rounding || room_left(a, evaluations) > a->sum.evaluations;
             return SBIP_OK;

@@ -98,11 +98,13 @@ static sbip_status integrate_new_leaves(subdivision *s, sbip_error *err) {
 
 /* Adds a leaf's errors to the bounds, and scores it. The error of w u_j is that of w, times the reach of u_j.
  */
-static void bound_leaf(subdivision *s, size_t i, const sbip_estimate *estimate, double tolerance) {
+static void bound_leaf(subdivision *s, size_t i, const sbip_estimate *estimate, double tolerance,
+                       bool sharpens) {
     branch *leaf = &s->tree[i];
     const size_t d = s->layout.parameters, n = s->layout.count, qois = s->target->qois;
     const double *errors = s->errors + i * s->rule.integrands;
-    const double share = exp(fmin(leaf->cell.error_shift - s->total.shift, 100)) / s->total.sums[0];
+    const double share = (sharpens ? leaf->cell.sharpening : 1) *
+                         exp(fmin(leaf->cell.error_shift - s->total.shift, 100)) / s->total.sums[0];
     s->bounds[0] += share * errors[0];
     s->scale[0] = 1;
     for (size_t j = 0; j < d; j++) {
@@ -125,7 +127,9 @@ static void bound_leaf(subdivision *s, size_t i, const sbip_estimate *estimate, 
     }
 }
 
-static void summarise(subdivision *s, double tolerance, sbip_estimate *estimate) {
+/* Refinement and the verdict rest on the bounds. Only a result that has met them reports the sharper errors.
+ */
+static void summarise(subdivision *s, double tolerance, bool sharpens, sbip_estimate *estimate) {
     sbip_moments_clear(&s->total, &s->layout);
     for (size_t i = 0; i < s->count; i++)
         if (!s->tree[i].children)
@@ -136,7 +140,7 @@ static void summarise(subdivision *s, double tolerance, sbip_estimate *estimate)
     sbip_estimate_scales(estimate, s->target->qois, tolerance, s->scale + 1);
     memset(s->bounds, 0, (1 + 2 * s->layout.count) * sizeof *s->bounds);
     for (size_t i = 0; i < s->count; i++)
-        if (!s->tree[i].children) bound_leaf(s, i, estimate, tolerance);
+        if (!s->tree[i].children) bound_leaf(s, i, estimate, tolerance, sharpens);
     sbip_estimate_propagate(estimate, &s->layout, s->bounds);
     sbip_estimate_score(estimate);
     snprintf(estimate->route, sizeof estimate->route, "adaptive subdivision into %zu cells", s->leaves);
@@ -220,12 +224,15 @@ static sbip_status advance(void *state, double tolerance, size_t allowance, sbip
     if (!s->integrated) SBIP_TRY(partition(s, allowance / s->rule.points, err));
     for (;;) {
         SBIP_TRY(integrate_new_leaves(s, err));
-        summarise(s, tolerance, estimate);
+        summarise(s, tolerance, false, estimate);
         standing->overhead =
             (double)(s->count * s->rule.points * s->target->dimension * (20 + 3 * s->rule.integrands));
         const size_t most = (limit - s->target->spent) / (2 * s->rule.points);
         if (estimate->error <= tolerance) {
-            if (!mark_coarse_neighbours(s, tolerance)) return SBIP_OK;
+            if (!mark_coarse_neighbours(s, tolerance)) {
+                summarise(s, tolerance, true, estimate);
+                return SBIP_OK;
+            }
             estimate->log_evidence_error = estimate->error =
                 2 * tolerance; /* unproven until they are split */
         } else if (!mark_worst(s, fmin(fmax(0.4 * tolerance / estimate->error, 1.0 / 16), 0.5), most)) {

@@ -9,6 +9,8 @@
 /* The near bound lies at most this many deviations from the mean, and the far one counts as at most FAR. */
 #define NEAR 20.0
 #define FAR 26.0
+/* The distribution function rounds to 1 from here on. */
+#define CERTAIN 8.4
 #define LEAST_PRECISION 1e-4
 #define STEEPEST_LINE 0.9
 
@@ -62,7 +64,7 @@ SBIP_KERNEL static void normal(double precision, const double *tilt, const doubl
         below[lane] = 0.5 * erfc((lower > -FAR ? -lower : FAR) * M_SQRT1_2);
     }
     SBIP_EACH_LANE(lane)
-    mass[lane] = 0.5 * erfc((upper[lane] < FAR ? -upper[lane] : -FAR) * M_SQRT1_2) - below[lane];
+    mass[lane] = 0.5 * erfc((upper[lane] < CERTAIN ? -upper[lane] : -CERTAIN) * M_SQRT1_2) - below[lane];
     if (uniform) {
         sbip_lanes p;
         SBIP_EACH_LANE(lane)
@@ -78,10 +80,12 @@ SBIP_KERNEL static void normal(double precision, const double *tilt, const doubl
     }
     if (!place) return;
     SBIP_EACH_LANE(lane) {
-        const double share =
-            (0.5 * erfc((fabs(z[lane]) < FAR ? -z[lane] : copysign(FAR, -z[lane])) * M_SQRT1_2) -
-             below[lane]) /
-            mass[lane];
+        const double share = (0.5 * erfc((z[lane] > CERTAIN ? -CERTAIN
+                                          : z[lane] < -FAR  ? FAR
+                                                            : -z[lane]) *
+                                         M_SQRT1_2) -
+                              below[lane]) /
+                             mass[lane];
         place[lane] = tilt[lane] < 0 ? 1 - share : share;
     }
 }
