@@ -15,5 +15,8 @@ typedef struct {
 bool bench_grids(const bench_setup *setup);
 bool bench_adaptive(const bench_setup *setup);
 bool bench_evaluate(const bench_setup *setup);
+bool bench_posteriors(const bench_setup *setup);
+bool bench_cookies(const bench_setup *setup);
+bool bench_threads(const bench_setup *setup);
 
 #endif

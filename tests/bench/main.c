@@ -12,9 +12,8 @@ typedef struct {
 } section;
 
 static const section sections[] = {
-    {"grids", bench_grids},
-    {"adaptive", bench_adaptive},
-    {"evaluate", bench_evaluate},
+    {"grids", bench_grids},           {"adaptive", bench_adaptive}, {"evaluate", bench_evaluate},
+    {"posteriors", bench_posteriors}, {"cookies", bench_cookies},   {"threads", bench_threads},
 };
 
 static int usage(void) {

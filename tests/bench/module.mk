@@ -4,6 +4,7 @@ tests_bench_bench_SOURCES = \
     tests/bench/arrival.c \
     tests/bench/arrival.h \
     tests/bench/bench.h \
+    tests/bench/cookies.c \
     tests/bench/evaluate.c \
     tests/bench/grids.c \
     tests/bench/main.c \
@@ -11,13 +12,30 @@ tests_bench_bench_SOURCES = \
     tests/bench/measure.h \
     tests/bench/peer.c \
     tests/bench/peer.h \
+    tests/bench/posteriors.c \
+    tests/bench/problem_run.c \
+    tests/bench/problem_run.h \
+    tests/bench/python.c \
+    tests/bench/python.h \
     tests/bench/reciprocal.c \
     tests/bench/reciprocal.h \
     tests/bench/strategies.c \
     tests/bench/strategies.h \
     tests/bench/table.c \
-    tests/bench/table.h
+    tests/bench/table.h \
+    tests/bench/threads.c
 tests_bench_bench_LDADD = libsmolyak-bip.la $(DEPENDENCY_LIBS) -ldl
+
+EXTRA_DIST += \
+    tests/bench/README.md \
+    tests/bench/cookies_superlu.py \
+    tests/bench/problems/cookies.yaml \
+    tests/bench/problems/plate.yaml \
+    tests/bench/problems/ring.yaml \
+    tests/bench/problems/rod-noise-0.001.yaml \
+    tests/bench/problems/rod-noise-0.01.yaml \
+    tests/bench/problems/rod-noise-0.1.yaml \
+    tests/bench/rod_dynesty.py
 
 .PHONY: bench
 bench: all

@@ -47,7 +47,7 @@ static double refine(const void *argument, void *result) {
         if (has_arrived(state, job->goal, integrate(job, grid, seconds))) break;
         if (!can_break_record(job->records, state->first)) break;
         start = processor_seconds();
-        const int growth = peer->size(grid) * job->strategy->growth / 100;
+        const int growth = 1 + peer->size(grid) * job->strategy->growth / 100;
         peer->refine_anisotropic(grid, job->strategy->selection, growth, 0, NULL);
     }
     peer->destroy(grid);
