@@ -100,7 +100,7 @@ static double evaluate_peers(const void *argument, void *result) {
     peer_fill(peer, grid, reciprocal_values, job->function);
     while ((size_t)peer->size(grid) < job->nodes) {
         peer->refine_anisotropic(grid, "iptotal", 1, 0, NULL);
-        if ((size_t)(peer->size(grid) + peer->needed(grid)) > job->nodes) break;
+        if ((size_t)peer->size(grid) + (size_t)peer->needed(grid) > job->nodes) break;
         peer_fill(peer, grid, reciprocal_values, job->function);
     }
     peer->accelerate(grid, "cpu-blas");

@@ -9,7 +9,7 @@
 static const problem_spec specs[] = {
     {"rod-noise-0.1", {"method.tolerance=1e-4"}},
     {"plate", {"model.cells=128"}},
-    {"cookies", {"model.cells=100", "model.coefficient.form=exp", "method.level=3"}},
+    {"cookies", {"model.cells=120", "model.coefficient.form=exp", "method.level=2"}},
     {"ring", {NULL}},
 };
 

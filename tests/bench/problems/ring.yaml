@@ -5,5 +5,5 @@ model:
   qoi: [exp(y1)*y2^2]
 parameters: 2
 data: [0.5]
-noise: {std: 0.0005}
-method: {tolerance: 1.0e-8}
+noise: {std: 0.002}
+method: {tolerance: 1.0e-11, max_solves: 1.0e+9}
