@@ -191,6 +191,7 @@ sbip_status sbip_cell_integrate(const sbip_cell_rule *rule, sbip_cell *cell, dou
                  hidden_share = exp(hidden - error_shift);
 
     cell->is_rough = false;
+    cell->is_blind = false;
     cell->sharpening = 0;
     for (size_t f = 0; f < rule->integrands; f++) {
         double worst = errors[f] = hidden_share * fill_integrand(rule, space, f);
@@ -204,6 +205,7 @@ sbip_status sbip_cell_integrate(const sbip_cell_rule *rule, sbip_cell *cell, dou
             if (error > worst) axes[f] = (unsigned char)j;
             worst = fmax(worst, error);
         }
+        if (f == 0) cell->is_blind = hidden_share > errors[0] / 100;
         if (errors[f] > 0) cell->sharpening = fmax(cell->sharpening, likely / errors[f]);
     }
     double log_volume = 0;

@@ -12,6 +12,7 @@ typedef struct {
     double shift;       /* of the sums */
     double error_shift; /* likewise, of the errors */
     double sharpening;  /* the likely error over the bound, going by how fast the coefficients fall */
+    bool is_blind;      /* a peak may lie between its nodes */
     bool is_rough;      /* polynomials do not converge on it */
 } sbip_cell;
 

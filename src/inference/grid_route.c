@@ -45,7 +45,10 @@ static void scale_outputs(void *user, const double *integral, const double *rms,
         const double square =
             fmax(fabs(over_blocks(g, integral, 1 + n + k)), 1e-3 * over_blocks(g, rms, 1 + n + k)) / mass;
         g->present.mean[first + k] = g->layout.centre[g->first + k] + offset;
-        g->present.std[first + k] = sqrt(fabs(square - offset * offset));
+        /* Where the nodes see a constant, only the audit in the norms knows of a spread. */
+        g->present.std[first + k] =
+            fmax(sqrt(fabs(square - offset * offset)),
+                 1e-6 * over_blocks(g, rms, 1 + k) / fmax(over_blocks(g, rms, 0), 1e-100));
     }
     sbip_estimate_set_units(&g->present, g->target);
     scale[0] = 1;

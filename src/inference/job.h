@@ -13,7 +13,7 @@ typedef struct {
     size_t threads;
     sbip_evaluator evaluator;
     size_t evaluations; /* of an integrand */
- sbip_grid *grid; /* while a fixed grid is summed */
+    sbip_grid *grid;    /* while a fixed grid is summed */
 } sbip_job;
 
 /* Tells the caller how far the run is. `error` may be infinite. */
@@ -27,6 +27,7 @@ enum {
     SBIP_REPLICATES,
     SBIP_PROBES,
     SBIP_CONSTANTS,
+    SBIP_CUTS,
     SBIP_AUDITS,
     SBIP_RESAMPLING
 };

@@ -18,7 +18,7 @@
 enum {
     MOST_ROUTES = 4,
     MOST_MAPPED = 8,
-    LAGGING_SHARE = 24,
+    LAGGING_SHARE = 10,
     LEAST_PARTITION = 10000,
     UNRESOLVED_GROWTH = 100
 };
@@ -27,6 +27,7 @@ typedef struct {
     const sbip_route *route;
     void *state;
     sbip_standing standing;
+    size_t instalments;
     double spent, error, rate;
     sbip_estimate estimate;
 } runner;
@@ -89,26 +90,30 @@ static bool is_ahead(const race *r, const runner *one, const runner *other) {
     return growth(r, one, 0) * time_of(r, one) < growth(r, other, 0) * time_of(r, other);
 }
 
+/* A steady route's projection can be trusted, so once that fails, its points are better spent elsewhere. */
+static bool is_beaten(const race *r, const runner *one) {
+    return one->route->is_steady && one->instalments > 2 && one->error < 1 && strain(r, one, 0.25) > 4;
+}
+
 static runner *next_runner(race *r) {
     if (sbip_target_remaining(r->target) == 0) return NULL;
     runner *leader = NULL, *last = NULL;
-    double time = 0, spent = 0;
+    double time = 0;
     for (runner *one = r->runners; one < r->runners + r->count; one++) {
         time += time_of(r, one);
-        spent += one->spent;
-        if (one->standing.exhausted || one->standing.overhead > MOST_OVERHEAD) continue;
+        if (one->standing.exhausted || one->standing.overhead > MOST_OVERHEAD || is_beaten(r, one)) continue;
         if (one->state && (!leader || is_ahead(r, one, leader))) leader = one;
         if (!last || time_of(r, one) < time_of(r, last)) last = one;
     }
     if (!leader) return last;
     const double needed = growth(r, leader, 0) * time_of(r, leader), share = strain(r, leader, 0);
     const bool has_no_slack = share > 0.5 && share <= 1;
-    if (!has_no_slack && needed > 4 * time && LAGGING_SHARE * time_of(r, last) < time) return last;
+    const bool is_worth_a_turn = needed > 4 * (last->state ? time_of(r, last) : time);
+    if (!has_no_slack && is_worth_a_turn && LAGGING_SHARE * time_of(r, last) < time) return last;
     if (strain(r, leader, 0.25) <= 2) return leader;
-    if (time < FAIR_TRY && 4 * spent < (double)sbip_target_remaining(r->target)) return last;
+    if (time < FAIR_TRY) return last;
     /* A costly model's user would rather have the best that the budget buys. */
-    return r->target->cost > 1e5 && leader->error > r->tolerance && strain(r, leader, 0.5) <= 16 ? leader
-                                                                                                 : NULL;
+    return r->target->cost > 1e5 && strain(r, leader, 0.5) <= 16 ? leader : NULL;
 }
 
 /* Routes fail in different ways, so an estimate is no better than its disagreement with another route's. */
@@ -145,6 +150,7 @@ static sbip_status run_instalment(race *r, runner *one, sbip_estimate *best, sbi
         const double rate = log(one->error / one->estimate.error) / log1p(spent / one->spent);
         one->rate = fmin(fmax((rate + one->rate) / 2, one->route->lowest_rate), HIGHEST_RATE);
     }
+    one->instalments++;
     one->spent += spent;
     one->error = one->estimate.error;
     if (!isnan(one->estimate.log_evidence)) sbip_estimate_offer(best, &one->estimate);

@@ -13,6 +13,7 @@ typedef struct {
     const char *stage;  /* for the progress line */
     double usual_rate;  /* of the error's fall with the evaluations, until one is measured */
     double lowest_rate; /* that the route is sure to reach in the end */
+    bool is_steady;     /* it keeps to its rate, and does not converge suddenly */
     size_t state_size;
     /* The state starts as zero. `close` is called even if `open` fails. */
     sbip_status (*open)(void *state, sbip_survey *survey, sbip_error *err);

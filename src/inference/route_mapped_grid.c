@@ -122,6 +122,7 @@ static void close_route(void *state) {
 const sbip_route sbip_mapped_grid_route = {"refining a sparse grid on the posterior",
                                            1.5,
                                            0.2,
+                                           false,
                                            sizeof(mapped_grid),
                                            open_route,
                                            advance,

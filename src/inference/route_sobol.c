@@ -200,4 +200,4 @@ static sbip_status advance(void *state, double tolerance, size_t allowance, sbip
 }
 
 const sbip_route sbip_sobol_route = {
-    "integrating on Sobol points", 0.7, 0.5, sizeof(sampling), open_route, advance, close_route};
+    "integrating on Sobol points", 0.7, 0.5, true, sizeof(sampling), open_route, advance, close_route};

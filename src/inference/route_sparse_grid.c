@@ -84,6 +84,6 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
     return SBIP_OK;
 }
 
-const sbip_route sbip_sparse_grid_route = {"refining a sparse grid", 1,          0.2,
-                                           sizeof(plain_grid),       open_route, sbip_grid_route_advance,
-                                           sbip_grid_route_close};
+const sbip_route sbip_sparse_grid_route = {
+    "refining a sparse grid", 1, 0.2, false, sizeof(plain_grid), open_route, sbip_grid_route_advance,
+    sbip_grid_route_close};

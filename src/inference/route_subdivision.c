@@ -4,9 +4,17 @@
 #include <string.h>
 
 #include "core/parallel.h"
+#include "core/random.h"
 #include "inference/cell.h"
 
-#define NARROWEST 0x1p-51
+#define NARROWEST 0x1p-50
+/* Past the first partition, a cut falls at random within this share of the width. Where a jump or a kink
+ * lies in a cell is then a matter of chance, so such cells' errors have either sign and add up as a random
+ * walk: to WALK times the root of their squared bounds, which is over 5 deviations. DRIFT of their sum allows
+ * for what is not chance. */
+#define CUT_RANGE 0.2
+#define WALK 1.5
+#define DRIFT 0.02
 /* A rough cell's neighbours are at most this many times as wide, so that they see a feature that runs on. */
 #define GRADING 4.0
 
@@ -26,11 +34,13 @@ typedef struct {
     sbip_layout layout;
     sbip_cell_rule rule;
     size_t count, integrated, leaves;
+    double first_width; /* the least in the first partition, whose cuts are not random */
     branch *tree;
     double *sums, *errors; /* by branch */
     unsigned char *axes;
     sbip_moments total;
     double *bounds, *scale;
+    double *own, *walk_sum, *walk_square; /* like the bounds: one leaf's, and the sums over the random walk */
 } subdivision;
 
 static void close_route(void *state) { sbip_arena_free(&((subdivision *)state)->arena); }
@@ -41,6 +51,9 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
     s->layout = survey->layout;
     SBIP_TAKE(&s->arena, s->layout.centre, s->layout.count); /* the survey may move its own */
     SBIP_TAKE(&s->arena, s->bounds, 1 + 2 * s->layout.count);
+    SBIP_TAKE(&s->arena, s->own, 1 + 2 * s->layout.count);
+    SBIP_TAKE(&s->arena, s->walk_sum, 1 + 2 * s->layout.count);
+    SBIP_TAKE(&s->arena, s->walk_square, 1 + 2 * s->layout.count);
     SBIP_TAKE(&s->arena, s->scale, 1 + 2 * s->target->qois);
     SBIP_RESERVE(&s->arena, s->tree, 1);
     SBIP_TRY(sbip_moments_init(&s->total, &s->layout, &s->arena, err));
@@ -69,8 +82,11 @@ static sbip_status split_marked(subdivision *s, size_t most, sbip_error *err) {
         SBIP_TRY(sbip_arena_check(&s->arena, "the subdivision", err));
         branch *parent = &s->tree[i], *children = &s->tree[s->count];
         children[0] = children[1] = (branch){.cell = parent->cell, .axis = UNMARKED};
+        sbip_random random = {
+            .seed = s->target->job->settings->seed, .stream = sbip_stream(SBIP_CUTS, 0), .drawn = i};
+        const double cut = 0.5 + (s->integrated ? CUT_RANGE * (sbip_random_uniform(&random) - 0.5) : 0);
         children[0].cell.upper[parent->axis] = children[1].cell.lower[parent->axis] =
-            parent->cell.lower[parent->axis] + width_of(parent, parent->axis) / 2;
+            parent->cell.lower[parent->axis] + width_of(parent, parent->axis) * cut;
         parent->children = s->count;
         s->count += 2;
         s->leaves++;
@@ -96,8 +112,15 @@ static sbip_status integrate_new_leaves(subdivision *s, sbip_error *err) {
     return SBIP_OK;
 }
 
-/* Adds a leaf's errors to the bounds, and scores it. The error of w u_j is that of w, times the reach of u_j.
- */
+/* A singular face of the box lies at the same place in every cell along it. */
+static bool errs_by_chance(const subdivision *s, const branch *leaf) {
+    for (size_t j = 0; j < s->target->dimension; j++)
+        if (leaf->cell.lower[j] <= -1 || leaf->cell.upper[j] >= 1 || width_of(leaf, j) >= s->first_width)
+            return false;
+    return leaf->cell.is_rough && !leaf->cell.is_blind;
+}
+
+/* Sets `own` to a leaf's bounds, and scores it. The error of w u_j is that of w, times the reach of u_j. */
 static void bound_leaf(subdivision *s, size_t i, const sbip_estimate *estimate, double tolerance,
                        bool sharpens) {
     branch *leaf = &s->tree[i];
@@ -105,18 +128,18 @@ static void bound_leaf(subdivision *s, size_t i, const sbip_estimate *estimate, 
     const double *errors = s->errors + i * s->rule.integrands;
     const double share = (sharpens ? leaf->cell.sharpening : 1) *
                          exp(fmin(leaf->cell.error_shift - s->total.shift, 100)) / s->total.sums[0];
-    s->bounds[0] += share * errors[0];
+    s->own[0] = share * errors[0];
     s->scale[0] = 1;
     for (size_t j = 0; j < d; j++) {
         const double reach =
             fmax(leaf->cell.upper[j] - s->layout.centre[j], s->layout.centre[j] - leaf->cell.lower[j]);
-        s->bounds[1 + j] += share * errors[0] * reach;
-        s->bounds[1 + n + j] += share * errors[0] * reach * reach;
+        s->own[1 + j] = share * errors[0] * reach;
+        s->own[1 + n + j] = share * errors[0] * reach * reach;
         s->scale[0] = fmax(s->scale[0], reach + reach * reach / fmax(6 * estimate->std[j], 9 * tolerance));
     }
     for (size_t k = 0; k < qois; k++) {
-        s->bounds[1 + d + k] += share * errors[1 + k];
-        s->bounds[1 + n + d + k] += share * errors[1 + qois + k];
+        s->own[1 + d + k] = share * errors[1 + k];
+        s->own[1 + n + d + k] = share * errors[1 + qois + k];
     }
     leaf->score = 0;
     for (size_t f = 0; f < s->rule.integrands; f++) {
@@ -125,6 +148,7 @@ static void bound_leaf(subdivision *s, size_t i, const sbip_estimate *estimate, 
         leaf->score = score;
         leaf->worst_axis = s->axes[i * s->rule.integrands + f];
     }
+    if (errs_by_chance(s, leaf)) leaf->score *= fmin(1, DRIFT + WALK / sqrt((double)s->leaves));
 }
 
 /* Refinement and the verdict rest on the bounds. Only a result that has met them reports the sharper errors.
@@ -138,9 +162,19 @@ static void summarise(subdivision *s, double tolerance, bool sharpens, sbip_esti
                 &(sbip_moments){.shift = s->tree[i].cell.shift, .sums = s->sums + i * s->layout.size}, 1);
     sbip_estimate_from_moments(estimate, &s->layout, &s->total);
     sbip_estimate_scales(estimate, s->target->qois, tolerance, s->scale + 1);
-    memset(s->bounds, 0, (1 + 2 * s->layout.count) * sizeof *s->bounds);
-    for (size_t i = 0; i < s->count; i++)
-        if (!s->tree[i].children) bound_leaf(s, i, estimate, tolerance, sharpens);
+    const size_t size = 1 + 2 * s->layout.count;
+    for (size_t c = 0; c < size; c++) s->bounds[c] = s->walk_sum[c] = s->walk_square[c] = 0;
+    for (size_t i = 0; i < s->count; i++) {
+        if (s->tree[i].children) continue;
+        bound_leaf(s, i, estimate, tolerance, sharpens);
+        const bool walks = errs_by_chance(s, &s->tree[i]);
+        for (size_t c = 0; c < size; c++) {
+            (walks ? s->walk_sum : s->bounds)[c] += s->own[c];
+            s->walk_square[c] += walks ? s->own[c] * s->own[c] : 0;
+        }
+    }
+    for (size_t c = 0; c < size; c++)
+        s->bounds[c] += fmin(s->walk_sum[c], WALK * sqrt(s->walk_square[c]) + DRIFT * s->walk_sum[c]);
     sbip_estimate_propagate(estimate, &s->layout, s->bounds);
     sbip_estimate_score(estimate);
     snprintf(estimate->route, sizeof estimate->route, "adaptive subdivision into %zu cells", s->leaves);
@@ -211,6 +245,7 @@ static sbip_status partition(subdivision *s, size_t cells, sbip_error *err) {
             if (!s->tree[i].children) s->tree[i].axis = (unsigned char)(depth % s->target->dimension);
         SBIP_TRY(split_marked(s, SIZE_MAX, err));
     }
+    s->first_width = width_of(&s->tree[s->count - 1], 0);
     return SBIP_OK;
 }
 
@@ -244,5 +279,5 @@ static sbip_status advance(void *state, double tolerance, size_t allowance, sbip
     }
 }
 
-const sbip_route sbip_subdivision_route = {
-    "subdividing the box", 1.5, 0.3, sizeof(subdivision), open_route, advance, close_route};
+const sbip_route sbip_subdivision_route = {"subdividing the box", 1.5,        0.3,     false,
+                                           sizeof(subdivision),   open_route, advance, close_route};
