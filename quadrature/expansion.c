@@ -152,6 +152,43 @@ sbip_status sbip_expansion_evaluate(void *user, size_t count, const double *y, d
     return SBIP_OK;
 }
 
+sbip_status sbip_expansion_differentiate(const sbip_expansion *expansion, const double *y, size_t rows,
+                                         double *jacobian, sbip_error *err) {
+    const sbip_smolyak *sum = expansion->sum;
+    const size_t dimension = sum->integrand.dimension, *first = expansion->first_polynomial;
+    sbip_arena arena = {0};
+    struct {
+        double value, slope;
+    } *table = sbip_take(&arena, first[dimension] + dimension, sizeof *table);
+    SBIP_TRY(sbip_arena_check(&arena, "an interpolant's Jacobian", err));
+    for (size_t j = 0; j < dimension; j++) {
+        const double *a = sum->rule[j]->measure.a, *b = sum->rule[j]->measure.b;
+        table[first[j] + j].value = 1;
+        for (size_t k = 0, at = first[j] + j; k < first[j + 1] - first[j]; k++, at++) {
+            const size_t before = k ? at - 1 : at; /* b[0] is 0 */
+            table[at + 1].value = ((y[j] - a[k]) * table[at].value - b[k] * table[before].value) / b[k + 1];
+            table[at + 1].slope =
+                ((y[j] - a[k]) * table[at].slope - b[k] * table[before].slope + table[at].value) / b[k + 1];
+        }
+    }
+    for (size_t t = 1; t < expansion->terms; t++) {
+        const sbip_pair *pairs = sbip_keys_pairs(&sum->terms, t);
+        const size_t order = sbip_keys_order(&sum->terms, t);
+        for (size_t varied = 0; varied < order; varied++) {
+            double product = 1;
+            for (size_t a = 0; a < order; a++) {
+                const size_t j = sbip_pair_dimension(pairs[a]), at = first[j] + j + sbip_pair_value(pairs[a]);
+                product *= a == varied ? table[at].slope : table[at].value;
+            }
+            for (size_t o = 0; o < rows; o++)
+                jacobian[o * dimension + sbip_pair_dimension(pairs[varied])] +=
+                    product * expansion->coefficients[t * expansion->outputs + o];
+        }
+    }
+    sbip_arena_free(&arena);
+    return SBIP_OK;
+}
+
 sbip_status sbip_expansion_share(const sbip_expansion *expansion, size_t threads, size_t count,
                                  const double *y, double *f, sbip_error *err) {
     sbip_expansion view = *expansion;

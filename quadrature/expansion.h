@@ -24,7 +24,10 @@ void sbip_expansion_free(sbip_expansion *expansion);
 
 /* `user` is the expansion. Calls may overlap in time. */
 sbip_function sbip_expansion_evaluate;
-/* The same, spread over threads. */
+/* Adds the Jacobian at one point to `jacobian` (rows x dimension), for the first `rows` outputs. */
+sbip_status sbip_expansion_differentiate(const sbip_expansion *expansion, const double *y, size_t rows,
+                                         double *jacobian, sbip_error *err);
+/* sbip_expansion_evaluate, spread over threads. */
 sbip_status sbip_expansion_share(const sbip_expansion *expansion, size_t threads, size_t count,
                                  const double *y, double *f, sbip_error *err);
 

@@ -117,7 +117,8 @@ static void add_step(sbip_chart *chart, const builder *b, size_t place, double *
     cblas_dgemv(CblasColMajor, CblasNoTrans, k, k, 1, w, k, b->a + j * b->k, 1, 0, v, 1);
     cblas_dgemv(CblasColMajor, CblasTrans, k, k, 1, w, k, v, 1, 0, gain, 1);
     const double precision = dot(b->k, v, v), total = b->site_precision[j] + precision;
-    chart->steps[at] = (sbip_step){.coordinate = j, .precision = precision, .site_mean = b->site_mean[j]};
+    chart->steps[at] =
+        (sbip_step){.coordinate = j, .precision = precision, .tempering = 1, .site_mean = b->site_mean[j]};
     cblas_dger(CblasColMajor, k, k, -1 / (total + sqrt(total * b->site_precision[j])), v, 1, gain, 1, w, k);
 }
 

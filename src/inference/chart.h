@@ -25,6 +25,7 @@ size_t sbip_linear_model_cost(const sbip_target *target, bool curves);
 typedef struct {
     size_t coordinate;
     double precision, site_mean;
+    double tempering;        /* the power that the step's normal density is raised to */
     bool is_flat;            /* barely informed: a linear density will do */
     unsigned corrections;    /* made before this step */
     const sbip_shape *shape; /* may be NULL */

@@ -109,6 +109,7 @@ sbip_status sbip_chart_map(const sbip_chart *chart, sbip_target *target, const s
         if (step->corrections) SBIP_TRY(correct(chart, target, space, at, u, err));
         _Alignas(64) sbip_lanes tilt, t;
         find_tilt(chart, at, space->residual, tilt);
+        SBIP_EACH_LANE(lane) tilt[lane] *= step->tempering;
         const double *source = uniform ? uniform[sbip_chart_input(chart, at)] : NULL;
         if (step->shape && source) {
             sbip_shape_draw(step->shape, source, t, log_density);
@@ -118,7 +119,8 @@ sbip_status sbip_chart_map(const sbip_chart *chart, sbip_target *target, const s
         if (step->is_flat)
             sbip_tilted_uniform(tilt, source, u[step->coordinate], place, log_density);
         else
-            sbip_truncated_normal(step->precision, tilt, source, u[step->coordinate], place, log_density);
+            sbip_truncated_normal(step->tempering * step->precision, tilt, source, u[step->coordinate], place,
+                                  log_density);
         if (place) sbip_shape_weigh(step->shape, place, log_density);
         fix_coordinate(chart, at, u[step->coordinate], space->residual);
     }

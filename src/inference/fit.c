@@ -101,7 +101,9 @@ static double expense(const sbip_proposal *proposal, const sbip_pool *pilot, con
     double lacking = 1 - 2 * uncertainty(judge);
     for (size_t i = 0; i < pilot->count; i++)
         lacking -= fmin(exp(pilot->log_weight[i] - judge->log_mean), HEAVY) / (double)pilot->count;
-    return cost * ((1 + BASE_VARIANCE - shared) / (shared * shared) + HEAVY * fmax(lacking, 0));
+    const double variance = pow(uncertainty(pilot), 2) * (double)pilot->count;
+    return cost *
+           ((1 + BASE_VARIANCE - shared) / (shared * shared) + variance / 2 + HEAVY * fmax(lacking, 0));
 }
 
 static bool is_good(const sbip_survey *survey) {

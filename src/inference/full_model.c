@@ -18,8 +18,10 @@ void sbip_full_model_point(const sbip_full_model *full, const double *u, double 
         const size_t j = full->parameter[i];
         y[j] = prior->centre[j] + prior->half_width[j] * u[i];
         /* Rounding must not move an inner point onto the boundary, or an outer one off it. */
-        if (y[j] <= prior->lower[j] || u[i] <= -1) y[j] = u[i] > -1 ? nextafter(prior->lower[j], INFINITY) : prior->lower[j];
-        if (y[j] >= prior->upper[j] || u[i] >= 1) y[j] = u[i] < 1 ? nextafter(prior->upper[j], -INFINITY) : prior->upper[j];
+        if (y[j] <= prior->lower[j] || u[i] <= -1)
+            y[j] = u[i] > -1 ? nextafter(prior->lower[j], INFINITY) : prior->lower[j];
+        if (y[j] >= prior->upper[j] || u[i] >= 1)
+            y[j] = u[i] < 1 ? nextafter(prior->upper[j], -INFINITY) : prior->upper[j];
     }
 }
 
@@ -44,40 +46,46 @@ static void finish_rows(const sbip_full_model *full, size_t count, const double 
     }
 }
 
-static sbip_status solve(const sbip_full_model *full, const sbip_reduction *reduction, size_t count, const double *u, double *f, sbip_error *err) {
-const sbip_model *model = &full->problem->model;
+static sbip_status solve(const sbip_full_model *full, const sbip_reduction *reduction, size_t count,
+                         const double *u, double *f, sbip_error *err) {
+    const sbip_model *model = &full->problem->model;
     sbip_arena arena = {0};
     double *y = full->is_unit_box ? NULL : sbip_reserve(&arena, NULL, count * model->parameters, sizeof *y);
-    double *outputs = full->target.residuals == model->observations
-                          ? f
-                          : sbip_reserve(&arena, NULL, count * (model->observations + model->qois), sizeof *outputs);
+    double *outputs =
+        full->target.residuals == model->observations
+            ? f
+            : sbip_reserve(&arena, NULL, count * (model->observations + model->qois), sizeof *outputs);
     sbip_status status = sbip_arena_check(&arena, "a batch of solves", err);
     for (size_t i = 0; y && i < count; i++)
         sbip_full_model_point(full, u + i * full->target.dimension, y + i * model->parameters);
     if (status == SBIP_OK)
- status = reduction ? sbip_evaluate_snapshots(full->evaluator, reduction, count, y ? y : u, outputs, err) : sbip_evaluate(full->evaluator, count, y ? y : u, outputs, err);
-if (status == SBIP_OK) finish_rows(full, count, outputs, f);
+        status = reduction
+                     ? sbip_evaluate_snapshots(full->evaluator, reduction, count, y ? y : u, outputs, err)
+                     : sbip_evaluate(full->evaluator, count, y ? y : u, outputs, err);
+    if (status == SBIP_OK) finish_rows(full, count, outputs, f);
     sbip_arena_free(&arena);
     return status;
 }
 
-static sbip_status evaluate(void *user, size_t count, const double *u, double *f, sbip_error *err) { return solve(user, NULL, count, u, f, err); }
+static sbip_status evaluate(void *user, size_t count, const double *u, double *f, sbip_error *err) {
+    return solve(user, NULL, count, u, f, err);
+}
 
-sbip_status sbip_full_model_snapshots(sbip_full_model *full, const sbip_reduction *reduction, size_t count, const double *u, double *f, sbip_error *err) {
+sbip_status sbip_full_model_snapshots(sbip_full_model *full, const sbip_reduction *reduction, size_t count,
+                                      const double *u, double *f, sbip_error *err) {
     SBIP_TRY(sbip_target_spend(&full->target, count, err));
     return solve(full, reduction, count, u, f, err);
 }
 
-static sbip_status whiten_jacobian(const sbip_full_model *full, const double *u, double *r, double *jacobian,
+static sbip_status whiten_jacobian(const sbip_full_model *full, const double *u, double *jacobian,
                                    sbip_arena *arena, sbip_error *err) {
     const sbip_problem *problem = full->problem;
     const size_t parameters = problem->prior.count, d = full->target.dimension, m = full->target.residuals;
     double *y = sbip_take(arena, parameters, sizeof *y), *raw = sbip_take(arena, m * parameters, sizeof *raw);
-    double *columns = sbip_take(arena, d * m, sizeof *columns);
+    double *columns = sbip_take(arena, d * m, sizeof *columns), *g = sbip_take(arena, m, sizeof *g);
     SBIP_TRY(sbip_arena_check(arena, "a Jacobian", err));
     sbip_full_model_point(full, u, y);
-    SBIP_TRY(sbip_evaluate_jacobian(full->evaluator, y, r, raw, err));
-    sbip_likelihood_residuals(&problem->likelihood, 1, r, m);
+    SBIP_TRY(sbip_evaluate_jacobian(full->evaluator, y, g, raw, err));
     for (size_t i = 0; i < d; i++)
         for (size_t k = 0, j = full->parameter[i]; k < m; k++)
             columns[i * m + k] = raw[k * parameters + j] * problem->prior.half_width[j];
@@ -87,9 +95,9 @@ static sbip_status whiten_jacobian(const sbip_full_model *full, const double *u,
     return SBIP_OK;
 }
 
-static sbip_status linearise(void *user, const double *u, double *r, double *jacobian, sbip_error *err) {
+static sbip_status differentiate(void *user, const double *u, double *jacobian, sbip_error *err) {
     sbip_arena arena = {0};
-    const sbip_status status = whiten_jacobian(user, u, r, jacobian, &arena, err);
+    const sbip_status status = whiten_jacobian(user, u, jacobian, &arena, err);
     sbip_arena_free(&arena);
     return status;
 }
@@ -100,7 +108,7 @@ static void attach(sbip_full_model *full, sbip_evaluator *evaluator) {
     full->target.cost = model->cost > 0 ? model->cost : COSTLY;
     full->target.user = full;
     full->target.evaluate = evaluate;
-    full->target.linearise = model->linearise ? linearise : NULL;
+    full->target.differentiate = model->linearise ? differentiate : NULL;
     full->target.allowance = sbip_evaluator_remaining(evaluator);
     full->target.spent = 0;
 }
@@ -110,12 +118,15 @@ void sbip_full_model_replace(sbip_full_model *copy, const sbip_full_model *full,
     attach(copy, evaluator);
 }
 
-sbip_status sbip_full_model_init(sbip_full_model *full, const sbip_problem *problem, sbip_job *job, bool drops_ignored,
-                                 sbip_arena *arena, sbip_error *err) {
+sbip_status sbip_full_model_init(sbip_full_model *full, const sbip_problem *problem, sbip_job *job,
+                                 bool drops_ignored, sbip_arena *arena, sbip_error *err) {
     const sbip_model *model = &problem->model;
     const sbip_prior *prior = &problem->prior;
     *full = (sbip_full_model){.problem = problem, .is_unit_box = true};
-    full->target = (sbip_target){.job = job, .residuals = problem->likelihood.observations, .qois = model->qois, .qoi_is_field = model->qoi_is_field};
+    full->target = (sbip_target){.job = job,
+                                 .residuals = problem->likelihood.observations,
+                                 .qois = model->qois,
+                                 .qoi_is_field = model->qoi_is_field};
     attach(full, &job->evaluator);
     SBIP_TAKE(arena, full->parameter, prior->count);
     SBIP_TAKE(arena, full->qoi_factor, model->qois);
@@ -142,7 +153,8 @@ bool sbip_full_model_rescale(sbip_full_model *full) {
     }
     bool changed = false;
     for (size_t k = 0; k < qois; k++) {
-        const double size = full->target.qoi_is_field ? field : largest[k], scaled = size * full->qoi_factor[k];
+        const double size = full->target.qoi_is_field ? field : largest[k],
+                     scaled = size * full->qoi_factor[k];
         if (!(size > 0) || (scaled < LARGEST_QOI && scaled > 1 / LARGEST_QOI)) continue;
         full->qoi_factor[k] = ldexp(1, (int)fmin(1000, -logb(size)));
         changed = true;

@@ -8,7 +8,7 @@
 
 /* The log of the posterior's concentration up to which a sparse grid starts first, and is tried at all. */
 #define MILD 1.0
-#define HOPELESS_FOR_GRIDS 14.0
+#define CONCENTRATED 10.0
 #define CREDIBLE 0.1
 #define HIGHEST_RATE 4.0
 /* Nanoseconds: that a route may take beyond the model's own, and after which a lost race is called off. */
@@ -18,6 +18,7 @@
 enum {
     MOST_ROUTES = 4,
     MOST_MAPPED = 8,
+    FEW = 6,
     LAGGING_SHARE = 10,
     LEAST_PARTITION = 10000,
     UNRESOLVED_GROWTH = 100
@@ -27,7 +28,7 @@ typedef struct {
     const sbip_route *route;
     void *state;
     sbip_standing standing;
-    size_t instalments;
+    size_t instalments, patience; /* it drops out if that many leave it with no error bound */
     double spent, error, rate;
     sbip_estimate estimate;
 } runner;
@@ -43,14 +44,15 @@ typedef struct {
     sbip_estimate estimate;
 } race;
 
-static void enter(race *r, const sbip_route *route) {
-    r->runners[r->count++] = (runner){.route = route, .error = INFINITY, .rate = route->usual_rate};
+static void enter(race *r, const sbip_route *route, size_t patience) {
+    r->runners[r->count++] =
+        (runner){.route = route, .patience = patience, .error = INFINITY, .rate = route->usual_rate};
 }
 
 static sbip_status line_up(race *r, sbip_estimate *best, sbip_error *err) {
     if (r->target->dimension <= 2 && sbip_target_spare(r->target) >= LEAST_PARTITION) {
-        enter(r, &sbip_subdivision_route);
-        enter(r, &sbip_sobol_route);
+        enter(r, &sbip_subdivision_route, SIZE_MAX);
+        enter(r, &sbip_sobol_route, SIZE_MAX);
         return SBIP_OK;
     }
     SBIP_TRY(sbip_survey_fit(r->survey, err));
@@ -59,13 +61,16 @@ static sbip_status line_up(race *r, sbip_estimate *best, sbip_error *err) {
         sbip_estimate_offer(best, &r->estimate);
     }
     const double concentration = sbip_survey_concentration(r->survey);
-    if (concentration <= MILD) enter(r, &sbip_sparse_grid_route);
-    enter(r, &sbip_sobol_route);
+    /* In a few dimensions, a grid that is lost at first still fills the box in the end. */
+    const size_t patience = r->target->dimension <= FEW ? SIZE_MAX : 2;
+    if (concentration <= MILD) enter(r, &sbip_sparse_grid_route, patience);
+    enter(r, &sbip_sobol_route, SIZE_MAX);
     if (concentration > MILD && sbip_proposal_anchors(&r->survey->proposal) <= MOST_MAPPED &&
         !(r->survey->missed_mass > 0))
-        enter(r, &sbip_mapped_grid_route);
-    if (concentration > MILD && concentration <= HOPELESS_FOR_GRIDS) enter(r, &sbip_sparse_grid_route);
-    if (r->target->dimension <= SBIP_MAX_SUBDIVIDED) enter(r, &sbip_subdivision_route);
+        enter(r, &sbip_mapped_grid_route, 1);
+    if (concentration > MILD && concentration <= (r->target->dimension <= FEW ? CONCENTRATED : 2 * MILD))
+        enter(r, &sbip_sparse_grid_route, patience);
+    if (r->target->dimension <= SBIP_MAX_SUBDIVIDED) enter(r, &sbip_subdivision_route, SIZE_MAX);
     return SBIP_OK;
 }
 
@@ -92,7 +97,8 @@ static bool is_ahead(const race *r, const runner *one, const runner *other) {
 
 /* A steady route's projection can be trusted, so once that fails, its points are better spent elsewhere. */
 static bool is_beaten(const race *r, const runner *one) {
-    return one->route->is_steady && one->instalments > 2 && one->error < 1 && strain(r, one, 0.25) > 4;
+    if (!(one->error < 1)) return one->instalments >= one->patience;
+    return one->route->is_steady && one->instalments > 2 && strain(r, one, 0.25) > 4;
 }
 
 static runner *next_runner(race *r) {
@@ -184,7 +190,7 @@ static sbip_status give_up(const race *r, const sbip_estimate *best, sbip_error 
 static sbip_status run(race *r, const sbip_route *only, sbip_estimate *best, sbip_error *err) {
     SBIP_TRY(sbip_estimate_init(&r->estimate, r->target, &r->arena, err));
     if (only)
-        enter(r, only);
+        enter(r, only, SIZE_MAX);
     else
         SBIP_TRY(line_up(r, best, err));
     for (runner *one; (one = next_runner(r));) {

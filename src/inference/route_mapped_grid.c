@@ -9,6 +9,8 @@
 /* The engine's normal measure has this many deviations in [0, 1], so that its cut-off is never felt. */
 #define DEVIATIONS 16.0
 #define CLEARANCE 6.5
+/* Any other step is widened, so that the integrand vanishes where its map is singular. */
+#define TEMPERING 0.25
 #define MARGIN 1e-16
 
 typedef struct {
@@ -93,6 +95,8 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
         const size_t input = sbip_chart_input(&m->charts.components[0].chart, at);
         const bool is_normal = is_clear_of_the_box(&m->charts, at);
         types[input] = is_normal ? &sbip_odd_gauss : &sbip_gauss_patterson;
+        for (size_t c = 0; !is_normal && c < m->charts.count; c++)
+            m->charts.components[c].chart.steps[at].tempering = TEMPERING;
         m->bells[input].precision = is_normal ? DEVIATIONS * DEVIATIONS : 0;
     }
     return sbip_grid_route_open(

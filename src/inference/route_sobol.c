@@ -13,6 +13,8 @@
  * UNSEEN mean ones, as beside a jump, and UNSEEN_HEAVY of the heaviest, as in a tail. */
 #define UNSEEN 6.0
 #define UNSEEN_HEAVY 3.0
+/* A point of this many mean weights lies in a gap of the proposal, and not just in its tail. */
+#define GAP_WEIGHT 2000.0
 /* sqrt(pi / 2) for a normal sample, and a little for its being centred on its own median. */
 #define DEVIATION_PER_ABSOLUTE 1.33
 
@@ -157,7 +159,7 @@ static void summarise(sampling *s, sbip_estimate *estimate) {
 /* When single points rule the error, a chart at the heaviest is worth more than the points so far. */
 static sbip_status mend_tail(sampling *s, double tolerance, const sbip_estimate *estimate, sbip_error *err) {
     const double share = s->total.peak[0] / s->total.sums[0];
-    const bool is_heavy = share * points_of(s) > 100 && 16 * share > estimate->error;
+    const bool is_heavy = share * points_of(s) > GAP_WEIGHT && 8 * share > estimate->error;
     if (!is_heavy || estimate->error < 3 * tolerance || s->restarts == MOST_RESTARTS) return SBIP_OK;
     const scramble *worst = s->scrambles;
     for (size_t r = 1; r < s->count; r++)

@@ -111,6 +111,14 @@ static sbip_status evaluate(void *user, size_t count, const double *u, double *f
     return sbip_share_batch(&shared, count, u, f, err);
 }
 
+static sbip_status differentiate(void *user, const double *u, double *jacobian, sbip_error *err) {
+    const sbip_surrogate *surrogate = user;
+    const sbip_target *target = &surrogate->target;
+    memset(jacobian, 0, target->residuals * target->dimension * sizeof *jacobian);
+    return sbip_expansion_differentiate(&surrogate->stages[stage_at(surrogate, u)].frozen, u,
+                                        target->residuals, jacobian, err);
+}
+
 static size_t all_terms(const sbip_surrogate *surrogate) {
     size_t terms = 0;
     for (size_t s = 0; s < surrogate->count; s++) terms += surrogate->stages[s].adaptive.sum.terms.count;
@@ -191,6 +199,7 @@ sbip_status sbip_surrogate_freeze(sbip_surrogate *surrogate, double temperature,
                       .cost = cost,
                       .user = surrogate,
                       .evaluate = evaluate,
+                      .differentiate = differentiate,
                       .allowance = (size_t)(MOST_NANOSECONDS / (cost + 100 + 15 * (double)model->dimension))};
     if (surrogate->qoi.basis) SBIP_TRY(share_tolerance(surrogate, field, err));
     double *coefficients = sbip_take(&surrogate->frozen, terms * width, sizeof *coefficients);

@@ -18,7 +18,8 @@ size_t sbip_target_remaining(const sbip_target *target) {
 sbip_status sbip_target_spend(sbip_target *target, size_t count, sbip_error *err) {
     SBIP_TRY(sbip_evaluator_poll(&target->job->evaluator, err));
     if (count > sbip_target_remaining(target))
-        return sbip_fail(err, SBIP_NOT_CONVERGED, "the budget of %zu solves is spent", target->job->settings->max_solves);
+        return sbip_fail(err, SBIP_NOT_CONVERGED, "the budget of %zu solves is spent",
+                         target->job->settings->max_solves);
     target->spent += count;
     return SBIP_OK;
 }
@@ -30,7 +31,8 @@ sbip_status sbip_target_evaluate(void *user, size_t count, const double *y, doub
 }
 
 size_t sbip_target_spare(const sbip_target *target) {
-    const size_t affordable = sbip_max(LEAST_SPARE, (size_t)fmin(SPARE_NANOSECONDS / target->cost, MOST_SPARE));
+    const size_t affordable =
+        sbip_max(LEAST_SPARE, (size_t)fmin(SPARE_NANOSECONDS / target->cost, MOST_SPARE));
     return sbip_min(affordable, sbip_target_remaining(target) / 8);
 }
 
@@ -46,11 +48,12 @@ double sbip_potential(const sbip_target *target, const double *row) {
 }
 
 /* One-sided differences, toward the middle of the box. */
-static sbip_status differences(sbip_target *target, const double *u, const double *r, double *jacobian, sbip_arena *arena,
-                               sbip_error *err) {
+static sbip_status differences(sbip_target *target, const double *u, const double *r, double *jacobian,
+                               sbip_arena *arena, sbip_error *err) {
     const size_t d = target->dimension, width = sbip_target_width(target);
     const size_t block = sbip_min(d, sbip_target_block(target));
-    double *points = sbip_take(arena, block * d, sizeof *points), *rows = sbip_take(arena, block * width, sizeof *rows);
+    double *points = sbip_take(arena, block * d, sizeof *points),
+           *rows = sbip_take(arena, block * width, sizeof *rows);
     SBIP_TRY(sbip_arena_check(arena, "a Jacobian", err));
     for (size_t first = 0; first < d; first += block) {
         const size_t count = sbip_min(block, d - first);
@@ -61,24 +64,20 @@ static sbip_status differences(sbip_target *target, const double *u, const doubl
         SBIP_TRY(sbip_target_evaluate(target, count, points, rows, err));
         for (size_t i = 0; i < count; i++)
             for (size_t k = 0; k < target->residuals; k++)
-                jacobian[k * d + first + i] = (rows[i * width + k] - r[k]) / (points[i * d + first + i] - u[first + i]);
+                jacobian[k * d + first + i] =
+                    (rows[i * width + k] - r[k]) / (points[i * d + first + i] - u[first + i]);
     }
     return SBIP_OK;
 }
 
-static sbip_status exact_jacobian(sbip_target *target, const double *u, double *jacobian, sbip_arena *arena,
-                                  sbip_error *err) {
-    double *r = sbip_take(arena, target->residuals, sizeof *r);
-    SBIP_TRY(sbip_arena_check(arena, "a Jacobian", err));
-    SBIP_TRY(sbip_target_spend(target, 1, err));
-    return target->linearise(target->user, u, r, jacobian, err);
-}
-
 sbip_status sbip_target_jacobian(sbip_target *target, const double *u, const double *r, double *jacobian,
                                  sbip_error *err) {
+    if (target->differentiate) {
+        SBIP_TRY(sbip_target_spend(target, 1, err));
+        return target->differentiate(target->user, u, jacobian, err);
+    }
     sbip_arena arena = {0};
-    const sbip_status status = target->linearise ? exact_jacobian(target, u, jacobian, &arena, err)
-                                                 : differences(target, u, r, jacobian, &arena, err);
+    const sbip_status status = differences(target, u, r, jacobian, &arena, err);
     sbip_arena_free(&arena);
     return status;
 }

@@ -18,8 +18,8 @@ typedef struct {
 
     void *user;
     sbip_function *evaluate;
-    /* Optional: r and dr/du (residuals x dimension) for the price of one point. */
-    sbip_status (*linearise)(void *user, const double *u, double *r, double *jacobian, sbip_error *err);
+    /* Optional: dr/du (residuals x dimension), counted as one point. */
+    sbip_status (*differentiate)(void *user, const double *u, double *jacobian, sbip_error *err);
 
     size_t allowance;
     atomic_size_t spent;
@@ -50,7 +50,7 @@ double sbip_potential(const sbip_target *target, const double *row);
 sbip_status sbip_target_jacobian(sbip_target *target, const double *u, const double *r, double *jacobian,
                                  sbip_error *err);
 static inline size_t sbip_jacobian_cost(const sbip_target *target) {
-    return target->linearise ? 1 : target->dimension;
+    return target->differentiate ? 1 : target->dimension;
 }
 
 #endif
