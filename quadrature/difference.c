@@ -186,6 +186,7 @@ sbip_status sbip_difference(sbip_smolyak *sum, size_t index, bool adds, sbip_err
         const size_t width = sbip_min(STRIP, outputs - first);
         const double *coefficients = transform(&d, first, width);
         measure(&d, coefficients, first, width);
+        memcpy(sum->term_integrals + index * outputs + first, coefficients, width * sizeof *coefficients);
         if (adds) add_to_sum(&d, coefficients, first, width);
     }
     const double size = sqrt(fmax(d.pooled_square, d.largest_square)), noise = NOISE * d.magnitude;

@@ -12,6 +12,13 @@
 #define SAFETY 2.0
 /* A batch takes nothing that is worth less than this share of its best term. */
 #define LEAST_WORTH 1e-3
+/* Off its axis, a dimension may converge this many times more slowly. */
+#define OFF_AXIS 4.0
+/* Within this factor of the goal, the cautious terms are due anyway. */
+#define NEAR_THE_GOAL 8.0
+
+/* Further from it, one batch in so many takes them, so that a wrong guess starves no term. */
+enum { CAUTIOUS_TURN = 4 };
 
 typedef struct sbip_ranked {
     double size;
@@ -21,6 +28,7 @@ typedef struct sbip_ranked {
 /* One step from an index: along one of its pairs, or into the new dimension of a given rank. */
 typedef struct sbip_candidate {
     double worth, weight;
+    double likely_share; /* of the weight */
     uint32_t index;
     uint16_t step;
     bool opens;
@@ -55,7 +63,7 @@ static int by_falling_size(const void *left, const void *right) {
 /* False while some axis has no term. */
 static bool rank_axes(sbip_forecast *forecast, const sbip_smolyak *sum) {
     for (size_t j = 0; j < sum->integrand.dimension; j++) {
-        const size_t axis = sbip_keys_find(&sum->indices, &(sbip_key){1, {sbip_pair_of(j, 1)}});
+        const size_t axis = sbip_smolyak_axis(sum, sbip_pair_of(j, 1));
         if (axis == SBIP_NO_KEY) return false;
         forecast->axis_size[j] = sizes(forecast, sum)[axis];
         forecast->ranked[j] = (ranked){forecast->axis_size[j], j};
@@ -98,7 +106,7 @@ static void learn_coupling(sbip_forecast *forecast, const sbip_smolyak *sum) {
 }
 
 static double axis_term(const sbip_forecast *forecast, const sbip_smolyak *sum, sbip_pair pair) {
-    const size_t found = sbip_keys_find(&sum->indices, &(sbip_key){1, {pair}});
+    const size_t found = sbip_smolyak_axis(sum, pair);
     return found == SBIP_NO_KEY ? INFINITY : sizes(forecast, sum)[found];
 }
 
@@ -116,7 +124,7 @@ static double continuation(const sbip_forecast *forecast, const sbip_smolyak *su
         if (rate < 1 && size[index] > 0 && sbip_keys_order(&sum->indices, index) > 1) {
             const double next = axis_term(forecast, sum, pair + 1);
             if (isfinite(next))
-                rate = fmax(rate * rate, fmin(rate, 4 * ratio(next, axis_term(forecast, sum, pair))));
+                rate = fmax(rate * rate, fmin(rate, OFF_AXIS * ratio(next, axis_term(forecast, sum, pair))));
         }
         return size[index] * rate;
     }
@@ -126,6 +134,26 @@ static double continuation(const sbip_forecast *forecast, const sbip_smolyak *su
     const double earlier =
         grandparent ? ratio(size[parent], size[grandparent]) : fmin(1, size[parent] * forecast->coupling[1]);
     return fmax(size[index] * rate, size[parent] * earlier * earlier);
+}
+
+static void learn_second_rate(sbip_forecast *forecast, const sbip_smolyak *sum) {
+    forecast->second_rate = 1;
+    for (size_t rank = 0; rank < sum->integrand.dimension; rank++) {
+        const ranked *axis = &forecast->ranked[rank];
+        const double second = axis_term(forecast, sum, sbip_pair_of(axis->dimension, 2));
+        if (isinf(second)) break;
+        forecast->second_rate = ratio(second, axis->size);
+    }
+}
+
+/* The same step without the caution: it falls as on its axis, and a new axis as the last one did. */
+static double likely_continuation(const sbip_forecast *forecast, const sbip_smolyak *sum, size_t index,
+                                  size_t place) {
+    const sbip_pair pair = sbip_keys_pairs(&sum->indices, index)[place];
+    const double next = axis_term(forecast, sum, pair + 1);
+    if (forecast->goal != SBIP_INTEGRAL || (isinf(next) && sbip_pair_value(pair) > 1)) return INFINITY;
+    const double rate = isinf(next) ? forecast->second_rate : ratio(next, axis_term(forecast, sum, pair));
+    return sizes(forecast, sum)[index] * rate * (sbip_keys_order(&sum->indices, index) > 1 ? OFF_AXIS : 1);
 }
 
 static void sift_down(sbip_forecast *forecast, size_t at) {
@@ -159,7 +187,7 @@ static void mark_steps(sbip_forecast *forecast, const sbip_smolyak *sum) {
 
 /* A term of order k is predicted by each of its k parents, so each counts for 1 / k of it. */
 static void list_candidates(sbip_forecast *forecast, const sbip_smolyak *sum) {
-    double all_openings[SBIP_MAX_ORDER + 2] = {0}, total = 0, unreachable = 0;
+    double all_openings[SBIP_MAX_ORDER + 2] = {0}, total = 0, unreachable = 0, caution = 0;
     for (size_t i = 1; i < sum->summed; i++) {
         sbip_key index;
         sbip_keys_get(&sum->indices, i, &index);
@@ -172,11 +200,13 @@ static void list_candidates(sbip_forecast *forecast, const sbip_smolyak *sum) {
             const double nodes = block * (double)sbip_rule_new_nodes(rule->type, level + 1) /
                                  (double)rule->levels[level].own_count;
             total += weight / (double)index.order;
+            const double likely = fmin(weight, likely_continuation(forecast, sum, i, a));
+            caution += (weight - likely) / (double)index.order;
             if (level == rule->max_level)
                 unreachable += weight / (double)index.order;
             else if (weight > 0)
                 forecast->heap[forecast->candidates++] =
-                    (candidate){weight / nodes, weight, (uint32_t)i, (uint16_t)a, false};
+                    (candidate){weight / nodes, weight, likely / weight, (uint32_t)i, (uint16_t)a, false};
         }
         const size_t order = index.order + 1, strongest = forecast->ranked[0].dimension;
         if (!(all_openings[order] > 0))
@@ -188,9 +218,10 @@ static void list_candidates(sbip_forecast *forecast, const sbip_smolyak *sum) {
         total += own * left / (double)order;
         const double weight = own * opening_weight(forecast, order, strongest);
         const double nodes = block * (double)sum->rule[strongest]->levels[1].own_count;
-        forecast->heap[forecast->candidates++] = (candidate){weight / nodes, weight, (uint32_t)i, 0, true};
+        forecast->heap[forecast->candidates++] = (candidate){weight / nodes, weight, 1, (uint32_t)i, 0, true};
     }
     forecast->error = unweigh(forecast, total);
+    forecast->likely = unweigh(forecast, total - caution);
     forecast->unreachable = unweigh(forecast, unreachable);
 }
 
@@ -209,6 +240,7 @@ sbip_status sbip_forecast_make(sbip_forecast *forecast, sbip_smolyak *sum, sbip_
     SBIP_TRY(sbip_arena_check(&sum->arena, "a sparse grid", err));
     if (!rank_axes(forecast, sum)) return SBIP_OK;
     learn_coupling(forecast, sum);
+    learn_second_rate(forecast, sum);
     mark_steps(forecast, sum);
     list_candidates(forecast, sum);
     return SBIP_OK;
@@ -246,6 +278,10 @@ static bool pop(sbip_forecast *forecast, const sbip_smolyak *sum, sbip_key *inde
 sbip_status sbip_forecast_plan(sbip_forecast *forecast, sbip_smolyak *sum, size_t wanted, size_t room,
                                double enough, sbip_error *err) {
     if (isinf(forecast->error)) return plan_axes(sum, room, err);
+    const bool is_bold =
+        ++forecast->batches % CAUTIOUS_TURN != 0 && forecast->likely > NEAR_THE_GOAL * enough;
+    for (size_t at = 0; is_bold && at < forecast->candidates; at++)
+        forecast->heap[at].worth *= forecast->heap[at].likely_share;
     for (size_t at = forecast->candidates / 2; at-- > 0;) sift_down(forecast, at);
     const size_t before = sum->nodes.count;
     double rest = weigh(forecast, forecast->error / SAFETY), least_worth = 0;

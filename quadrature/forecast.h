@@ -12,12 +12,14 @@ typedef struct {
     sbip_goal goal;
     double error;       /* in the scaled outputs; infinite while an axis is unexplored */
     double unreachable; /* the part of it past the rules' highest levels */
+    double likely;      /* the error if every axis converges as those that have been refined do */
 
     double coupling[SBIP_MAX_ORDER + 2]; /* by order */
-    double *axis_size;                   /* by dimension, of its first level */
-    struct sbip_ranked *ranked;          /* the dimensions, by falling axis_size */
+    double second_rate;         /* from level 1 to level 2, on the last of the leading axes that have both */
+    double *axis_size;          /* by dimension, of its first level */
+    struct sbip_ranked *ranked; /* the dimensions, by falling axis_size */
     struct sbip_candidate *heap;
-    size_t candidates;
+    size_t candidates, batches;
     double *taken;
     bool *continued;
 } sbip_forecast;
@@ -25,7 +27,8 @@ typedef struct {
 sbip_status sbip_forecast_make(sbip_forecast *forecast, sbip_smolyak *sum, sbip_goal goal, sbip_error *err);
 
 /* Plans the terms with the most benefit per node, and uses the forecast up. It stops after about `wanted`
- * nodes, at most `room`, or once the rest of the forecast is below `enough`. */
+ * nodes, at most `room`, or once the rest of the forecast is below `enough`. Far from that, most
+ * batches go by the likely benefit, and leave the terms that only caution asks for until later. */
 sbip_status sbip_forecast_plan(sbip_forecast *forecast, sbip_smolyak *sum, size_t wanted, size_t room,
                                double enough, sbip_error *err);
 

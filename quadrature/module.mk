@@ -3,6 +3,7 @@ libinternal_la_SOURCES += \
     quadrature/audit.c quadrature/audit.h \
     quadrature/difference.c quadrature/difference.h \
     quadrature/expansion.c quadrature/expansion.h \
+    quadrature/extrapolate.c quadrature/extrapolate.h \
     quadrature/forecast.c quadrature/forecast.h \
     quadrature/grid.c \
     quadrature/keys.c quadrature/keys.h \

@@ -4,6 +4,7 @@
 #include "core/batch.h"
 #include "core/parallel.h"
 #include "quadrature/adaptive.h"
+#include "quadrature/extrapolate.h"
 
 #define DEFAULT_TOLERANCE 1e-6
 
@@ -51,6 +52,10 @@ static sbip_status refine(sbip_interpolant *made, sbip_goal goal, const sbip_opt
     sbip_adaptive *adaptive = &made->adaptive;
     SBIP_TRY(sbip_adaptive_init(adaptive, &integrand, &strategy, err));
     SBIP_TRY(sbip_adaptive_refine(adaptive, tolerance, evaluations, err));
+    /* Half of the error is a margin of safety, so even a step of that size the wrong way stays within it. */
+    if (goal == SBIP_INTEGRAL && isfinite(adaptive->error))
+        SBIP_TRY(
+            sbip_extrapolate(&adaptive->sum, adaptive->error / adaptive->drift / 2, adaptive->integral, err));
     if (adaptive->error <= tolerance) return SBIP_OK;
     return sbip_fail(err, SBIP_NOT_CONVERGED, "the error is about %.2g after %zu evaluations; %s",
                      adaptive->error, adaptive->sum.evaluations,

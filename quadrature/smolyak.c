@@ -181,6 +181,7 @@ sbip_status sbip_smolyak_update(sbip_smolyak *sum, sbip_error *err) {
     SBIP_TRY(solve_planned_nodes(sum, err));
     SBIP_RESERVE(&sum->arena, sum->function_size, sum->indices.count);
     SBIP_RESERVE(&sum->arena, sum->integral_size, sum->indices.count);
+    SBIP_RESERVE(&sum->arena, sum->term_integrals, sum->indices.count * sum->integrand.outputs);
     SBIP_TRY(sbip_arena_check(&sum->arena, "a sparse grid", err));
     for (; sum->summed < sum->indices.count; sum->summed++)
         SBIP_TRY(sbip_difference(sum, sum->summed, true, err));

@@ -31,8 +31,9 @@ typedef struct {
     uint32_t *parent;      /* beside indices.pairs: the index with that pair lowered */
     double *values;        /* nodes x outputs */
     double *node_weights;
-    double *coefficients; /* terms x outputs */
-    sbip_sum *integral;   /* outputs */
+    double *coefficients;   /* terms x outputs */
+    sbip_sum *integral;     /* outputs */
+    double *term_integrals; /* indices x outputs */
 
     /* The size of each D_l f, with the outputs multiplied by `scale`: in L2, and its share of the integrals.
      */
@@ -68,6 +69,10 @@ double sbip_smolyak_block_size(const sbip_smolyak *sum, const sbip_key *index);
 double sbip_smolyak_norm(const sbip_smolyak *sum, const double *scaled);
 
 static inline double sbip_smolyak_centre(const sbip_smolyak *sum, size_t j) { return sum->rule[j]->nodes[0]; }
+/* The number of the index that has only this pair, or SBIP_NO_KEY. */
+static inline size_t sbip_smolyak_axis(const sbip_smolyak *sum, sbip_pair pair) {
+    return sbip_keys_find(&sum->indices, &(sbip_key){1, {pair}});
+}
 static inline const uint32_t *sbip_smolyak_parents(const sbip_smolyak *sum, size_t index) {
     return sum->parent + sum->indices.start[index];
 }

@@ -1,6 +1,7 @@
 /* Smolyak sums on arbitrary index sets, and the adaptive loop through the public API. */
 #include "core/random.h"
-#include "quadrature/expansion.h"
+#include "quadrature/adaptive.h"
+#include "quadrature/extrapolate.h"
 #include "tests/support.h"
 
 enum { MOST = 6, MONOMIALS = 12 };
@@ -134,6 +135,68 @@ static void ten_thousand_dimensions_take_little_more_than_their_axes(void **stat
     assert_in_range(evaluations, 2 * SBIP_MAX_DIMENSION, 4 * SBIP_MAX_DIMENSION);
 }
 
+/* The relative errors of the plain sum and of the extrapolated one, on a budget that ends the run. */
+typedef struct {
+    double plain, extrapolated;
+} errors;
+
+static errors errors_on_budget(scalar s, size_t evaluations, double exact) {
+    const sbip_integrand integrand = {.dimension = s.dimension,
+                                      .outputs = 1,
+                                      .function = evaluate_scalar,
+                                      .user = &s,
+                                      .type = &sbip_gauss_patterson};
+    sbip_adaptive adaptive;
+    assert_ok(sbip_adaptive_init(&adaptive, &integrand, &(sbip_strategy){.goal = SBIP_INTEGRAL, .threads = 1},
+                                 &err));
+    assert_ok(sbip_adaptive_grow(&adaptive, 0, evaluations, &err));
+    double integral = adaptive.integral[0];
+    assert_ok(sbip_extrapolate(&adaptive.sum, INFINITY, &integral, &err));
+    const errors found = {fabs(adaptive.integral[0] / exact - 1), fabs(integral / exact - 1)};
+    sbip_adaptive_free(&adaptive);
+    return found;
+}
+
+/* The axes take 201 nodes, and their second levels, which are nearly all negligible, would take 400 more. */
+static void a_small_budget_goes_to_the_likely_terms(void **state) {
+    (void)state;
+    assert_true(errors_on_budget((scalar){100, decaying}, 600, mean_of_decaying(100)).plain < 1e-8);
+}
+
+static double slow_wave(size_t dimension, const double *y) {
+    double sum = 1;
+    for (size_t j = 0; j < dimension; j++) sum += y[j] / (double)(j + 1);
+    return cos(sum);
+}
+
+static void extrapolation_gains_a_digit_on_terms_of_either_sign(void **state) {
+    (void)state;
+    double exact = cos(1);
+    for (size_t j = 1; j <= 12; j++) exact *= sin(1 / (double)j) * (double)j;
+    const errors wave = errors_on_budget((scalar){12, slow_wave}, 2000, exact);
+    assert_true(wave.extrapolated < wave.plain / 10);
+    const errors growth = errors_on_budget((scalar){30, decaying}, 400, mean_of_decaying(30));
+    assert_true(growth.extrapolated < growth.plain / 10);
+}
+
+/* Each pair of parameters interacts with a sign of its own, which no product law predicts. */
+static double lawless(size_t dimension, const double *y) {
+    sbip_random random = {.seed = 5};
+    double sum = 1;
+    for (size_t j = 0; j < dimension; j++) {
+        sum += y[j] * y[j] / 10;
+        for (size_t i = 0; i < j; i++)
+            sum += (sbip_random_uniform(&random) - 0.5) * pow(y[i] * y[j], 2) / 100;
+    }
+    return sum;
+}
+
+static void a_law_that_has_missed_is_not_extrapolated(void **state) {
+    (void)state;
+    const errors found = errors_on_budget((scalar){20, lawless}, 500, 1);
+    assert_near(found.extrapolated, found.plain, 0);
+}
+
 static double off_the_axes(size_t dimension, const double *y) {
     return 1 + pow(y[3] * y[10] * y[dimension - 1], 2);
 }
@@ -225,6 +288,9 @@ int main(void) {
         cmocka_unit_test(random_index_sets_keep_their_promises),
         cmocka_unit_test(every_rule_meets_every_tolerance),
         cmocka_unit_test(ten_thousand_dimensions_take_little_more_than_their_axes),
+        cmocka_unit_test(a_small_budget_goes_to_the_likely_terms),
+        cmocka_unit_test(extrapolation_gains_a_digit_on_terms_of_either_sign),
+        cmocka_unit_test(a_law_that_has_missed_is_not_extrapolated),
         cmocka_unit_test(the_audit_finds_what_the_nodes_miss),
         cmocka_unit_test(the_audit_overrules_a_gloomy_forecast),
         cmocka_unit_test(the_size_of_an_output_does_not_matter),
