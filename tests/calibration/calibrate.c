@@ -2,7 +2,9 @@
  *   no run says converged with an error above its tolerance;
  *   95% of the smooth problems converge at 1e-3 or looser, and with at most two parameters down to 1e-5;
  *   the median estimate is within 30 times the true error.
- * Usage: calibrate [-n COUNT] [-f FIRST] [-s KEY=VALUE]... [-v] [-p]
+ * Usage: calibrate [-n COUNT] [-f FIRST] [-d DIGITS] [-s KEY=VALUE]... [-v] [-p]
+
+ * Tolerances run from 1e-2 to 10^-DIGITS.
  * -s changes the settings, and leaves only the first promise. -v prints each run, and -p its problem file. */
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -29,7 +31,7 @@ typedef struct {
 } tally;
 
 typedef struct {
-    size_t count, first, setting_count;
+    size_t count, first, digits, setting_count;
     const char *settings[MOST_SETTINGS];
     bool is_verbose, prints;
 } options;
@@ -66,7 +68,7 @@ static sbip_status run_trial(const options *o, size_t seed, tally *family, tally
     size_t length;
     trial t = {.random = {.seed = seed}, .yaml = open_memstream(&yaml, &length)};
     if (!t.yaml) return sbip_fail(err, SBIP_FAILED, "no memory for a problem file");
-    fprintf(t.yaml, "method: {tolerance: 1e-%zu}\n", 2 + below(&t, 7));
+    fprintf(t.yaml, "method: {tolerance: 1e-%zu}\n", 2 + below(&t, o->digits - 1));
     if (seed % FAMILIES < GENZ_FAMILIES)
         draw_genz(&t, seed % FAMILIES);
     else
@@ -119,14 +121,15 @@ static bool nearly_all(share s) { return 100 * s.converged >= 95 * s.runs; }
 
 int main(int argc, char **argv) {
     static tally families[FAMILIES], total = {.name = "all"};
-    options o = {.count = 560};
-    for (int letter; (letter = getopt(argc, argv, "n:f:s:vp")) != -1;) {
+    options o = {.count = 560, .digits = 8};
+    for (int letter; (letter = getopt(argc, argv, "n:f:d:s:vp")) != -1;) {
         if (letter == 'n') o.count = strtoul(optarg, NULL, 10);
         if (letter == 'f') o.first = strtoul(optarg, NULL, 10);
+        if (letter == 'd') o.digits = strtoul(optarg, NULL, 10);
         if (letter == 's' && o.setting_count < MOST_SETTINGS) o.settings[o.setting_count++] = optarg;
         o.is_verbose |= letter == 'v';
         o.prints |= letter == 'p';
-        if (letter == '?' || o.count > MOST_RUNS) return 2;
+        if (letter == '?' || o.count > MOST_RUNS || o.digits < 2) return 2;
     }
     for (size_t seed = o.first; seed < o.first + o.count; seed++) {
         sbip_error err;

@@ -1,0 +1,126 @@
+/* Seeded properties of the pieces that the routes rest on. */
+#include "core/random.h"
+#include "inference/least_squares.h"
+#include "inference/shape.h"
+#include "inference/subspace.h"
+#include "inference/truncated_normal.h"
+#include "tests/support.h"
+
+static double draw(sbip_random *random, double lower, double upper) {
+    return lower + (upper - lower) * sbip_random_uniform(random);
+}
+
+/* A map's density is exact if it is the reciprocal of the map's slope, and the same when read back. */
+static void truncated_normals_know_their_own_density(void **state) {
+    (void)state;
+    sbip_random random = {.seed = 1};
+    for (size_t trial = 0; trial < 300; trial++) {
+        const double precision = pow(10, draw(&random, -6, 8)), step = 1e-4;
+        sbip_lanes tilt, t[3], u[3], drawn[3] = {{0}}, read = {0}, place;
+        for (size_t lane = 0; lane < SBIP_LANES; lane++) {
+            tilt[lane] = draw(&random, -1.5, 1.5) * (trial % 2 ? precision : sqrt(precision) + 1);
+            t[1][lane] = draw(&random, 0.05, 0.95);
+            t[0][lane] = t[1][lane] - step;
+            t[2][lane] = t[1][lane] + step;
+        }
+        for (size_t i = 0; i < 4; i++) {
+            const double *source = i < 3 ? t[i] : NULL;
+            if (trial % 5)
+                sbip_truncated_normal(precision, tilt, source, u[i < 3 ? i : 1], place,
+                                      i < 3 ? drawn[i] : read);
+            else
+                sbip_tilted_uniform(tilt, source, u[i < 3 ? i : 1], place, i < 3 ? drawn[i] : read);
+        }
+        for (size_t lane = 0; lane < SBIP_LANES; lane++) {
+            assert_near(exp(drawn[1][lane]) * (u[2][lane] - u[0][lane]) / (4 * step), 1, 1e-4);
+            assert_near(read[lane], drawn[1][lane], 1e-12);
+            assert_near(place[lane], t[1][lane], 1e-7);
+        }
+    }
+}
+
+static void shapes_know_their_own_density(void **state) {
+    (void)state;
+    sbip_random random = {.seed = 2};
+    sbip_shape shape;
+    double profile[SBIP_KNOTS] = {0};
+    sbip_shape_init(&shape);
+    sbip_shape_add(&shape, profile);
+    assert_false(sbip_shape_finish(&shape));
+    for (size_t k = 0; k < SBIP_KNOTS; k++) profile[k] = draw(&random, -3, 3);
+    sbip_shape_add(&shape, profile);
+    assert_true(sbip_shape_finish(&shape));
+    sbip_lanes s[2], t[2], drawn[2] = {{0}}, read = {0};
+    for (size_t lane = 0; lane < SBIP_LANES; lane++) {
+        s[0][lane] = draw(&random, 0, 0.999);
+        s[1][lane] = s[0][lane] + 1e-8;
+    }
+    for (size_t i = 0; i < 2; i++) sbip_shape_draw(&shape, s[i], t[i], drawn[i]);
+    sbip_shape_weigh(&shape, t[0], read);
+    for (size_t lane = 0; lane < SBIP_LANES; lane++) {
+        assert_near(exp(drawn[0][lane]) * (t[1][lane] - t[0][lane]) / 1e-8, 1, 1e-5);
+        assert_near(read[lane], drawn[0][lane], 1e-10);
+    }
+}
+
+/* At the minimum, the gradient vanishes in free coordinates and points out of the box in the others. */
+static void least_squares_meet_the_optimality_conditions(void **state) {
+    (void)state;
+    enum { MOST = 14 };
+    sbip_random random = {.seed = 3};
+    for (size_t trial = 0; trial < 400; trial++) {
+        const size_t rows = 1 + sbip_random_bits(&random) % MOST,
+                     columns = 1 + sbip_random_bits(&random) % MOST;
+        const double damping = pow(10, draw(&random, -5, 0));
+        double a[MOST * MOST] = {0}, r[MOST] = {0}, u[MOST] = {0}, step[MOST] = {0};
+        for (size_t i = 0; i < rows * columns; i++) a[i] = draw(&random, -10, 10) / (double)(1 + i % columns);
+        for (size_t i = 0; i < rows; i++) r[i] = draw(&random, -10, 10);
+        for (size_t j = 0; j < columns; j++) u[j] = draw(&random, -1, 1);
+        sbip_arena arena = {0};
+        sbip_least_squares problem;
+        assert_ok(sbip_least_squares_init(&problem, rows, columns, &arena, &err));
+        sbip_least_squares_set(&problem, r, a);
+        assert_true(sbip_least_squares_solve(&problem, u, damping, step) >= 0);
+        for (size_t i = 0; i < rows * columns; i++) r[i / columns] += a[i] * step[i % columns];
+        for (size_t j = 0; j < columns; j++) {
+            double gradient = damping * step[j];
+            for (size_t i = 0; i < rows; i++) gradient += a[i * columns + j] * r[i];
+            assert_true(fabs(u[j] + step[j]) <= 1 + 1e-14);
+            if (fabs(u[j] + step[j]) < 1 - 1e-12 || gradient * (u[j] + step[j]) > 0)
+                assert_near(gradient, 0, 1e-6);
+        }
+        sbip_arena_free(&arena);
+    }
+}
+
+static void a_subspace_finds_the_rank(void **state) {
+    (void)state;
+    enum { COUNT = 20, LENGTH = 50 };
+    double vectors[COUNT][LENGTH], scratch[COUNT][LENGTH], lifted[LENGTH];
+    for (size_t i = 0; i < (size_t)COUNT * LENGTH; i++) {
+        const size_t row = i / LENGTH, entry = i % LENGTH;
+        vectors[row][entry] =
+            sin((double)row + 0.3 * (double)entry) + 1e-3 * (double)(row * row) / (double)(1 + entry);
+    }
+    memcpy(scratch, vectors, sizeof vectors);
+    sbip_arena arena = {0};
+    sbip_subspace subspace;
+    assert_ok(sbip_subspace_make(&subspace, COUNT, LENGTH, scratch[0], 1e-10, true, &arena, &err));
+    assert_int_equal(subspace.rank, 3);
+    for (size_t i = 0; i < COUNT; i++) {
+        const double *c = subspace.coordinates + i;
+        sbip_subspace_lift(&subspace, (double[]){c[0], c[COUNT], c[(size_t)2 * COUNT]}, lifted);
+        for (size_t e = 0; e < LENGTH; e++) assert_near(lifted[e], vectors[i][e], 1e-10);
+    }
+    sbip_arena_free(&arena);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(truncated_normals_know_their_own_density),
+        cmocka_unit_test(shapes_know_their_own_density),
+        cmocka_unit_test(least_squares_meet_the_optimality_conditions),
+        cmocka_unit_test(a_subspace_finds_the_rank),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,134 @@
+/* Integrands and posteriors that fool adaptive rules, each with a closed form. */
+#include "tests/inference/solve.h"
+
+static void assert_mean(const char *formula, size_t parameters, const char *method, double exact) {
+    const run r = solve("model: {type: formula, qoi: ['%s']}\nparameters: %zu\nmethod: {%s}", formula,
+                        parameters, method);
+    const double error = fabs(r.result->qoi.mean[0] - exact),
+                 rms = hypot(r.result->qoi.mean[0], r.result->qoi.std[0]);
+    if (!(error <= r.result->tolerance * rms && error <= r.result->qoi.error[0] + 1e-15 * rms))
+        fail_msg("%s: %.17g +- %g, but is %.17g", formula, r.result->qoi.mean[0], r.result->qoi.error[0],
+                 exact);
+    finish(r);
+}
+
+static void terms_that_the_first_nodes_miss(void **state) {
+    (void)state;
+    assert_mean("sin(pi*y1)^2+y2^2*y3^2", 3, "tolerance: 1e-8, type: smolyak, rule: clenshaw-curtis",
+                0.5 + 1.0 / 9);
+    assert_mean("sin(pi*y1)^2+y2^2*y3^2", 3, "tolerance: 1e-6, type: smolyak, rule: leja, max_solves: 5000",
+                0.5 + 1.0 / 9);
+    assert_mean("y1*y2*y3*y4*y5", 5, "tolerance: 1e-10", 0);
+    assert_mean("exp(y1+y2/2+y3/4)+0.001*(y4*y5*y6)^2", 6, "tolerance: 1e-7",
+                sinh(1) * 2 * sinh(0.5) * 4 * sinh(0.25) + 0.001 / 27);
+    assert_mean("1e-3*y1+exp(y700)", 700, "tolerance: 1e-10", sinh(1));
+}
+
+static void kinks_jumps_and_singular_ends(void **state) {
+    (void)state;
+    assert_mean("y1>0.3", 1, "tolerance: 1e-9", 0.35);
+    assert_mean("log(1+y1)", 1, "tolerance: 1e-8", M_LN2 - 1);
+    assert_mean("(y1-0.1)^2+y2^2<0.3", 2, "tolerance: 1e-3", M_PI * 0.3 / 4);
+    assert_mean("max(0,y1+y2-0.3)", 2, "tolerance: 1e-6", pow(1.7, 3) / 24);
+    assert_mean("y1+y2+y3+y4+y5>3", 5, "tolerance: 1e-2", 1.0 / 120);
+}
+
+static void needles_and_rare_events(void **state) {
+    (void)state;
+    assert_mean("1+100*exp(-(y1-0.3)^2/2e-7)", 1, "tolerance: 1e-6", 1 + 50 * sqrt(M_PI * 2e-7));
+    assert_mean("(y1>0.9)*(y2>0.9)*(y3>0.9)*(y4>0.6)*(y5<2)", 5, "tolerance: 0.05", pow(0.05, 3) * 0.2);
+    assert_mean("3", 4, "tolerance: 1e-12, max_solves: 10000", 3);
+}
+
+static void outputs_of_any_size(void **state) {
+    (void)state;
+    assert_mean("1e250*exp(y1+y2+y3)", 3, "tolerance: 1e-8", 1e250 * pow(sinh(1), 3));
+    assert_mean("1e-250*exp(y1+y2+y3)", 3, "tolerance: 1e-8", 1e-250 * pow(sinh(1), 3));
+    assert_mean("exp(600*y1)", 1, "tolerance: 1e-8", sinh(600) / 600);
+}
+
+/* With G = y^2 and small noise s, each of the 2^J modes holds s sqrt(2 pi) / (4 sqrt d) per dimension, to a
+ * factor 1 + 3 s^2 / (8 d^2). */
+static void every_mode_is_found(void **state) {
+    (void)state;
+    for (size_t budget = 2000; budget <= 10000000; budget *= 5000) {
+        const run r = solve("model: {type: formula, observe: [y1^2, y2^2, y3^2]}\nparameters: 3\ndata: "
+                            "[0.25, 0.25, 0.25]\nnoise: {std: 1e-3}\n"
+                            "method: {tolerance: 1e-2, max_solves: %zu}",
+                            budget);
+        assert_near(r.result->log_evidence, 3 * log(1e-3 * sqrt(2 * M_PI)), 1e-2);
+        for (size_t j = 0; j < 3; j++) assert_near(r.result->parameters.mean[j], 0, 1e-2);
+        finish(r);
+    }
+}
+
+/* y2 - y1^2 + y3 / 10 is a shear of y2, and stays inside the box, so y1 and y3 keep their priors. */
+static void a_thin_curved_ridge(void **state) {
+    (void)state;
+    const run r = solve(
+        "model: {type: formula, observe: [y2-y1^2+y3/10]}\nparameters: 3\ndata: [-0.5]\nnoise: {std: 1e-5}");
+    assert_near(r.result->log_evidence, log(1e-5 * sqrt(M_PI / 2)), 1e-3);
+    assert_near(r.result->parameters.mean[1], 1.0 / 3 - 0.5, 1e-3);
+    assert_near(r.result->parameters.std[0], sqrt(1.0 / 3), 3e-3);
+    finish(r);
+}
+
+/* Each y_j is pressed on its face: Phi = 5000 + 1e4 t + 5000 t^2, with t = 1 - y_j. */
+static void data_beyond_the_model_give_a_corner_and_a_misfit(void **state) {
+    (void)state;
+    const run r = solve("model: {type: formula, observe: [y1, y2, y3, y4, y5]}\nparameters: 5\ndata: [2, 2, "
+                        "2, 2, 2]\nnoise: {std: 0.01}\n"
+                        "method: {tolerance: 1e-4}");
+    assert_near(r.result->log_evidence, 5 * (-5000 + log((1 - 1e-4 + 3e-8) / 2e4)), 1e-4);
+    assert_near(r.result->parameters.mean[4], 1 - 1e-4, 1e-6);
+    assert_near(r.result->map[2], 1, 0);
+    assert_near(r.result->misfit, 5e4, 1e-6);
+    assert_near(r.result->misfit_expected, 5, 0);
+    assert_near(r.result->misfit_probability, 0, 1e-300);
+    finish(r);
+}
+
+static void what_cannot_be_reached_is_said(void **state) {
+    (void)state;
+    const char *const problems[] = {
+        "model: {type: formula, qoi: [y1+y2+y3+y4+y5+y6>0.3]}\nparameters: 6\nmethod: {tolerance: 1e-8, "
+        "max_solves: 30000}",
+        "model: {type: formula, qoi: [1/sqrt(1+y1)]}\nparameters: 1\nmethod: {tolerance: 1e-6, max_solves: "
+        "100000}",
+        "model: {type: formula, observe: [y1, y2, y3]}\nparameters: 3\ndata: [0.31, 0.2, 0.1]\nnoise: {std: "
+        "1e-4}\nmethod: {type: smolyak, max_solves: 20000}"};
+    for (size_t p = 0; p < sizeof problems / sizeof *problems; p++) {
+        const run r = try_run(problems[p], NULL, NULL);
+        assert_int_equal(r.status, SBIP_NOT_CONVERGED);
+        assert_false(r.result->error <= r.result->tolerance);
+        assert_contains(r.result->advice, "method.");
+        finish(r);
+    }
+}
+
+static void a_value_that_is_not_finite_names_its_place(void **state) {
+    (void)state;
+    const run r = try_run("model: {type: formula, observe: [a, log(b)]}\nparameters: [{name: a}, {name: b, "
+                          "range: [-0.1, 1]}]\ndata: [0, 0]\nnoise: {std: 1}",
+                          NULL, NULL);
+    assert_int_equal(r.status, SBIP_FAILED);
+    assert_null(r.result);
+    assert_contains(r.error.message, "observation 2 is not finite (NaN) at a = ");
+    assert_contains(r.error.message, ", b = -0.0");
+    finish(r);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(terms_that_the_first_nodes_miss),
+        cmocka_unit_test(kinks_jumps_and_singular_ends),
+        cmocka_unit_test(needles_and_rare_events),
+        cmocka_unit_test(outputs_of_any_size),
+        cmocka_unit_test(every_mode_is_found),
+        cmocka_unit_test(a_thin_curved_ridge),
+        cmocka_unit_test(data_beyond_the_model_give_a_corner_and_a_misfit),
+        cmocka_unit_test(what_cannot_be_reached_is_said),
+        cmocka_unit_test(a_value_that_is_not_finite_names_its_place),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
