@@ -29,8 +29,8 @@ check_PROGRAMS =
 EXTRA_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST = quickstart tests/installed.c tests/scratch.h
-TESTS = $(check_PROGRAMS)
+EXTRA_DIST = quickstart tests/scratch.h
+TESTS = $(check_PROGRAMS) $(dist_check_SCRIPTS)
 LDADD = libinternal.la $(CMOCKA_LIBS)
 
 include src/core/module.mk

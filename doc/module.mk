@@ -1,0 +1,22 @@
+dist_doc_DATA = \
+    README.md \
+    doc/architecture.md \
+    doc/benchmarks.md \
+    doc/c-api.md \
+    doc/commands.md \
+    doc/methods.md \
+    doc/models.md \
+    doc/problem-file.md \
+    doc/reliability.md \
+    doc/tutorial.md
+
+examplesdir = $(docdir)/examples
+dist_examples_DATA = \
+    doc/examples/cooling.csv \
+    doc/examples/cooling.yaml \
+    doc/examples/invert.c \
+    doc/examples/integrate.c \
+    doc/examples/plate.yaml \
+    doc/examples/springs.yaml
+
+check_PROGRAMS += doc/examples/integrate doc/examples/invert

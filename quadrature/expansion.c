@@ -196,7 +196,7 @@ sbip_status sbip_expansion_share(const sbip_expansion *expansion, size_t threads
                                    .user = &view,
                                    .dimension = expansion->sum->integrand.dimension,
                                    .outputs = expansion->outputs,
-                                   .threads = threads,
+                                   .threads = threads, .cost = (double)(expansion->terms * (expansion->outputs + 3)) / SBIP_PRODUCTS_PER_NANOSECOND,
                                    .grain = SBIP_LANES};
     return sbip_share_batch(&shared, count, y, f, err);
 }

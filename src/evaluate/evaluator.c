@@ -109,7 +109,7 @@ sbip_status sbip_evaluator_init(sbip_evaluator *evaluator, const sbip_model *mod
                                                 .user = evaluator,
                                                 .dimension = model->parameters,
                                                 .outputs = model->observations + model->qois,
-                                                .threads = threads,
+                                                .threads = threads, .cost = model->cost,
                                                 .grain = sbip_max(model->grain, quick ? SBIP_LANES : 1)};
     SBIP_TAKE(&evaluator->arena, evaluator->seats, threads);
     return sbip_arena_check(&evaluator->arena, "the threads", err);

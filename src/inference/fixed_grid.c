@@ -3,7 +3,8 @@
 #include <smolyak-bip/quadrature.h>
 #include <stdio.h>
 
-#include "inference/reduced.h"
+#include "inference/method.h"
+#include "inference/stand_in/reduced.h"
 
 enum { BLOCK_VALUES = 1 << 18, LEAST_BLOCK = 64, MOST_BLOCK = 4096 };
 

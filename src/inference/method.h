@@ -2,18 +2,7 @@
 #ifndef SBIP_INFERENCE_METHOD_H
 #define SBIP_INFERENCE_METHOD_H
 
-#include "inference/estimate.h"
-#include "inference/full_model.h"
-
-/* A method's answer so far, in the coordinates of the full model's target. */
-typedef struct {
-    sbip_estimate estimate;
-    bool has_map;
-    double *map, *map_row; /* the best point known, and the target's row there */
-} sbip_answer;
-
-/* SBIP_NOT_CONVERGED leaves the best answer so far, and in err why and what would help. */
-typedef sbip_status sbip_method_function(sbip_full_model *full, sbip_answer *answer, sbip_error *err);
+#include "inference/target/answer.h"
 
 typedef struct {
     sbip_entry entry;

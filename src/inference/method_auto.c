@@ -1,8 +1,9 @@
 /* The default method. A costly model is interpolated, and a cheap one stands for itself. Whichever way goes
  * first, the other gets what it leaves of the budget. */
-#include "inference/direct.h"
-#include "inference/interpolated.h"
-#include "inference/reduced.h"
+#include "inference/routes/direct.h"
+#include "inference/stand_in/interpolated.h"
+#include "inference/method.h"
+#include "inference/stand_in/reduced.h"
 
 /* An interpolant costs about this many nanoseconds a point, and this many more for each input and output. */
 #define INTERPOLANT_COST 1500.0

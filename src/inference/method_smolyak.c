@@ -1,6 +1,7 @@
 /* The textbook method: a sparse grid on exp(-Phi) itself, with the modes found first so that it can be audited. */
-#include "inference/direct.h"
-#include "inference/reduced.h"
+#include "inference/routes/direct.h"
+#include "inference/method.h"
+#include "inference/stand_in/reduced.h"
 
 static sbip_status run_on_model(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
     return sbip_integrate_directly(&full->target, &sbip_sparse_grid_route, answer, err);

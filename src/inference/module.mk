@@ -1,39 +1,40 @@
 libinternal_la_SOURCES += \
-    src/inference/cell.c src/inference/cell.h \
-    src/inference/chart.c src/inference/chart.h \
-    src/inference/chart_map.c \
-    src/inference/chart_shapes.c \
-    src/inference/constants.c src/inference/constants.h \
-    src/inference/direct.c src/inference/direct.h \
-    src/inference/estimate.c src/inference/estimate.h \
-    src/inference/fit.c \
     src/inference/fixed_grid.c \
-    src/inference/full_model.c src/inference/full_model.h \
-    src/inference/grid_route.c src/inference/grid_route.h \
-    src/inference/interpolated.c src/inference/interpolated.h \
-    src/inference/job.c src/inference/job.h \
-    src/inference/least_squares.c src/inference/least_squares.h \
-    src/inference/linear_model.c \
     src/inference/method.h \
     src/inference/method_auto.c \
     src/inference/method_smolyak.c \
     src/inference/methods.c \
-    src/inference/modes.c src/inference/modes.h \
-    src/inference/moments.c src/inference/moments.h \
-    src/inference/posterior_audit.c src/inference/posterior_audit.h \
-    src/inference/proposal.c src/inference/proposal.h \
-    src/inference/race.c \
-    src/inference/reduced.c src/inference/reduced.h \
     src/inference/result.c src/inference/result.h \
-    src/inference/route.h \
-    src/inference/route_mapped_grid.c \
-    src/inference/route_sobol.c \
-    src/inference/route_sparse_grid.c \
-    src/inference/route_subdivision.c \
+    src/inference/routes/cell.c src/inference/routes/cell.h \
+    src/inference/routes/constants.c src/inference/routes/constants.h \
+    src/inference/routes/direct.c src/inference/routes/direct.h \
+    src/inference/routes/grid_route.c src/inference/routes/grid_route.h \
+    src/inference/routes/race.c \
+    src/inference/routes/route.h \
+    src/inference/routes/route_mapped_grid.c \
+    src/inference/routes/route_sobol.c \
+    src/inference/routes/route_sparse_grid.c \
+    src/inference/routes/route_subdivision.c \
     src/inference/run.c \
-    src/inference/shape.c src/inference/shape.h \
-    src/inference/subspace.c src/inference/subspace.h \
-    src/inference/surrogate.c src/inference/surrogate.h \
-    src/inference/survey.c src/inference/survey.h \
-    src/inference/target.c src/inference/target.h \
-    src/inference/truncated_normal.c src/inference/truncated_normal.h
+    src/inference/stand_in/interpolated.c src/inference/stand_in/interpolated.h \
+    src/inference/stand_in/posterior_audit.c src/inference/stand_in/posterior_audit.h \
+    src/inference/stand_in/reduced.c src/inference/stand_in/reduced.h \
+    src/inference/stand_in/subspace.c src/inference/stand_in/subspace.h \
+    src/inference/stand_in/surrogate.c src/inference/stand_in/surrogate.h \
+    src/inference/survey/chart.c src/inference/survey/chart.h \
+    src/inference/survey/chart_map.c \
+    src/inference/survey/chart_shapes.c \
+    src/inference/survey/fit.c \
+    src/inference/survey/least_squares.c src/inference/survey/least_squares.h \
+    src/inference/survey/linear_model.c \
+    src/inference/survey/modes.c src/inference/survey/modes.h \
+    src/inference/survey/proposal.c src/inference/survey/proposal.h \
+    src/inference/survey/shape.c src/inference/survey/shape.h \
+    src/inference/survey/survey.c src/inference/survey/survey.h \
+    src/inference/survey/truncated_normal.c src/inference/survey/truncated_normal.h \
+    src/inference/target/answer.h \
+    src/inference/target/estimate.c src/inference/target/estimate.h \
+    src/inference/target/full_model.c src/inference/target/full_model.h \
+    src/inference/target/job.c src/inference/target/job.h \
+    src/inference/target/moments.c src/inference/target/moments.h \
+    src/inference/target/target.c src/inference/target/target.h

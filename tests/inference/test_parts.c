@@ -1,9 +1,9 @@
 /* Seeded properties of the pieces that the routes rest on. */
 #include "core/random.h"
-#include "inference/least_squares.h"
-#include "inference/shape.h"
-#include "inference/subspace.h"
-#include "inference/truncated_normal.h"
+#include "inference/survey/least_squares.h"
+#include "inference/survey/shape.h"
+#include "inference/stand_in/subspace.h"
+#include "inference/survey/truncated_normal.h"
 #include "tests/support.h"
 
 static double draw(sbip_random *random, double lower, double upper) {

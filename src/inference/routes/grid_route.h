@@ -1,0 +1,40 @@
+/* What the two sparse-grid routes share. The grid's outputs are one or more blocks (w, w x, w x^2), whose
+ * sums are the integrals. x is the centred QoI, after the parameters if those are outputs too. */
+#ifndef SBIP_INFERENCE_GRID_ROUTE_H
+#define SBIP_INFERENCE_GRID_ROUTE_H
+
+#include "inference/routes/route.h"
+#include "quadrature/adaptive.h"
+
+/* A route's state begins with this. */
+typedef struct sbip_grid_route {
+    sbip_arena arena;
+    sbip_survey *survey;
+    sbip_target *target;
+    sbip_layout layout;
+    size_t blocks, first, count; /* x is the layout's entries first ... first + count - 1 */
+    double shift;                /* the logarithm that w is relative to */
+    const char *name;
+    /* Completes the sums of the layout's entries before `first`; may be NULL. */
+    void (*complete)(const struct sbip_grid_route *route);
+
+    sbip_adaptive adaptive;
+    sbip_moments moments;
+    sbip_estimate present;
+    double tolerance, grid_tolerance;
+    atomic_bool overflowed;
+    double *bounds;
+} sbip_grid_route;
+
+/* Needs `survey`, `blocks` and `first`. Sets the integrand's outputs and user, and starts the grid. The
+ * layout is the survey's, with the entries before `first` centred on 0. */
+sbip_status sbip_grid_route_open(sbip_grid_route *route, sbip_integrand *integrand, sbip_error *err);
+void sbip_grid_route_close(void *state);
+sbip_status sbip_grid_route_advance(void *state, double tolerance, size_t allowance, sbip_estimate *estimate,
+                                    sbip_standing *standing, sbip_error *err);
+
+/* Writes one block for the point u, where the target has this row and the map this log density. */
+void sbip_grid_route_write(sbip_grid_route *route, const double *u, const double *row, double log_density,
+                           double *block);
+
+#endif

@@ -1,0 +1,211 @@
+/* No one route suits every posterior, and which one does is best found out by trying. Each instalment goes
+ * to the route that is projected to finish first, but a lagging route keeps a small share, since sparse grids
+ * and subdivision converge suddenly. Time is reckoned from counts of operations, so a run repeats exactly. */
+#include <math.h>
+
+#include "inference/routes/constants.h"
+#include "inference/routes/route.h"
+
+/* The log of the posterior's concentration up to which a sparse grid starts first, and is tried at all. */
+#define MILD 1.0
+#define CONCENTRATED 10.0
+#define CREDIBLE 0.1
+#define HIGHEST_RATE 4.0
+/* Nanoseconds: that a route may take beyond the model's own, and after which a lost race is called off. */
+#define MOST_OVERHEAD 6e10
+#define FAIR_TRY 2e9
+
+enum {
+    MOST_ROUTES = 4,
+    MOST_MAPPED = 8,
+    FEW = 6,
+    LAGGING_SHARE = 10,
+    LEAST_PARTITION = 10000,
+    UNRESOLVED_GROWTH = 100
+};
+
+typedef struct {
+    const sbip_route *route;
+    void *state;
+    sbip_standing standing;
+    size_t instalments, patience; /* it drops out if that many leave its error above its route's promise */
+    double spent, error, rate;
+    sbip_estimate estimate;
+} runner;
+
+typedef struct {
+    sbip_arena arena;
+    sbip_survey *survey;
+    sbip_target *target;
+    double tolerance;
+    size_t count;
+    runner runners[MOST_ROUTES];
+    sbip_constants constants;
+    sbip_estimate estimate;
+} race;
+
+static void enter(race *r, const sbip_route *route, size_t patience) {
+    r->runners[r->count++] =
+        (runner){.route = route, .patience = patience, .error = INFINITY, .rate = route->usual_rate};
+}
+
+static sbip_status line_up(race *r, sbip_estimate *best, sbip_error *err) {
+    if (r->target->dimension <= 2 && sbip_target_spare(r->target) >= LEAST_PARTITION) {
+        enter(r, &sbip_subdivision_route, SIZE_MAX);
+        enter(r, &sbip_sobol_route, SIZE_MAX);
+        return SBIP_OK;
+    }
+    SBIP_TRY(sbip_survey_fit(r->survey, err));
+    if (r->survey->pilot.count) {
+        SBIP_TRY(sbip_survey_estimate(r->survey, &r->estimate, err));
+        sbip_estimate_offer(best, &r->estimate);
+    }
+    const double concentration = sbip_survey_concentration(r->survey);
+    /* In a few dimensions, a grid that is lost at first still fills the box in the end. */
+    const size_t patience = r->target->dimension <= FEW ? SIZE_MAX : 2;
+    if (concentration <= MILD) enter(r, &sbip_sparse_grid_route, patience);
+    enter(r, &sbip_sobol_route, SIZE_MAX);
+    if (concentration > MILD && sbip_proposal_anchors(&r->survey->proposal) <= MOST_MAPPED &&
+        !(r->survey->missed_mass > 0))
+        enter(r, &sbip_mapped_grid_route, 1);
+    if (concentration > MILD && concentration <= (r->target->dimension <= FEW ? CONCENTRATED : 2 * MILD))
+        enter(r, &sbip_sparse_grid_route, patience);
+    if (r->target->dimension <= SBIP_MAX_SUBDIVIDED) enter(r, &sbip_subdivision_route, SIZE_MAX);
+    return SBIP_OK;
+}
+
+static double time_of(const race *r, const runner *one) {
+    return one->spent * r->target->cost + one->standing.overhead;
+}
+
+/* How many times its work so far a route still needs, if its rate improves by `luck`. */
+static double growth(const race *r, const runner *one, double luck) {
+    return one->error < 1 ? pow(one->error / r->tolerance, 1 / (one->rate + luck)) - 1 : UNRESOLVED_GROWTH;
+}
+
+/* The share of what is left, of the budget or of the time, that a route needs. */
+static double strain(const race *r, const runner *one, double luck) {
+    const double points = one->spent / (double)sbip_target_remaining(r->target);
+    const double time = one->standing.overhead / fmax(MOST_OVERHEAD - one->standing.overhead, 1);
+    return growth(r, one, luck) * fmax(points, time);
+}
+
+static bool is_ahead(const race *r, const runner *one, const runner *other) {
+    if (strain(r, one, 0) > 1 || strain(r, other, 0) > 1) return strain(r, one, 0) < strain(r, other, 0);
+    return growth(r, one, 0) * time_of(r, one) < growth(r, other, 0) * time_of(r, other);
+}
+
+/* A steady route's projection can be trusted, so once that fails, its points are better spent elsewhere. */
+static bool is_beaten(const race *r, const runner *one) {
+    if (!(one->error < one->route->promising)) return one->instalments >= one->patience;
+    return one->route->is_steady && one->instalments > 2 && strain(r, one, 0.25) > 4;
+}
+
+static runner *next_runner(race *r) {
+    if (sbip_target_remaining(r->target) == 0) return NULL;
+    runner *leader = NULL, *last = NULL;
+    double time = 0;
+    for (runner *one = r->runners; one < r->runners + r->count; one++) {
+        time += time_of(r, one);
+        if (one->standing.exhausted || one->standing.overhead > MOST_OVERHEAD || is_beaten(r, one)) continue;
+        if (one->state && (!leader || is_ahead(r, one, leader))) leader = one;
+        if (!last || time_of(r, one) < time_of(r, last)) last = one;
+    }
+    if (!leader) return last;
+    const double needed = growth(r, leader, 0) * time_of(r, leader), share = strain(r, leader, 0);
+    const bool has_no_slack = share > 0.5 && share <= 1;
+    const bool is_worth_a_turn = needed > 4 * (last->state ? time_of(r, last) : time);
+    if (!has_no_slack && is_worth_a_turn && LAGGING_SHARE * time_of(r, last) < time) return last;
+    if (strain(r, leader, 0.25) <= 2) return leader;
+    if (time < FAIR_TRY) return last;
+    /* A costly model's user would rather have the best that the budget buys. */
+    return r->target->cost > 1e5 && strain(r, leader, 0.5) <= 16 ? leader : NULL;
+}
+
+/* Routes fail in different ways, so an estimate is no better than its disagreement with another route's. */
+static void confront(const race *r, runner *one) {
+    for (const runner *other = r->runners; other < r->runners + r->count; other++)
+        if (other != one && other->error < CREDIBLE) sbip_estimate_confront(&one->estimate, &other->estimate);
+}
+
+static sbip_status run_instalment(race *r, runner *one, sbip_estimate *best, sbip_error *err) {
+    sbip_target *target = r->target;
+    sbip_job_report(target->job, one->route->stage, best->error);
+    if (!one->state) {
+        one->state = sbip_take(&r->arena, 1, one->route->state_size);
+        SBIP_TRY(sbip_estimate_init(&one->estimate, target, &r->arena, err));
+        SBIP_TRY(one->route->open(one->state, r->survey, err));
+    }
+    const size_t first = sbip_max(sbip_target_spare(target) / 8, 16 * (target->dimension + 16)),
+                 before = target->spent;
+    const size_t allowance =
+        sbip_min(sbip_max(first, (size_t)(1.5 * one->spent)), sbip_target_remaining(target));
+    const sbip_status status =
+        one->route->advance(one->state, r->tolerance, allowance, &one->estimate, &one->standing, err);
+    const double spent = (double)(target->spent - before);
+    target->job->evaluations += target->spent - before;
+    SBIP_TRY(status);
+    if (!(spent > 0)) {
+        one->standing.exhausted = true;
+        return SBIP_OK;
+    }
+    confront(r, one);
+    if (one->estimate.error <= r->tolerance)
+        SBIP_TRY(sbip_doubt_constants(&r->constants, r->survey, &one->estimate, err));
+    if (one->error < 1) {
+        const double rate = log(one->error / one->estimate.error) / log1p(spent / one->spent);
+        one->rate = fmin(fmax((rate + one->rate) / 2, one->route->lowest_rate), HIGHEST_RATE);
+    }
+    one->instalments++;
+    one->spent += spent;
+    one->error = one->estimate.error;
+    if (!isnan(one->estimate.log_evidence)) sbip_estimate_offer(best, &one->estimate);
+    return SBIP_OK;
+}
+
+static sbip_status give_up(const race *r, const sbip_estimate *best, sbip_error *err) {
+    sbip_target *target = r->target;
+    const runner *closest = r->runners;
+    target->needed = INFINITY;
+    for (const runner *one = r->runners; one < r->runners + r->count; one++) {
+        if (one->error < closest->error) closest = one;
+        if (one->error < 1) target->needed = fmin(target->needed, one->spent * (1 + growth(r, one, 0)));
+    }
+    if (!(best->error < 1))
+        return sbip_fail(err, SBIP_NOT_CONVERGED,
+                         "%zu points did not resolve the integrand, which is too concentrated or too rough",
+                         (size_t)target->spent);
+    if (closest->standing.exhausted && (double)sbip_target_remaining(target) > closest->spent) {
+        target->needed = INFINITY;
+        return sbip_fail(err, SBIP_NOT_CONVERGED,
+                         "the error stalled at %.2g: the integrand is too rough, or that is the level of its "
+                         "rounding errors",
+                         best->error);
+    }
+    return sbip_fail(err, SBIP_NOT_CONVERGED,
+                     "the error is %.2g after %zu points, and the tolerance would take about %.1g",
+                     best->error, (size_t)target->spent, fmax(target->needed, 2 * (double)target->spent));
+}
+
+static sbip_status run(race *r, const sbip_route *only, sbip_estimate *best, sbip_error *err) {
+    SBIP_TRY(sbip_estimate_init(&r->estimate, r->target, &r->arena, err));
+    if (only)
+        enter(r, only, SIZE_MAX);
+    else
+        SBIP_TRY(line_up(r, best, err));
+    for (runner *one; (one = next_runner(r));) {
+        SBIP_TRY(run_instalment(r, one, best, err));
+        if (best->error <= r->tolerance) return SBIP_OK;
+    }
+    return give_up(r, best, err);
+}
+
+sbip_status sbip_race(sbip_survey *survey, const sbip_route *only, double tolerance, sbip_estimate *best,
+                      sbip_error *err) {
+    race r = {.survey = survey, .target = survey->target, .tolerance = tolerance};
+    const sbip_status status = run(&r, only, best, err);
+    for (size_t i = 0; i < r.count; i++)
+        if (r.runners[i].state) r.runners[i].route->close(r.runners[i].state);
+    sbip_arena_free(&r.arena);
+    return status;
+}

@@ -1,0 +1,291 @@
+/* Adaptive bisection of the box, for a few dimensions. It resolves peaks, ridges, kinks, jumps and singular
+ * faces where they are, which global polynomials cannot. */
+#include <stdio.h>
+#include <string.h>
+
+#include "core/parallel.h"
+#include "core/random.h"
+#include "inference/routes/cell.h"
+
+#define NARROWEST 0x1p-50
+/* Past the first partition, a cut falls at random within this share of the width. Where a jump or a kink
+ * lies in a cell is then a matter of chance, so such cells' errors have either sign and add up as a random
+ * walk: to WALK times the root of their squared bounds, which is over 5 deviations. DRIFT of their sum allows
+ * for what is not chance, and for smooth cells, whose errors are far below their bounds. */
+#define CUT_RANGE 0.2
+#define WALK 1.5
+#define DRIFT 0.02
+/* A rough cell's neighbours are at most this many times as wide, so that they see a feature that runs on. */
+#define GRADING 4.0
+
+enum { BUCKETS = 128, MOST_FIRST_CELLS = 512, UNMARKED = 255 };
+
+typedef struct {
+    sbip_cell cell;
+    size_t children;    /* the first of two; 0 for a leaf */
+    unsigned char axis; /* that it is split along, or is marked to be */
+    unsigned char worst_axis;
+    double score; /* its error on the tolerance's scale */
+} branch;
+
+typedef struct {
+    sbip_arena arena;
+    sbip_target *target;
+    sbip_layout layout;
+    sbip_cell_rule rule;
+    size_t count, integrated, leaves;
+    double first_width; /* the least in the first partition, whose cuts are not random */
+    branch *tree;
+    double *sums, *errors; /* by branch */
+    unsigned char *axes;
+    sbip_moments total;
+    double *bounds, *scale;
+    double *own, *walk_sum, *walk_square; /* like the bounds: one leaf's, and the sums over the random walk */
+} subdivision;
+
+static void close_route(void *state) { sbip_arena_free(&((subdivision *)state)->arena); }
+
+static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err) {
+    subdivision *s = state;
+    s->target = survey->target;
+    s->layout = survey->layout;
+    SBIP_TAKE(&s->arena, s->layout.centre, s->layout.count); /* the survey may move its own */
+    SBIP_TAKE(&s->arena, s->bounds, 1 + 2 * s->layout.count);
+    SBIP_TAKE(&s->arena, s->own, 1 + 2 * s->layout.count);
+    SBIP_TAKE(&s->arena, s->walk_sum, 1 + 2 * s->layout.count);
+    SBIP_TAKE(&s->arena, s->walk_square, 1 + 2 * s->layout.count);
+    SBIP_TAKE(&s->arena, s->scale, 1 + 2 * s->target->qois);
+    SBIP_RESERVE(&s->arena, s->tree, 1);
+    SBIP_TRY(sbip_moments_init(&s->total, &s->layout, &s->arena, err));
+    memcpy(s->layout.centre, survey->layout.centre, s->layout.count * sizeof *s->layout.centre);
+    s->tree[0] = (branch){.axis = UNMARKED};
+    for (size_t j = 0; j < s->target->dimension; j++) {
+        s->tree[0].cell.lower[j] = -1;
+        s->tree[0].cell.upper[j] = 1;
+    }
+    s->count = s->leaves = 1;
+    return sbip_cell_rule_init(&s->rule, s->target, &s->layout, &s->arena, err);
+}
+
+static double width_of(const branch *b, size_t axis) { return b->cell.upper[axis] - b->cell.lower[axis]; }
+
+/* Splits at most `most` of the marked leaves, and clears the other marks. */
+static sbip_status split_marked(subdivision *s, size_t most, sbip_error *err) {
+    for (size_t i = 0, count = s->count; i < count; i++) {
+        if (s->tree[i].children || s->tree[i].axis == UNMARKED) continue;
+        if (most == 0) {
+            s->tree[i].axis = UNMARKED;
+            continue;
+        }
+        most--;
+        SBIP_RESERVE(&s->arena, s->tree, s->count + 2);
+        SBIP_TRY(sbip_arena_check(&s->arena, "the subdivision", err));
+        branch *parent = &s->tree[i], *children = &s->tree[s->count];
+        children[0] = children[1] = (branch){.cell = parent->cell, .axis = UNMARKED};
+        sbip_random random = {
+            .seed = s->target->job->settings->seed, .stream = sbip_stream(SBIP_CUTS, 0), .drawn = i};
+        const double cut = 0.5 + (s->integrated ? CUT_RANGE * (sbip_random_uniform(&random) - 0.5) : 0);
+        children[0].cell.upper[parent->axis] = children[1].cell.lower[parent->axis] =
+            parent->cell.lower[parent->axis] + width_of(parent, parent->axis) * cut;
+        parent->children = s->count;
+        s->count += 2;
+        s->leaves++;
+    }
+    return SBIP_OK;
+}
+
+static sbip_status integrate_leaf(void *context, size_t task, sbip_error *err) {
+    const subdivision *s = context;
+    const size_t i = s->integrated + task;
+    if (s->tree[i].children) return SBIP_OK;
+    return sbip_cell_integrate(&s->rule, &s->tree[i].cell, s->sums + i * s->layout.size,
+                               s->errors + i * s->rule.integrands, s->axes + i * s->rule.integrands, err);
+}
+
+static sbip_status integrate_new_leaves(subdivision *s, sbip_error *err) {
+    SBIP_RESERVE(&s->arena, s->sums, s->count * s->layout.size);
+    SBIP_RESERVE(&s->arena, s->errors, s->count * s->rule.integrands);
+    SBIP_RESERVE(&s->arena, s->axes, s->count * s->rule.integrands);
+    SBIP_TRY(sbip_arena_check(&s->arena, "the subdivision", err));
+    SBIP_TRY(sbip_parallel(s->target->job->threads, s->count - s->integrated, integrate_leaf, s, err));
+    s->integrated = s->count;
+    return SBIP_OK;
+}
+
+/* A singular face of the box lies at the same place in every cell along it. */
+static bool errs_by_chance(const subdivision *s, const branch *leaf) {
+    for (size_t j = 0; j < s->target->dimension; j++)
+        if (leaf->cell.lower[j] <= -1 || leaf->cell.upper[j] >= 1 || width_of(leaf, j) >= s->first_width)
+            return false;
+    return !leaf->cell.is_blind;
+}
+
+/* Sets `own` to a leaf's bounds, and scores it. The error of w u_j is that of w, times the reach of u_j. */
+static void bound_leaf(subdivision *s, size_t i, const sbip_estimate *estimate, double tolerance,
+                       bool sharpens) {
+    branch *leaf = &s->tree[i];
+    const size_t d = s->layout.parameters, n = s->layout.count, qois = s->target->qois;
+    const double *errors = s->errors + i * s->rule.integrands;
+    const double share = (sharpens ? leaf->cell.sharpening : 1) *
+                         exp(fmin(leaf->cell.error_shift - s->total.shift, 100)) / s->total.sums[0];
+    s->own[0] = share * errors[0];
+    s->scale[0] = 1;
+    for (size_t j = 0; j < d; j++) {
+        const double reach =
+            fmax(leaf->cell.upper[j] - s->layout.centre[j], s->layout.centre[j] - leaf->cell.lower[j]);
+        s->own[1 + j] = share * errors[0] * reach;
+        s->own[1 + n + j] = share * errors[0] * reach * reach;
+        s->scale[0] = fmax(s->scale[0], reach + reach * reach / fmax(6 * estimate->std[j], 9 * tolerance));
+    }
+    for (size_t k = 0; k < qois; k++) {
+        s->own[1 + d + k] = share * errors[1 + k];
+        s->own[1 + n + d + k] = share * errors[1 + qois + k];
+    }
+    leaf->score = 0;
+    for (size_t f = 0; f < s->rule.integrands; f++) {
+        const double score = fmin(1, share * errors[f] * s->scale[f]);
+        if (score <= leaf->score) continue;
+        leaf->score = score;
+        leaf->worst_axis = s->axes[i * s->rule.integrands + f];
+    }
+    if (errs_by_chance(s, leaf)) leaf->score *= fmin(1, DRIFT + WALK / sqrt((double)s->leaves));
+}
+
+/* Refinement and the verdict rest on the bounds. Only a result that has met them reports the sharper errors.
+ */
+static void summarise(subdivision *s, double tolerance, bool sharpens, sbip_estimate *estimate) {
+    sbip_moments_clear(&s->total, &s->layout);
+    for (size_t i = 0; i < s->count; i++)
+        if (!s->tree[i].children)
+            sbip_moments_merge(
+                &s->total, &s->layout,
+                &(sbip_moments){.shift = s->tree[i].cell.shift, .sums = s->sums + i * s->layout.size}, 1);
+    sbip_estimate_from_moments(estimate, &s->layout, &s->total);
+    sbip_estimate_scales(estimate, s->target->qois, tolerance, s->scale + 1);
+    const size_t size = 1 + 2 * s->layout.count;
+    for (size_t c = 0; c < size; c++) s->bounds[c] = s->walk_sum[c] = s->walk_square[c] = 0;
+    for (size_t i = 0; i < s->count; i++) {
+        if (s->tree[i].children) continue;
+        bound_leaf(s, i, estimate, tolerance, sharpens);
+        const bool walks = errs_by_chance(s, &s->tree[i]);
+        for (size_t c = 0; c < size; c++) {
+            (walks ? s->walk_sum : s->bounds)[c] += s->own[c];
+            s->walk_square[c] += walks ? s->own[c] * s->own[c] : 0;
+        }
+    }
+    for (size_t c = 0; c < size; c++)
+        s->bounds[c] += fmin(s->walk_sum[c], WALK * sqrt(s->walk_square[c]) + DRIFT * s->walk_sum[c]);
+    sbip_estimate_propagate(estimate, &s->layout, s->bounds);
+    sbip_estimate_score(estimate);
+    snprintf(estimate->route, sizeof estimate->route, "adaptive subdivision into %zu cells", s->leaves);
+}
+
+static bool can_split(const branch *b) {
+    return !b->children && b->score > 0 && width_of(b, b->worst_axis) > NARROWEST;
+}
+
+static size_t bucket_of(const branch *b) { return (size_t)fmin(-logb(b->score), BUCKETS - 1); }
+
+/* Marks the worst leaves, until the others hold no more than `share` of the error or `most` are marked.
+ * Marks none when cells that are too narrow to split hold most of the error. */
+static size_t mark_worst(const subdivision *s, double share, size_t most) {
+    double mass[BUCKETS] = {0}, total = 0, frozen = 0;
+    size_t members[BUCKETS] = {0}, marked = 0, end = 0;
+    for (const branch *b = s->tree; b < s->tree + s->count; b++) {
+        if (!can_split(b)) {
+            frozen += b->children ? 0 : b->score;
+            continue;
+        }
+        mass[bucket_of(b)] += b->score;
+        members[bucket_of(b)]++;
+        total += b->score;
+    }
+    if (frozen >= 4 * total) return 0;
+    for (double rest = total;
+         end < BUCKETS && rest > share * total && (marked == 0 || marked + members[end] <= most); end++) {
+        rest -= mass[end];
+        marked += members[end];
+    }
+    for (branch *b = s->tree; b < s->tree + s->count; b++)
+        if (can_split(b) && bucket_of(b) < end) b->axis = b->worst_axis;
+    return marked;
+}
+
+static branch *leaf_at(const subdivision *s, const double *u) {
+    branch *b = s->tree;
+    while (b->children) b = &s->tree[b->children + (u[b->axis] >= s->tree[b->children].cell.upper[b->axis])];
+    return b;
+}
+
+/* The tip of a region can reach into a large neighbour between two of its nodes. */
+static size_t mark_coarse_neighbours(const subdivision *s, double tolerance) {
+    const size_t d = s->target->dimension;
+    size_t marked = 0;
+    for (const branch *b = s->tree; b < s->tree + s->count; b++) {
+        if (b->children || !b->cell.is_rough || b->score * (double)s->leaves < tolerance / 16) continue;
+        for (size_t face = 0; face < 2 * d; face++) {
+            double u[SBIP_MAX_SUBDIVIDED];
+            for (size_t j = 0; j < d; j++) u[j] = b->cell.lower[j] + width_of(b, j) / 2;
+            u[face / 2] = face % 2 ? b->cell.upper[face / 2] : b->cell.lower[face / 2] - NARROWEST / 4;
+            branch *neighbour = leaf_at(s, u);
+            for (size_t j = 0; j < d && neighbour->axis == UNMARKED; j++) {
+                if (j == face / 2 || width_of(neighbour, j) <= GRADING * width_of(b, j)) continue;
+                neighbour->axis = (unsigned char)j;
+                marked++;
+            }
+        }
+    }
+    return marked;
+}
+
+/* The first cells are as fine as is cheap, since nothing finds a needle that lies between their nodes. */
+static sbip_status partition(subdivision *s, size_t cells, sbip_error *err) {
+    for (size_t depth = 0; 2 * s->leaves <= sbip_min(cells, MOST_FIRST_CELLS); depth++) {
+        for (size_t i = 0; i < s->count; i++)
+            if (!s->tree[i].children) s->tree[i].axis = (unsigned char)(depth % s->target->dimension);
+        SBIP_TRY(split_marked(s, SIZE_MAX, err));
+    }
+    s->first_width = width_of(&s->tree[s->count - 1], 0);
+    return SBIP_OK;
+}
+
+static sbip_status advance(void *state, double tolerance, size_t allowance, sbip_estimate *estimate,
+                           sbip_standing *standing, sbip_error *err) {
+    subdivision *s = state;
+    const size_t limit = s->target->spent +
+                         sbip_min(sbip_max(allowance, 4 * s->rule.points), sbip_target_remaining(s->target));
+    standing->exhausted = sbip_target_remaining(s->target) < 2 * s->rule.points;
+    if (standing->exhausted) return SBIP_OK;
+    if (!s->integrated) SBIP_TRY(partition(s, allowance / s->rule.points, err));
+    for (;;) {
+        SBIP_TRY(integrate_new_leaves(s, err));
+        summarise(s, tolerance, false, estimate);
+        standing->overhead =
+            (double)(s->count * s->rule.points * s->target->dimension * (20 + 3 * s->rule.integrands));
+        const size_t most = (limit - s->target->spent) / (2 * s->rule.points);
+        if (estimate->error <= tolerance) {
+            if (!mark_coarse_neighbours(s, tolerance)) {
+                summarise(s, tolerance, true, estimate);
+                return SBIP_OK;
+            }
+            estimate->log_evidence_error = estimate->error =
+                2 * tolerance; /* unproven until they are split */
+        } else if (!mark_worst(s, fmin(fmax(0.4 * tolerance / estimate->error, 1.0 / 16), 0.5), most)) {
+            standing->exhausted = true;
+            return SBIP_OK;
+        }
+        SBIP_TRY(split_marked(s, most, err));
+        if (most == 0) return SBIP_OK;
+    }
+}
+
+const sbip_route sbip_subdivision_route = {
+    .stage = "subdividing the box",
+    .usual_rate = 1.5,
+    .lowest_rate = 0.3,
+    .promising = 1,
+    .state_size = sizeof(subdivision),
+    .open = open_route,
+    .advance = advance,
+    .close = close_route,
+};

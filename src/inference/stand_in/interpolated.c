@@ -1,0 +1,303 @@
+/* Three phases. Zoom: interpolate coarsely, find the posterior under a noise inflated by the interpolant's
+ * error, so that no mode is lost to that error, and start again on that smaller region. Sharpen: refine the
+ * last stage until an audit at posterior points meets its share of the tolerance. Then integrate. */
+#include "inference/stand_in/interpolated.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "inference/routes/direct.h"
+#include "inference/stand_in/posterior_audit.h"
+#include "inference/stand_in/surrogate.h"
+
+/* An error of this many noise deviations needs no tempering. */
+#define UNTEMPERED 0.3
+/* A stage is first refined to this share of the residuals' spread. */
+#define COARSE 3e-3
+/* A new stage has to narrow the residuals' spread by this factor. */
+#define NARROWING 2.0
+#define FLAW_SHARE 0.6
+#define LAST_RESORT_SHARE 0.9
+#define SURPRISE 2.0
+#define GROWTH 1.4
+/* Slower than this, the error falls too slowly for the model to be smooth. */
+#define SMOOTH_RATE 0.35
+
+enum {
+    COVER_POINTS = 24,
+    LEAST_WITNESSES = 48,
+    NODES_PER_WITNESS = 5,
+    MOST_WITNESSES = 4096,
+    MOST_NODES = 200000,
+    CAPPED_WEIGHTS = 64
+};
+
+typedef struct {
+    sbip_arena arena;
+    sbip_target *model;
+    sbip_surrogate surrogate;
+    sbip_survey survey;
+    sbip_audit audit; /* in the last stage's memory */
+    size_t batches;
+    size_t limit; /* on model->spent, which leaves room for the MAP point */
+    sbip_estimate flaw, lifted;
+    double *mean, *std; /* of the marginals */
+    double mismatch;    /* the audit's root mean square */
+    double checkpoint_nodes, checkpoint_error;
+    bool stalled;
+} fitting;
+
+static size_t room(const fitting *f) { return f->limit - sbip_min(f->model->spent, f->limit); }
+static sbip_smolyak *last_sum(fitting *f) { return &sbip_surrogate_last(&f->surrogate)->sum; }
+
+/* Adds points of the surveyed posterior to the audit, or of the prior before there is a survey. */
+static sbip_status add_witnesses(fitting *f, size_t count, sbip_error *err) {
+    sbip_adaptive *stage = sbip_surrogate_last(&f->surrogate);
+    sbip_audit *audit = &f->audit;
+    SBIP_RESERVE(&stage->sum.arena, audit->volume, audit->count + count);
+    SBIP_TRY(sbip_audit_reserve(audit, &stage->sum, count, err));
+    double *u = audit->y + audit->count * f->model->dimension, *volume = audit->volume + audit->count;
+    if (f->survey.target) {
+        SBIP_TRY(sbip_draw_posterior_points(&f->survey, ++f->batches, count, u, volume, err));
+    } else {
+        sbip_sobol_rows(&stage->sobol, sbip_stream(SBIP_AUDITS, 0), audit->count, count, u);
+        for (size_t i = 0; i < count; i++) volume[i] = 1;
+    }
+    return sbip_audit_solve(audit, &stage->sum, count, err);
+}
+
+static sbip_status compare(fitting *f, sbip_error *err) {
+    const sbip_adaptive *stage = sbip_surrogate_last(&f->surrogate);
+    sbip_findings found;
+    SBIP_TRY(sbip_audit_compare(&f->audit, &stage->expansion, f->model->job->threads, &found, err));
+    f->mismatch = stage->drift * found.rms;
+    return SBIP_OK;
+}
+
+/* Each time the nodes have quadrupled, projects how many the aim would take. */
+static void watch_progress(fitting *f, double error, double aim) {
+    const double nodes = (double)last_sum(f)->solved, unused = (double)room(f);
+    if (nodes >= MOST_NODES || (sbip_surrogate_cost(&f->surrogate) > 4 * f->model->cost && unused > 5e6))
+        f->stalled = true;
+    if (nodes < 8 * (double)(f->model->dimension + 8) || nodes < 4 * f->checkpoint_nodes) return;
+    if (f->checkpoint_nodes > 0) {
+        const double rate = log(f->checkpoint_error / error) / log(nodes / f->checkpoint_nodes);
+        f->stalled |= !(rate > SMOOTH_RATE) ||
+                      nodes * pow(error / aim, 1 / (rate + 0.5)) > 2 * fmin(nodes + unused, MOST_NODES);
+    }
+    f->checkpoint_nodes = nodes;
+    f->checkpoint_error = error;
+}
+
+/* One round of refinement, toward an error that is `fall` times the present one. */
+static sbip_status improve(fitting *f, double fall, sbip_error *err) {
+    sbip_adaptive *stage = sbip_surrogate_last(&f->surrogate);
+    const size_t before = stage->sum.solved;
+    sbip_job_report(f->model->job, "interpolating the model", INFINITY);
+    if (f->mismatch > SURPRISE * stage->error)
+        SBIP_TRY(sbip_audit_repair(&f->audit, &stage->sum, &stage->expansion, stage->error / stage->drift,
+                                   room(f), err));
+    const size_t more = sbip_min(room(f), (size_t)((GROWTH - 1) * (double)before) + f->model->dimension + 1);
+    SBIP_TRY(sbip_adaptive_grow(stage, before ? fmin(fall, 0.8) * stage->error : 0,
+                                stage->sum.evaluations + more, err));
+    f->stalled |= stage->sum.solved == before || isinf(stage->error);
+    return stage->sum.solved ? compare(f, err) : SBIP_OK;
+}
+
+/* The variance of the residuals under the last stage's measure, were each marginal narrowed to `std`. */
+static double spread(fitting *f, const double *std) {
+    const sbip_smolyak *sum = last_sum(f);
+    double square = 0;
+    for (size_t t = 1; t < sum->terms.count; t++) {
+        double narrowing = 1;
+        for (size_t a = 0; std && a < sbip_keys_order(&sum->terms, t); a++) {
+            const size_t j = sbip_pair_dimension(sbip_keys_pairs(&sum->terms, t)[a]);
+            narrowing *= fmin(1, std[j] / sum->rule[j]->measure.b[1]);
+        }
+        for (size_t k = 0; k < f->model->residuals; k++)
+            square += pow(narrowing * sum->coefficients[t * sum->integrand.outputs + k], 2);
+    }
+    return sqrt(square);
+}
+
+/* Surveys the surrogate as it is now, and offers the pilot's statistics in case the run is cut short. */
+static sbip_status survey_surrogate(fitting *f, double temperature, sbip_answer *answer, sbip_error *err) {
+    sbip_survey_free(&f->survey);
+    SBIP_TRY(sbip_surrogate_freeze(&f->surrogate, temperature, err));
+    SBIP_TRY(sbip_survey_init(&f->survey, &f->surrogate.target, err));
+    SBIP_TRY(sbip_survey_fit(&f->survey, err));
+    sbip_estimate rough;
+    SBIP_TRY(sbip_estimate_init(&rough, &f->surrogate.target, &f->survey.arena, err));
+    SBIP_TRY(sbip_survey_estimate(&f->survey, &rough, err));
+    SBIP_TRY(sbip_surrogate_lift(&f->surrogate, &rough, &f->flaw, err));
+    if (!(answer->estimate.error < 1) && temperature <= 1) sbip_estimate_copy(&answer->estimate, &f->flaw);
+    return SBIP_OK;
+}
+
+/* The marginals' means and spreads, with the heaviest weights capped so that a few points cannot collapse
+ * them, and widened to take in every chart. */
+static sbip_status find_marginals(fitting *f, sbip_error *err) {
+    const sbip_pool *pilot = &f->survey.pilot;
+    const size_t d = f->model->dimension;
+    double *weight = sbip_take(&f->survey.arena, pilot->count, sizeof *weight);
+    SBIP_TRY(sbip_arena_check(&f->survey.arena, "the marginals", err));
+    memcpy(weight, pilot->log_weight, pilot->count * sizeof *weight);
+    const double cap =
+        gsl_stats_select(weight, 1, pilot->count, pilot->count - sbip_min(CAPPED_WEIGHTS, pilot->count / 4));
+    for (size_t i = 0; i < pilot->count; i++) weight[i] = exp(fmin(pilot->log_weight[i] - cap, 0));
+    for (size_t j = 0; j < d; j++) {
+        f->mean[j] = gsl_stats_wmean(weight, 1, pilot->u + j, d, pilot->count);
+        f->std[j] =
+            fmax(gsl_stats_wsd_with_fixed_mean(weight, 1, pilot->u + j, d, pilot->count, f->mean[j]), 1e-7);
+        for (size_t c = 0; c < f->survey.proposal.count; c++)
+            f->std[j] =
+                fmax(f->std[j], fabs(f->survey.proposal.components[c].chart.mean[j] - f->mean[j]) / 3);
+    }
+    return SBIP_OK;
+}
+
+static bool deserves_stage(fitting *f) {
+    if (f->surrogate.count == SBIP_MAX_STAGES || room(f) < 2 * last_sum(f)->solved + COVER_POINTS)
+        return false;
+    if (f->mismatch <= f->model->job->settings->tolerance) return false;
+    const sbip_smolyak *sum = last_sum(f);
+    for (size_t j = 0; j < f->model->dimension; j++)
+        if (fabs(f->mean[j] - sbip_smolyak_centre(sum, j)) + f->std[j] > 4 * sum->rule[j]->measure.b[1])
+            return true;
+    return NARROWING * spread(f, f->std) < spread(f, NULL);
+}
+
+static sbip_status start_stage(fitting *f, const double *mean, sbip_error *err) {
+    SBIP_TRY(sbip_surrogate_add_stage(&f->surrogate, mean, f->std, err));
+    f->audit = (sbip_audit){0};
+    f->checkpoint_nodes = 0;
+    f->mismatch = 0;
+    f->stalled = false;
+    SBIP_TRY(add_witnesses(f, COVER_POINTS, err));
+    return improve(f, 0, err);
+}
+
+/* Ends with an untempered survey, unless the interpolant stalls. */
+static sbip_status zoom(fitting *f, sbip_answer *answer, sbip_error *err) {
+    SBIP_TRY(start_stage(f, NULL, err));
+    for (double ceiling = INFINITY; !f->stalled;) {
+        /* A smaller region is easier, so a stage that is slow to converge first tries to zoom in. */
+        const size_t most = 2 * last_sum(f)->solved + 32 * (f->model->dimension + 8);
+        for (;;) {
+            const double aim = fmax(UNTEMPERED, fmin(COARSE * spread(f, NULL), ceiling));
+            if (f->mismatch <= aim || f->stalled || last_sum(f)->solved >= most) break;
+            SBIP_TRY(improve(f, aim / f->mismatch, err));
+            watch_progress(f, f->mismatch, aim);
+        }
+        const double temperature = fmax(1, f->mismatch / UNTEMPERED);
+        SBIP_TRY(survey_surrogate(f, temperature, answer, err));
+        SBIP_TRY(find_marginals(f, err));
+        ceiling = f->mismatch / 8;
+        if (deserves_stage(f)) {
+            ceiling = INFINITY;
+            SBIP_TRY(start_stage(f, f->mean, err));
+        } else if (temperature <= 1) {
+            f->stalled = false;
+            return SBIP_OK;
+        }
+    }
+    return sbip_fail(err, SBIP_NOT_CONVERGED,
+                     "after %zu solves, the interpolant of the model is still wrong by %.2g times the noise",
+                     (size_t)f->model->spent, f->mismatch);
+}
+
+static sbip_status measure_flaw(fitting *f, sbip_error *err) {
+    const sbip_witnesses witnesses = {f->audit.count, f->audit.y, f->audit.volume, f->audit.f};
+    return sbip_measure_flaw(f->model, &f->surrogate.target, &f->surrogate.qoi, &witnesses, &f->flaw, err);
+}
+
+/* Leaves a survey of the final surrogate, and its flaw. */
+static sbip_status sharpen(fitting *f, sbip_answer *answer, sbip_error *err) {
+    const double aim = FLAW_SHARE * f->model->job->settings->tolerance;
+    const double misfit = 2 * f->survey.modes.potential[f->survey.modes.best] / (double)f->model->residuals;
+    f->surrogate.residual_scale = sqrt(fmax(1, misfit));
+    f->surrogate.qoi_scale = 1;
+    f->audit.count = 0;
+    f->checkpoint_nodes = 0;
+    for (;;) {
+        const size_t wanted =
+            sbip_min(sbip_max(LEAST_WITNESSES, last_sum(f)->solved / NODES_PER_WITNESS), MOST_WITNESSES);
+        const size_t more = sbip_min(wanted - sbip_min(wanted, f->audit.count), room(f));
+        if (more) SBIP_TRY(add_witnesses(f, more, err));
+        SBIP_TRY(measure_flaw(f, err));
+        if (f->flaw.error <= aim || f->stalled) return SBIP_OK;
+        SBIP_TRY(sbip_adaptive_grow(sbip_surrogate_last(&f->surrogate), INFINITY, 0, err));
+        SBIP_TRY(compare(f, err));
+        /* The audit's mismatch follows the flaw, and costs no survey. */
+        const double enough = fmax(f->mismatch * aim / f->flaw.error, f->mismatch / 16);
+        for (const size_t most = 3 * last_sum(f)->solved;
+             f->mismatch > enough && !f->stalled && last_sum(f)->solved < most;) {
+            const double per_mismatch = f->flaw.error / f->mismatch;
+            SBIP_TRY(improve(f, enough / f->mismatch, err));
+            f->flaw.error = per_mismatch * f->mismatch;
+            watch_progress(f, f->flaw.error, aim);
+        }
+        SBIP_TRY(survey_surrogate(f, 1, answer, err));
+    }
+}
+
+static sbip_status integrate(fitting *f, sbip_answer *answer, sbip_error *err) {
+    const double tolerance = f->model->job->settings->tolerance;
+    const bool can_converge = f->flaw.error <= LAST_RESORT_SHARE * tolerance;
+    sbip_estimate reduced;
+    SBIP_TRY(sbip_estimate_init(&reduced, &f->surrogate.target, &f->arena, err));
+    sbip_status status = SBIP_OK;
+    /* A field's size is known only roughly beforehand, so its share of the tolerance may prove too large. */
+    for (double share = can_converge ? tolerance - f->flaw.error : fmin(f->flaw.error, 0.1);
+         status == SBIP_OK; share = reduced.error / 2) {
+        status = sbip_race(&f->survey, NULL, share, &reduced, err);
+        if (status != SBIP_OK && status != SBIP_NOT_CONVERGED) return status;
+        SBIP_TRY(sbip_surrogate_lift(&f->surrogate, &reduced, &f->lifted, err));
+        sbip_add_flaw(&f->lifted, &f->flaw);
+        snprintf(f->lifted.route, sizeof f->lifted.route, "%.120s, on an interpolant with %zu nodes",
+                 reduced.route, last_sum(f)->solved);
+        sbip_estimate_offer(&answer->estimate, &f->lifted);
+        if (f->lifted.error <= tolerance) return SBIP_OK;
+        if (!can_converge)
+            return sbip_fail(err, SBIP_NOT_CONVERGED,
+                             "after %zu solves, the interpolant of the model still causes an error of %.2g",
+                             (size_t)f->model->spent, f->flaw.error);
+    }
+    return status;
+}
+
+static sbip_status run(fitting *f, sbip_answer *answer, sbip_error *err) {
+    sbip_target *model = f->model;
+    if (room(f) < 2 * (model->dimension + 1) + COVER_POINTS + LEAST_WITNESSES)
+        return sbip_fail(err, SBIP_NOT_CONVERGED,
+                         "the budget of %zu solves is too small to interpolate the model",
+                         model->job->settings->max_solves);
+    SBIP_TAKE(&f->arena, f->mean, model->dimension);
+    SBIP_TAKE(&f->arena, f->std, model->dimension);
+    SBIP_TRY(sbip_estimate_init(&f->flaw, model, &f->arena, err));
+    SBIP_TRY(sbip_estimate_init(&f->lifted, model, &f->arena, err));
+    SBIP_TRY(zoom(f, answer, err));
+    SBIP_TRY(sharpen(f, answer, err));
+
+    /* The surrogate's own optimum is free, and leaves the model's few steps. */
+    const sbip_modes *modes = &f->survey.modes;
+    memcpy(f->mean, sbip_mode(modes, modes->best), model->dimension * sizeof *f->mean);
+    SBIP_TRY(sbip_descend(&f->surrogate.target, f->mean, modes->best_row, 1e-10,
+                          sbip_target_spare(&f->surrogate.target), err));
+    SBIP_TRY(
+        sbip_polish_map(model, f->mean, sbip_target_remaining(model) / (f->stalled ? 4 : 1), answer, err));
+    return integrate(f, answer, err);
+}
+
+sbip_status sbip_integrate_interpolated(sbip_target *model, sbip_answer *answer, sbip_error *err) {
+    const size_t for_map = sbip_min(sbip_target_remaining(model) / 8, 24 * (sbip_jacobian_cost(model) + 1));
+    fitting f = {.model = model,
+                 .surrogate = {.model = model, .residual_scale = 1},
+                 .limit = model->allowance - for_map};
+    const sbip_status status = run(&f, answer, err);
+    sbip_survey_free(&f.survey);
+    sbip_surrogate_free(&f.surrogate);
+    sbip_arena_free(&f.arena);
+    return status;
+}

@@ -1,0 +1,55 @@
+/* Sparse-grid interpolants of a target's rows, as a target of their own. The residuals stay smooth however
+ * small the noise is, which exp(-Phi) does not. The first stage covers the box; each later one is centred and
+ * scaled on the posterior, and answers for the region around it. */
+#ifndef SBIP_INFERENCE_SURROGATE_H
+#define SBIP_INFERENCE_SURROGATE_H
+
+#include "inference/target/estimate.h"
+#include "inference/stand_in/subspace.h"
+#include "quadrature/adaptive.h"
+
+enum { SBIP_MAX_STAGES = 6 };
+
+typedef struct {
+    sbip_adaptive adaptive;
+    sbip_bell *bells;
+    double *reach;         /* from each bell's mean to the end of the stage's region */
+    sbip_expansion frozen; /* the adaptive's, with the target's coefficients */
+} sbip_stage;
+
+typedef struct {
+    sbip_arena arena;
+    sbip_target *model;
+    size_t count;
+    sbip_stage stages[SBIP_MAX_STAGES];
+    double residual_scale, qoi_scale; /* how much each counts when a stage is refined */
+
+    /* Set by sbip_surrogate_freeze. */
+    size_t frozen_count;
+    sbip_arena frozen;
+    sbip_target target;
+    sbip_subspace residuals, qoi;
+} sbip_surrogate;
+
+/* Adds a stage: for the prior if `mean` is NULL, otherwise for marginals with these means and deviations.
+ * The surrogate starts as zero but for its model, and must not move. */
+sbip_status sbip_surrogate_add_stage(sbip_surrogate *surrogate, const double *mean, const double *std,
+                                     sbip_error *err);
+void sbip_surrogate_free(sbip_surrogate *surrogate);
+
+static inline sbip_adaptive *sbip_surrogate_last(sbip_surrogate *surrogate) {
+    return &surrogate->stages[surrogate->count - 1].adaptive;
+}
+
+/* Makes the target, which is valid until one of its stages grows. Its noise is `temperature` times the true
+ * one. */
+sbip_status sbip_surrogate_freeze(sbip_surrogate *surrogate, double temperature, sbip_error *err);
+
+/* The nanoseconds that a point of the last stage takes. */
+double sbip_surrogate_cost(const sbip_surrogate *surrogate);
+
+/* Takes an estimate from the frozen target's coordinates to the model's. */
+sbip_status sbip_surrogate_lift(const sbip_surrogate *surrogate, const sbip_estimate *reduced,
+                                sbip_estimate *estimate, sbip_error *err);
+
+#endif

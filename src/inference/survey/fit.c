@@ -1,0 +1,321 @@
+/* Fits the proposal. It starts from one chart at the best mode, keeps each change of style that a pilot
+ * sample shows to pay, and adds a chart wherever a descent ends in a part of the posterior that it does not
+ * cover. */
+#include <string.h>
+
+#include "inference/survey/survey.h"
+
+/* A point is poorly covered when its weight is this many means. */
+#define HEAVY 32.0
+/* An overlap that no change of style is tried on. */
+#define GOOD_OVERLAP 0.88
+/* What quasi-Monte Carlo has to resolve even under a perfect proposal, in units of lost overlap. */
+#define BASE_VARIANCE 0.01
+/* A change has to pay by this factor. */
+#define MARGIN 1.02
+
+enum {
+    MOST_PILOT = 4096,
+    PILOTS_PER_SPARE = 32,
+    MOST_TILES = 16,
+    CYCLE_TILES = 64,
+    MOST_TWINS = 4,
+    MOST_CURVED = 128,
+    MOST_SEARCHES = 12,
+};
+
+static size_t pilot_points(const sbip_target *target) {
+    return sbip_min(sbip_target_spare(target) / PILOTS_PER_SPARE, MOST_PILOT);
+}
+
+static bool affords(const sbip_target *target, size_t evaluations) {
+    return evaluations <= sbip_target_remaining(target) / 16;
+}
+
+/* Shares a cycle among the components in proportion to `mass`, in powers of 2. */
+static void allocate(sbip_proposal *proposal, const double *mass) {
+    double largest = 0, total = 0;
+    for (size_t c = 0; c < proposal->count; c++) {
+        largest = fmax(largest, mass[c]);
+        total += mass[c];
+    }
+    const double affordable = (double)sbip_target_spare(proposal->target) / (8 * SBIP_LANES);
+    const double top = fmin(fmin(MOST_TILES, affordable), CYCLE_TILES * largest / total);
+    for (size_t c = 0; c < proposal->count; c++) {
+        const double tiles = proposal->components[c].anchor ? top * mass[c] / largest
+                                                            : (double)proposal->components[c - 1].tiles / 8;
+        proposal->components[c].tiles = (size_t)1 << (tiles > 1 ? lround(log2(tiles)) : 0);
+    }
+}
+
+static sbip_status draw_pilot(const sbip_survey *survey, const sbip_proposal *proposal, sbip_pool *pilot,
+                              sbip_error *err) {
+    sbip_job_report(survey->target->job, "fitting a map to the posterior", INFINITY);
+    return sbip_pool_draw(pilot, proposal, survey->samplers, SBIP_PILOTS, 0, pilot_points(survey->target),
+                          err);
+}
+
+/* Draws a pilot, after one with equal shares that shows how the mass divides among several anchors. */
+static sbip_status settle(const sbip_survey *survey, sbip_proposal *proposal, sbip_pool *pilot,
+                          sbip_error *err) {
+    double mass[SBIP_MAX_CHARTS] = {0};
+    for (size_t c = 0; c < proposal->count; c++) mass[c] = proposal->components[c].anchor != NULL;
+    allocate(proposal, mass);
+    SBIP_TRY(draw_pilot(survey, proposal, pilot, err));
+    if (sbip_proposal_anchors(proposal) <= 1) return SBIP_OK;
+    memset(mass, 0, sizeof mass);
+    for (size_t i = 0; i < pilot->count; i++)
+        mass[pilot->owner[i]] += exp(pilot->log_weight[i] - pilot->log_mean);
+    for (size_t c = 0; c < proposal->count; c++)
+        mass[c] = pow(mass[c], 0.75); /* a small share is a noisy one */
+    allocate(proposal, mass);
+    return draw_pilot(survey, proposal, pilot, err);
+}
+
+static size_t settling_cost(const sbip_proposal *proposal) {
+    return 2 * sbip_proposal_evaluations(proposal) *
+           (pilot_points(proposal->target) + sbip_proposal_points(proposal));
+}
+
+/* The integral of 2 p q / (p + q) for the posterior p and the proposal q: 1 if they agree. Unlike an
+ * effective sample size, it has bounded terms and falls when q misses a part of p. */
+static double overlap(const sbip_pool *pilot, double log_evidence) {
+    double sum = 0;
+    for (size_t i = 0; i < pilot->count; i++) sum += 2 / (1 + exp(log_evidence - pilot->log_weight[i]));
+    return fmin(1, sum / (double)pilot->count);
+}
+
+/* The relative standard error of the pilot's mean weight, were its points independent. */
+static double uncertainty(const sbip_pool *pilot) {
+    double square = 0;
+    for (size_t i = 0; i < pilot->count; i++) square += pow(expm1(pilot->log_weight[i] - pilot->log_mean), 2);
+    return sqrt(square) / (double)pilot->count;
+}
+
+/* Proportional to the time that a given accuracy takes. `judge` is the pilot that knows Z best. Mass that the
+ * pilot lacks, or holds in heavy points, costs far more than its share of the overlap. */
+static double expense(const sbip_proposal *proposal, const sbip_pool *pilot, const sbip_pool *judge) {
+    const double shared = overlap(pilot, judge->log_mean);
+    const double cost = sbip_proposal_overhead(proposal) +
+                        (double)sbip_proposal_evaluations(proposal) * proposal->target->cost;
+    double lacking = 1 - 2 * uncertainty(judge);
+    for (size_t i = 0; i < pilot->count; i++)
+        lacking -= fmin(exp(pilot->log_weight[i] - judge->log_mean), HEAVY) / (double)pilot->count;
+    const double variance = pow(uncertainty(pilot), 2) * (double)pilot->count;
+    return cost *
+           ((1 + BASE_VARIANCE - shared) / (shared * shared) + variance / 2 + HEAVY * fmax(lacking, 0));
+}
+
+static bool is_good(const sbip_survey *survey) {
+    return overlap(&survey->pilot, survey->pilot.log_mean) >= GOOD_OVERLAP;
+}
+
+static sbip_status build(const sbip_survey *survey, sbip_style style, const double *extra,
+                         sbip_proposal *proposal, sbip_error *err) {
+    const bool twins = sbip_proposal_anchors(&survey->proposal) + (extra != NULL) <= MOST_TWINS;
+    for (size_t c = 0; c < survey->proposal.count; c++)
+        if (survey->proposal.components[c].anchor)
+            SBIP_TRY(
+                sbip_proposal_append(proposal, style, survey->proposal.components[c].anchor, twins, err));
+    return extra ? sbip_proposal_append(proposal, style, extra, twins, err) : SBIP_OK;
+}
+
+/* Tries the same anchors, and `extra` if there is one, in a style. With `insists`, any result is taken. */
+static sbip_status challenge(sbip_survey *survey, sbip_style style, const double *extra, bool insists,
+                             bool *won, sbip_error *err) {
+    *won = false;
+    const size_t anchors = sbip_proposal_anchors(&survey->proposal) + (extra != NULL);
+    if (anchors > SBIP_MAX_CHARTS ||
+        !affords(survey->target, anchors * sbip_proposal_append_cost(&survey->proposal, style)))
+        return SBIP_OK;
+    sbip_proposal proposal = {.target = survey->target, .sobol = survey->proposal.sobol};
+    sbip_pool pilot = {0};
+    sbip_status status = build(survey, style, extra, &proposal, err);
+    if (status == SBIP_OK && affords(survey->target, settling_cost(&proposal)))
+        status = settle(survey, &proposal, &pilot, err);
+    if (status == SBIP_OK && pilot.count) {
+        /* A pilot can be sure of too small a Z, by missing mass, but hardly of too large a one. */
+        const bool knows_more = pilot.log_mean - 3 * uncertainty(&pilot) >
+                                survey->pilot.log_mean - 3 * uncertainty(&survey->pilot);
+        const sbip_pool *judge = knows_more ? &pilot : &survey->pilot;
+        *won = insists ||
+               MARGIN * expense(&proposal, &pilot, judge) < expense(&survey->proposal, &survey->pilot, judge);
+    }
+    sbip_arena_free(*won ? &survey->proposal.arena : &proposal.arena);
+    sbip_arena_free(*won ? &survey->pilot.arena : &pilot.arena);
+    if (*won) {
+        survey->style = style;
+        survey->proposal = proposal;
+        survey->pilot = pilot;
+    }
+    return status;
+}
+
+static sbip_status tune(sbip_survey *survey, sbip_error *err) {
+    bool won;
+    sbip_style style = survey->style;
+    style.centres = !style.centres;
+    SBIP_TRY(challenge(survey, style, NULL, false, &won, err));
+    static const unsigned corrections[] = {0, 1, 2, 4, 7};
+    const unsigned tried = survey->style.chart.corrections;
+    for (size_t i = 0; i < SBIP_COUNT(corrections) && !is_good(survey); i++) {
+        style = survey->style;
+        style.curves = false;
+        style.chart.corrections = corrections[i];
+        if (corrections[i] != tried) SBIP_TRY(challenge(survey, style, NULL, false, &won, err));
+    }
+    style = survey->style;
+    style.shapes = !style.shapes;
+    SBIP_TRY(challenge(survey, style, NULL, false, &won, err));
+    style = survey->style;
+    style.curves = true;
+    style.chart.corrections = 0;
+    if (!is_good(survey) && !survey->style.curves && survey->target->dimension <= MOST_CURVED)
+        SBIP_TRY(challenge(survey, style, NULL, false, &won, err));
+    for (won = true; won && !is_good(survey) && survey->style.chart.widening < 100;) {
+        style = survey->style;
+        style.chart.widening *= 3;
+        SBIP_TRY(challenge(survey, style, NULL, false, &won, err));
+    }
+    return SBIP_OK;
+}
+
+/* The log of each point's weight under the proposal, in means, for at most a tile of points. */
+static sbip_status heaviness(const sbip_survey *survey, size_t count, const double *u,
+                             const double *potential, double *log_weight, sbip_error *err) {
+    const size_t d = survey->target->dimension;
+    sbip_tile_load(count, d, u, d, survey->samplers->tile);
+    SBIP_TRY(sbip_proposal_density(&survey->proposal, survey->samplers, log_weight, err));
+    for (size_t i = 0; i < count; i++) log_weight[i] = -potential[i] - log_weight[i] - survey->pilot.log_mean;
+    return SBIP_OK;
+}
+
+/* Samples a trial chart at a poorly covered point, for the posterior's share that lies around it and is as
+ * poorly covered, and the variance that this share adds to the weights. */
+static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_pool *pool, const double *u,
+                               double *mass, double *variance, sbip_error *err) {
+    sbip_target *target = survey->target;
+    sbip_style style = survey->style;
+    style.shapes = false;
+    SBIP_TRY(sbip_proposal_append(trial, style, u, false, err));
+    trial->components[0].tiles = 2;
+    SBIP_TRY(sbip_pool_draw(pool, trial, survey->samplers, SBIP_PROBES, 0, 0, err));
+    *mass = *variance = 0;
+    for (size_t first = 0; first < pool->count; first += SBIP_LANES) {
+        sbip_lanes potential, log_weight;
+        for (size_t i = 0; i < SBIP_LANES; i++)
+            potential[i] = sbip_potential(target, pool->rows + (first + i) * sbip_target_width(target));
+        SBIP_TRY(
+            heaviness(survey, SBIP_LANES, pool->u + first * target->dimension, potential, log_weight, err));
+        for (size_t i = 0; i < SBIP_LANES; i++) {
+            if (log_weight[i] < log(HEAVY)) continue;
+            const double share =
+                exp(fmin(pool->log_weight[first + i] - survey->pilot.log_mean, 100)) / (double)pool->count;
+            *mass += share;
+            *variance += share * fmin(exp(log_weight[i]), 20 / target->job->settings->tolerance);
+        }
+    }
+    return SBIP_OK;
+}
+
+/* Says whether the end of a descent deserves a chart, and records what would be missed without one. */
+static sbip_status is_gap(sbip_survey *survey, size_t mode, bool *found, sbip_error *err) {
+    const double *u = sbip_mode(&survey->modes, mode);
+    sbip_lanes log_weight;
+    SBIP_TRY(heaviness(survey, 1, u, survey->modes.potential + mode, log_weight, err));
+    *found = false;
+    if (log_weight[0] < log(HEAVY)) return SBIP_OK;
+    sbip_proposal trial = {.target = survey->target, .sobol = survey->proposal.sobol};
+    sbip_pool pool = {0};
+    double mass = 0, variance = 0;
+    const sbip_status status = measure_gap(survey, &trial, &pool, u, &mass, &variance, err);
+    sbip_arena_free(&trial.arena);
+    sbip_arena_free(&pool.arena);
+    *found = status == SBIP_OK && variance > 0.5;
+    if (*found) {
+        survey->missed_mass = fmin(mass, 1);
+        survey->missed_weight = exp(fmin(log_weight[0], 100));
+    }
+    return status;
+}
+
+/* Adds charts for the descents from `first` on. Sets *complete unless one had to go without. */
+static sbip_status cover(sbip_survey *survey, size_t first, size_t *added, bool *complete, sbip_error *err) {
+    sbip_proposal *proposal = &survey->proposal;
+    *added = 0;
+    *complete = false;
+    for (size_t mode = first; mode < survey->modes.count; mode++) {
+        const size_t cost = (size_t)8 * SBIP_LANES * sbip_proposal_evaluations(proposal) +
+                            2 * sbip_proposal_append_cost(proposal, survey->style);
+        if (cost > sbip_target_remaining(survey->target) / 2) return SBIP_OK;
+        bool found;
+        SBIP_TRY(is_gap(survey, mode, &found, err));
+        if (!found) continue;
+        if (proposal->count == SBIP_MAX_CHARTS || !affords(survey->target, settling_cost(proposal) / 8))
+            return SBIP_OK;
+        SBIP_TRY(sbip_proposal_append(proposal, survey->style, sbip_mode(&survey->modes, mode), false, err));
+        proposal->components[proposal->count - 1].tiles = proposal->components[0].tiles;
+        ++*added;
+    }
+    *complete = true;
+    return SBIP_OK;
+}
+
+/* Searches again until a whole batch of descents finds nothing new. */
+static sbip_status cover_all(sbip_survey *survey, sbip_error *err) {
+    for (size_t first = 0, tuned = 1;;) {
+        size_t added;
+        bool complete;
+        SBIP_TRY(cover(survey, first, &added, &complete, err));
+        if (complete && !added) survey->missed_mass = survey->missed_weight = 0;
+        if (!added) return SBIP_OK;
+        if (settling_cost(&survey->proposal) > sbip_target_remaining(survey->target) / 2) return SBIP_OK;
+        SBIP_TRY(settle(survey, &survey->proposal, &survey->pilot, err));
+        if (sbip_proposal_anchors(&survey->proposal) >= 2 * tuned) {
+            tuned = sbip_proposal_anchors(&survey->proposal);
+            SBIP_TRY(tune(survey, err));
+        }
+        if (!complete || survey->modes.searches == MOST_SEARCHES) return SBIP_OK;
+        first = survey->modes.count;
+        SBIP_TRY(sbip_modes_search(&survey->modes, err));
+    }
+}
+
+static sbip_status centre_layout(sbip_survey *survey, sbip_error *err) {
+    sbip_estimate rough;
+    SBIP_TRY(sbip_estimate_init(&rough, survey->target, &survey->arena, err));
+    SBIP_TRY(sbip_survey_estimate(survey, &rough, err));
+    memcpy(survey->layout.centre, rough.mean, survey->layout.count * sizeof *rough.mean);
+    sbip_release(&survey->arena, rough.mean);
+    return SBIP_OK;
+}
+
+sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err) {
+    if (survey->is_fitted) return SBIP_OK;
+    sbip_target *target = survey->target;
+    SBIP_TAKE(&survey->arena, survey->samplers, target->job->threads);
+    SBIP_TRY(sbip_arena_check(&survey->arena, "the threads", err));
+    for (size_t i = 0; i < target->job->threads; i++)
+        SBIP_TRY(sbip_sampler_init(&survey->samplers[i], target, &survey->arena, err));
+    survey->is_fitted = true;
+    if (target->residuals == 0) return SBIP_OK;
+
+    SBIP_TRY(sbip_proposal_append(&survey->proposal, survey->style,
+                                  sbip_mode(&survey->modes, survey->modes.best), true, err));
+    if (settling_cost(&survey->proposal) / 2 > sbip_target_remaining(target))
+        return sbip_fail(
+            err, SBIP_NOT_CONVERGED,
+            "the budget of %zu solves is too small to survey the posterior: raise method.max_solves",
+            target->job->settings->max_solves);
+    SBIP_TRY(settle(survey, &survey->proposal, &survey->pilot, err));
+    SBIP_TRY(tune(survey, err));
+    SBIP_TRY(cover_all(survey, err));
+    for (bool won = true; won && !is_good(survey);)
+        SBIP_TRY(challenge(survey, survey->style,
+                           survey->pilot.u + survey->pilot.heaviest * target->dimension, false, &won, err));
+    return centre_layout(survey, err);
+}
+
+sbip_status sbip_survey_reinforce(sbip_survey *survey, const double *u, bool *changed, sbip_error *err) {
+    return challenge(survey, survey->style, u, true, changed, err);
+}

@@ -1,0 +1,153 @@
+#include "inference/survey/modes.h"
+
+#include <gsl/gsl_sort.h>
+#include <string.h>
+
+#include "core/parallel.h"
+#include "inference/survey/least_squares.h"
+
+/* A search has to find the modes, not their last digits. */
+#define SEARCH_PRECISION 1e-2
+
+enum { SEARCH_STEPS = 40, TYPICAL_STEPS = 12, LEAST_STARTS = 4, MOST_STARTS = 64, SCOUTS_PER_START = 32 };
+
+typedef struct {
+    sbip_target *target;
+    sbip_least_squares linear;
+    double *jacobian, *step, *trial, *trial_row;
+} descent;
+
+static sbip_status descend(descent *d, double *u, double *row, double enough, size_t evaluations, sbip_error *err) {
+    sbip_target *target = d->target;
+    const size_t dimension = target->dimension;
+    double damping = NAN, potential = sbip_potential(target, row);
+    bool moved = true, was_refused = false;
+    while (evaluations > (moved ? sbip_jacobian_cost(target) : 0)) {
+        if (moved) {
+            SBIP_TRY(sbip_target_jacobian(target, u, row, d->jacobian, err));
+            evaluations -= sbip_jacobian_cost(target);
+            sbip_least_squares_set(&d->linear, row, d->jacobian);
+            if (isnan(damping)) damping = 1e-4 * d->linear.largest_square;
+            moved = false;
+        }
+        /* Below this damping, either rounding rules the step or the damping no longer holds it back. */
+        const double least = fmax(1e-14 * d->linear.largest_square, enough / (double)dimension);
+        damping = fmax(damping, least);
+        const double promise = sbip_least_squares_solve(&d->linear, u, damping, d->step);
+        if (!(promise > enough + 4e-16 * potential)) {
+            if (was_refused || !(damping > least) || isinf(damping)) break;
+            damping /= 1000;
+            continue;
+        }
+        for (size_t j = 0; j < dimension; j++) d->trial[j] = sbip_inside(u[j] + d->step[j]);
+        SBIP_TRY(sbip_target_evaluate(target, 1, d->trial, d->trial_row, err));
+        evaluations--;
+        const double gain = (potential - sbip_potential(target, d->trial_row)) / promise;
+        was_refused = !(gain > 0.25);
+        if (was_refused) {
+            /* The damping that would have explained the shortfall is the curvature that Gauss-Newton leaves out. */
+            double length = 0;
+            for (size_t j = 0; j < dimension; j++) length += d->step[j] * d->step[j];
+            damping = fmax(4 * damping, fmin(1 - gain, 4) * promise / length);
+        } else if (gain > 0.75) {
+            damping /= 8;
+        }
+        if (!(gain > 0)) continue;
+        memcpy(u, d->trial, dimension * sizeof *u);
+        memcpy(row, d->trial_row, sbip_target_width(target) * sizeof *row);
+        potential = sbip_potential(target, row);
+        moved = true;
+    }
+    return SBIP_OK;
+}
+
+sbip_status sbip_descend(sbip_target *target, double *u, double *row, double enough, size_t evaluations, sbip_error *err) {
+    sbip_arena arena = {0};
+    descent d = {.target = target};
+    SBIP_TAKE(&arena, d.jacobian, target->residuals * target->dimension);
+    SBIP_TAKE(&arena, d.step, target->dimension);
+    SBIP_TAKE(&arena, d.trial, target->dimension);
+    SBIP_TAKE(&arena, d.trial_row, sbip_target_width(target));
+    sbip_status status = sbip_least_squares_init(&d.linear, target->residuals, target->dimension, &arena, err);
+    if (status == SBIP_OK) status = descend(&d, u, row, enough, evaluations, err);
+    sbip_arena_free(&arena);
+    return status;
+}
+
+sbip_status sbip_modes_init(sbip_modes *modes, sbip_target *target, sbip_error *err) {
+    *modes = (sbip_modes){.target = target};
+    SBIP_TAKE(&modes->arena, modes->best_row, sbip_target_width(target));
+    return sbip_sobol_init(&modes->sobol, target->dimension, target->job->settings->seed, &modes->arena, err);
+}
+
+void sbip_modes_free(sbip_modes *modes) { sbip_arena_free(&modes->arena); }
+
+typedef struct {
+    sbip_target *target;
+    size_t starts, scouts, evaluations; /* the last for each descent */
+    double *u, *rows, *potential;       /* of the scouts; a descent moves its own */
+    size_t *chosen, *order;
+} search;
+
+static sbip_status run_descent(void *context, size_t task, sbip_error *err) {
+    const search *s = context;
+    const size_t scout = s->chosen[task];
+    double *row = s->rows + scout * sbip_target_width(s->target);
+    SBIP_TRY(sbip_descend(s->target, s->u + scout * s->target->dimension, row, SEARCH_PRECISION, s->evaluations, err));
+    s->potential[task] = sbip_potential(s->target, row);
+    return SBIP_OK;
+}
+
+/* Three starts in four are spread over the box. The others are the lowest scouts, which find narrow basins. */
+static sbip_status choose_starts(const sbip_modes *modes, const search *s, sbip_error *err) {
+    sbip_sobol_rows(&modes->sobol, sbip_stream(SBIP_STARTS, modes->searches), 0, s->scouts, s->u);
+    SBIP_TRY(sbip_target_evaluate(s->target, s->scouts, s->u, s->rows, err));
+    for (size_t i = 0; i < s->scouts; i++) s->potential[i] = sbip_potential(s->target, s->rows + i * sbip_target_width(s->target));
+    const size_t spread = s->starts - s->starts / 4;
+    gsl_sort_index(s->order, s->potential + spread, 1, s->scouts - spread);
+    for (size_t i = 0; i < s->starts; i++) s->chosen[i] = i < spread ? i : spread + s->order[i - spread];
+    return SBIP_OK;
+}
+
+static sbip_status run_search(sbip_modes *modes, search *s, sbip_arena *arena, sbip_error *err) {
+    const sbip_target *target = modes->target;
+    const size_t d = target->dimension, width = sbip_target_width(target);
+    SBIP_TAKE(arena, s->u, s->scouts * d);
+    SBIP_TAKE(arena, s->rows, s->scouts * width);
+    SBIP_TAKE(arena, s->potential, s->scouts);
+    SBIP_TAKE(arena, s->order, s->scouts);
+    SBIP_TAKE(arena, s->chosen, s->starts);
+    SBIP_RESERVE(&modes->arena, modes->u, (modes->count + s->starts) * d);
+    SBIP_RESERVE(&modes->arena, modes->potential, modes->count + s->starts);
+    SBIP_TRY(sbip_arena_check(arena, "the search for modes", err));
+    SBIP_TRY(sbip_arena_check(&modes->arena, "the search for modes", err));
+    SBIP_TRY(choose_starts(modes, s, err));
+    SBIP_TRY(sbip_parallel(target->job->threads, s->starts, run_descent, s, err));
+
+    gsl_sort_index(s->order, s->potential, 1, s->starts);
+    for (size_t i = 0; i < s->starts; i++) {
+        memcpy(modes->u + (modes->count + i) * d, s->u + s->chosen[s->order[i]] * d, d * sizeof *s->u);
+        modes->potential[modes->count + i] = s->potential[s->order[i]];
+    }
+    if (modes->potential[modes->count] <= modes->potential[modes->best]) {
+        modes->best = modes->count;
+        memcpy(modes->best_row, s->rows + s->chosen[s->order[0]] * width, width * sizeof *s->rows);
+    }
+    modes->count += s->starts;
+    modes->searches++;
+    return SBIP_OK;
+}
+
+sbip_status sbip_modes_search(sbip_modes *modes, sbip_error *err) {
+    sbip_target *target = modes->target;
+    const size_t step_cost = sbip_jacobian_cost(target) + 1, spare = sbip_target_spare(target);
+    search s = {.target = target};
+    s.starts = sbip_min(sbip_max(spare / (TYPICAL_STEPS * step_cost), LEAST_STARTS), MOST_STARTS);
+    s.scouts = sbip_max(s.starts + 1, sbip_min(SCOUTS_PER_START * s.starts, spare / 4));
+    s.evaluations = sbip_min(SEARCH_STEPS * step_cost, sbip_target_remaining(target) / 4 / s.starts);
+    sbip_job_report(target->job, "finding the modes", INFINITY);
+    sbip_arena arena = {0};
+    const sbip_status status = run_search(modes, &s, &arena, err);
+    sbip_arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,218 @@
+#include "inference/survey/proposal.h"
+
+#include <string.h>
+
+#include "core/parallel.h"
+
+/* A mixture's terms are cut off this far below the largest. */
+#define NEGLIGIBLE_LOG (-100.0)
+#define TWIN_WIDENING 6.0
+
+enum { CENTRING_ROUNDS = 2 };
+
+size_t sbip_proposal_anchors(const sbip_proposal *proposal) {
+    size_t anchors = 0;
+    for (size_t c = 0; c < proposal->count; c++) anchors += proposal->components[c].anchor != NULL;
+    return anchors;
+}
+
+size_t sbip_proposal_points(const sbip_proposal *proposal) {
+    size_t tiles = 1;
+    for (size_t c = 0; c < proposal->count; c++) tiles += proposal->components[c].tiles;
+    return SBIP_LANES * tiles;
+}
+
+size_t sbip_proposal_evaluations(const sbip_proposal *proposal) {
+    size_t evaluations = 1;
+    for (size_t c = 0; c < proposal->count; c++) evaluations += proposal->components[c].chart.evaluations;
+    return evaluations;
+}
+
+double sbip_proposal_overhead(const sbip_proposal *proposal) {
+    const double d = (double)proposal->target->dimension,
+                 evaluations = (double)sbip_proposal_evaluations(proposal);
+    return 20 + d * (4 + 4 * (double)proposal->count + 2 * (evaluations - 1));
+}
+
+size_t sbip_proposal_append_cost(const sbip_proposal *proposal, sbip_style style) {
+    const size_t shaping = style.shapes ? sbip_chart_shaping_cost(&proposal->components[0].chart) : 0;
+    return (style.centres ? 1 + CENTRING_ROUNDS : 1) *
+               sbip_linear_model_cost(proposal->target, style.curves) +
+           shaping;
+}
+
+sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, const double *anchor, bool twin,
+                                 sbip_error *err) {
+    sbip_target *target = proposal->target;
+    sbip_component *component = &proposal->components[proposal->count];
+    double *copy = sbip_take(&proposal->arena, target->dimension, sizeof *copy);
+    SBIP_TRY(sbip_arena_check(&proposal->arena, "a chart", err));
+    *component =
+        (sbip_component){.anchor = memcpy(copy, anchor, target->dimension * sizeof *copy), .tiles = 1};
+    sbip_linear_model model;
+    for (size_t round = 0; round <= (style.centres ? CENTRING_ROUNDS : 0); round++) {
+        SBIP_TRY(sbip_linear_model_make(&model, target, round ? component->chart.mean : anchor, style.curves,
+                                        &proposal->arena, err));
+        SBIP_TRY(sbip_chart_make(&component->chart, &model, target, style.chart, &proposal->arena, err));
+    }
+    if (style.shapes && 2 * sbip_chart_shaping_cost(&component->chart) <= sbip_target_remaining(target))
+        SBIP_TRY(sbip_chart_learn_shapes(&component->chart, target, &proposal->arena, err));
+    proposal->count++;
+    if (!twin || style.chart.corrections) return SBIP_OK;
+    style.chart.widening *= TWIN_WIDENING;
+    component[1] = (sbip_component){.tiles = 1};
+    SBIP_TRY(sbip_chart_make(&component[1].chart, &model, target, style.chart, &proposal->arena, err));
+    proposal->count++;
+    return SBIP_OK;
+}
+
+sbip_status sbip_sampler_init(sbip_sampler *sampler, const sbip_target *target, sbip_arena *arena,
+                              sbip_error *err) {
+    sampler->capacity = sbip_target_block(target);
+    SBIP_TAKE(arena, sampler->u, sampler->capacity * target->dimension);
+    SBIP_TAKE(arena, sampler->rows, sampler->capacity * sbip_target_width(target));
+    SBIP_TAKE(arena, sampler->log_weight, sampler->capacity);
+    SBIP_TAKE(arena, sampler->owner, sampler->capacity);
+    SBIP_TAKE(arena, sampler->uniform, target->dimension);
+    SBIP_TAKE(arena, sampler->tile, target->dimension);
+    SBIP_TAKE(arena, sampler->densities, SBIP_MAX_CHARTS);
+    return sbip_chart_space_init(&sampler->chart_space, target, arena, err);
+}
+
+SBIP_KERNEL static void mix(const sbip_proposal *proposal, const sbip_lanes *densities, double *log_density,
+                            size_t *owner) {
+    sbip_lanes highest = {0}, sum, owned;
+    SBIP_EACH_LANE(lane) {
+        owned[lane] = -INFINITY;
+        owner[lane] = 0;
+    }
+    for (size_t c = 0; c < proposal->count; c++) {
+        const double log_share =
+            proposal->components[c].anchor ? log((double)proposal->components[c].tiles) : -INFINITY;
+        SBIP_EACH_LANE(lane) {
+            highest[lane] = densities[c][lane] > highest[lane] ? densities[c][lane] : highest[lane];
+            owner[lane] = densities[c][lane] + log_share > owned[lane] ? c : owner[lane];
+            owned[lane] =
+                densities[c][lane] + log_share > owned[lane] ? densities[c][lane] + log_share : owned[lane];
+        }
+    }
+    SBIP_EACH_LANE(lane) sum[lane] = exp(-highest[lane] > NEGLIGIBLE_LOG ? -highest[lane] : NEGLIGIBLE_LOG);
+    for (size_t c = 0; c < proposal->count; c++) {
+        const double tiles = (double)proposal->components[c].tiles;
+        SBIP_EACH_LANE(lane) {
+            const double below = densities[c][lane] - highest[lane];
+            sum[lane] += tiles * exp(below > NEGLIGIBLE_LOG ? below : NEGLIGIBLE_LOG);
+        }
+    }
+    const double share = SBIP_LANES / (double)sbip_proposal_points(proposal);
+    SBIP_EACH_LANE(lane) log_density[lane] = highest[lane] + log(share * sum[lane]);
+}
+
+/* `source` is the component that drew the tile, whose density is known. */
+static sbip_status weigh_tile(const sbip_proposal *proposal, const sbip_sampler *sampler, size_t source,
+                              double *log_density, size_t *owner, sbip_error *err) {
+    for (size_t c = 0; c < proposal->count; c++)
+        if (c != source)
+            SBIP_TRY(sbip_chart_map(&proposal->components[c].chart, proposal->target, &sampler->chart_space,
+                                    NULL, sampler->tile, sampler->densities[c], err));
+    mix(proposal, sampler->densities, log_density, owner);
+    return SBIP_OK;
+}
+
+sbip_status sbip_proposal_density(const sbip_proposal *proposal, const sbip_sampler *sampler,
+                                  double *log_density, sbip_error *err) {
+    return weigh_tile(proposal, sampler, SIZE_MAX, log_density, sampler->owner, err);
+}
+
+/* The source past the last component is the prior. */
+static sbip_status draw_tile(const sbip_proposal *proposal, sbip_sampler *sampler, size_t source,
+                             uint64_t stream, size_t tile, sbip_error *err) {
+    const size_t d = proposal->target->dimension;
+    sbip_sobol_tile(proposal->sobol, stream, tile, sampler->uniform);
+    if (source < proposal->count)
+        SBIP_TRY(sbip_chart_map(&proposal->components[source].chart, proposal->target, &sampler->chart_space,
+                                sampler->uniform, sampler->tile, sampler->densities[source], err));
+    else
+        for (size_t j = 0; j < d; j++)
+            SBIP_EACH_LANE(lane) sampler->tile[j][lane] = 2 * sampler->uniform[j][lane] - 1;
+    SBIP_TRY(weigh_tile(proposal, sampler, source, sampler->log_weight + sampler->count,
+                        sampler->owner + sampler->count, err));
+    sbip_tile_store(SBIP_LANES, d, sampler->tile, sampler->u + sampler->count * d, d);
+    sampler->count += SBIP_LANES;
+    return SBIP_OK;
+}
+
+static sbip_status finish_block(sbip_target *target, sbip_sampler *sampler, sbip_visitor *visit,
+                                void *context, sbip_error *err) {
+    if (sampler->count == 0) return SBIP_OK;
+    SBIP_TRY(sbip_target_evaluate(target, sampler->count, sampler->u, sampler->rows, err));
+    for (size_t i = 0; i < sampler->count; i++)
+        sampler->log_weight[i] =
+            -sampler->log_weight[i] - sbip_potential(target, sampler->rows + i * sbip_target_width(target));
+    visit(context, sampler);
+    sampler->count = 0;
+    return SBIP_OK;
+}
+
+sbip_status sbip_proposal_draw(const sbip_proposal *proposal, sbip_sampler *sampler, unsigned use,
+                               size_t scramble, size_t first, size_t end, sbip_visitor *visit, void *context,
+                               sbip_error *err) {
+    sampler->count = 0;
+    for (size_t source = 0; source <= proposal->count; source++) {
+        const size_t tiles = source < proposal->count ? proposal->components[source].tiles : 1;
+        const uint64_t stream = sbip_stream(use, scramble * (SBIP_MAX_CHARTS + 1) + source);
+        for (size_t tile = first * tiles; tile < end * tiles; tile++) {
+            SBIP_TRY(draw_tile(proposal, sampler, source, stream, tile, err));
+            if (sampler->count == sampler->capacity)
+                SBIP_TRY(finish_block(proposal->target, sampler, visit, context, err));
+        }
+    }
+    return finish_block(proposal->target, sampler, visit, context, err);
+}
+
+typedef struct {
+    sbip_pool *pool;
+    const sbip_proposal *proposal;
+    sbip_sampler *samplers;
+    unsigned use;
+    size_t first_scramble, filled;
+} filling;
+
+static void keep_block(void *context, const sbip_sampler *block) {
+    filling *f = context;
+    const size_t d = f->proposal->target->dimension, width = sbip_target_width(f->proposal->target);
+    memcpy(f->pool->u + f->filled * d, block->u, block->count * d * sizeof *block->u);
+    memcpy(f->pool->rows + f->filled * width, block->rows, block->count * width * sizeof *block->rows);
+    memcpy(f->pool->log_weight + f->filled, block->log_weight, block->count * sizeof *block->log_weight);
+    memcpy(f->pool->owner + f->filled, block->owner, block->count * sizeof *block->owner);
+    f->filled += block->count;
+}
+
+static sbip_status fill_cycle(void *context, size_t task, sbip_error *err) {
+    filling own = *(const filling *)context;
+    own.filled = task * sbip_proposal_points(own.proposal);
+    return sbip_proposal_draw(own.proposal, &own.samplers[sbip_worker()], own.use, own.first_scramble + task,
+                              0, 1, keep_block, &own, err);
+}
+
+sbip_status sbip_pool_draw(sbip_pool *pool, const sbip_proposal *proposal, sbip_sampler *samplers,
+                           unsigned use, size_t first_scramble, size_t points, sbip_error *err) {
+    const sbip_target *target = proposal->target;
+    const size_t cycle = sbip_proposal_points(proposal), cycles = sbip_max(1, points / cycle),
+                 count = cycles * cycle;
+    pool->count = pool->heaviest = 0;
+    SBIP_RESERVE(&pool->arena, pool->u, count * target->dimension);
+    SBIP_RESERVE(&pool->arena, pool->rows, count * sbip_target_width(target));
+    SBIP_RESERVE(&pool->arena, pool->log_weight, count);
+    SBIP_RESERVE(&pool->arena, pool->owner, count);
+    SBIP_TRY(sbip_arena_check(&pool->arena, "posterior points", err));
+    filling f = {pool, proposal, samplers, use, first_scramble, 0};
+    SBIP_TRY(sbip_parallel(target->job->threads, cycles, fill_cycle, &f, err));
+    pool->count = count;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        if (pool->log_weight[i] > pool->log_weight[pool->heaviest]) pool->heaviest = i;
+    for (size_t i = 0; i < count; i++) sum += exp(pool->log_weight[i] - pool->log_weight[pool->heaviest]);
+    pool->log_mean = pool->log_weight[pool->heaviest] + log(sum / (double)count);
+    return SBIP_OK;
+}

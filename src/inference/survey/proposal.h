@@ -1,0 +1,82 @@
+/* A mixture of charts and the prior, for importance sampling. Every point is weighed against the whole
+ * mixture, so a part of the posterior needs only one component that covers it. */
+#ifndef SBIP_INFERENCE_PROPOSAL_H
+#define SBIP_INFERENCE_PROPOSAL_H
+
+#include "inference/survey/chart.h"
+#include "quadrature/sobol.h"
+
+enum { SBIP_MAX_CHARTS = 64 };
+
+typedef struct {
+    sbip_chart chart;
+    const double *anchor; /* where the chart was linearised from; NULL for a wider twin of the chart before */
+    size_t tiles;         /* in each cycle: a power of 2, as Sobol points need */
+} sbip_component;
+
+/* A cycle is each component's tiles, and one tile from the prior. */
+typedef struct {
+    sbip_arena arena;
+    sbip_target *target;
+    const sbip_sobol *sobol;
+    size_t count;
+    sbip_component components[SBIP_MAX_CHARTS];
+} sbip_proposal;
+
+typedef struct {
+    sbip_chart_style chart;
+    bool centres; /* linearise at the approximate mean, since a mode in a corner of the box is not typical */
+    bool curves, shapes;
+} sbip_style;
+
+/* Appends the chart for an anchor, and with `twin` a wider one, which bounds the weights in the tails. */
+sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, const double *anchor, bool twin,
+                                 sbip_error *err);
+/* About the evaluations that this takes, judged by the first chart. */
+size_t sbip_proposal_append_cost(const sbip_proposal *proposal, sbip_style style);
+
+size_t sbip_proposal_anchors(const sbip_proposal *proposal);
+size_t sbip_proposal_points(const sbip_proposal *proposal); /* in a cycle */
+/* The target's evaluations that a point takes, and the nanoseconds beside them. */
+size_t sbip_proposal_evaluations(const sbip_proposal *proposal);
+double sbip_proposal_overhead(const sbip_proposal *proposal);
+
+/* A thread's space for drawing, and the block that it drew last. */
+typedef struct {
+    size_t capacity, count;
+    double *u, *rows;
+    double *log_weight; /* of exp(-Phi) over the mixture's density */
+    size_t *owner;      /* the anchored component with the most density at each point */
+
+    sbip_chart_space chart_space;
+    sbip_lanes *uniform, *tile, *densities;
+} sbip_sampler;
+
+sbip_status sbip_sampler_init(sbip_sampler *sampler, const sbip_target *target, sbip_arena *arena,
+                              sbip_error *err);
+
+/* The mixture's log density at the sampler's tile, and the owners. Its evaluations are a whole tile's. */
+sbip_status sbip_proposal_density(const sbip_proposal *proposal, const sbip_sampler *sampler,
+                                  double *log_density, sbip_error *err);
+
+typedef void sbip_visitor(void *context, const sbip_sampler *block);
+
+/* Draws the cycles first ... end - 1 of one scramble of the Sobol points, a block at a time. */
+sbip_status sbip_proposal_draw(const sbip_proposal *proposal, sbip_sampler *sampler, unsigned use,
+                               size_t scramble, size_t first, size_t end, sbip_visitor *visit, void *context,
+                               sbip_error *err);
+
+/* Weighted points, kept. Zero is an empty pool. */
+typedef struct {
+    sbip_arena arena;
+    size_t count, heaviest;
+    double *u, *rows, *log_weight;
+    size_t *owner;
+    double log_mean; /* of the weights: an estimate of log Z */
+} sbip_pool;
+
+/* Replaces the pool by whole cycles of about `points` points. `samplers` has one for each thread. */
+sbip_status sbip_pool_draw(sbip_pool *pool, const sbip_proposal *proposal, sbip_sampler *samplers,
+                           unsigned use, size_t first_scramble, size_t points, sbip_error *err);
+
+#endif

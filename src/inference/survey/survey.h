@@ -1,0 +1,41 @@
+/* What is learnt of a posterior before integrating it: its modes, and a proposal that covers them. */
+#ifndef SBIP_INFERENCE_SURVEY_H
+#define SBIP_INFERENCE_SURVEY_H
+
+#include "inference/target/estimate.h"
+#include "inference/survey/modes.h"
+#include "inference/survey/proposal.h"
+
+typedef struct {
+    sbip_arena arena;
+    sbip_target *target;
+    sbip_modes modes;   /* none without data */
+    sbip_layout layout; /* centred on the best mode, or on the pilot's mean once there is one */
+
+    bool is_fitted;
+    sbip_style style;
+    sbip_proposal proposal;
+    sbip_pool pilot;
+    sbip_sampler *samplers; /* one for each thread */
+    /* When the search ended while it still found new parts of the posterior: the last one's share of the
+     * mass, and the weight that its points had, in means. Others like it may remain. */
+    double missed_mass, missed_weight;
+} sbip_survey;
+
+/* Searches for the modes once. It must not move, and needs sbip_survey_free even after a failure. */
+sbip_status sbip_survey_init(sbip_survey *survey, sbip_target *target, sbip_error *err);
+void sbip_survey_free(sbip_survey *survey);
+
+/* Fits the proposal, unless that is done. Without data, it is the prior alone. */
+sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err);
+
+/* Adds a chart at a point where the proposal proved too thin, if there is room. */
+sbip_status sbip_survey_reinforce(sbip_survey *survey, const double *u, bool *changed, sbip_error *err);
+
+/* The pilot's statistics, with no errors. */
+sbip_status sbip_survey_estimate(const sbip_survey *survey, sbip_estimate *estimate, sbip_error *err);
+
+/* log of E_posterior[exp(-Phi)] / Z: 0 for the prior, and the more the smaller the posterior's volume. */
+double sbip_survey_concentration(const sbip_survey *survey);
+
+#endif

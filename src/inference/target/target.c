@@ -1,0 +1,83 @@
+#include "inference/target/target.h"
+
+#include <string.h>
+
+#include "core/vector.h"
+
+#define SPARE_NANOSECONDS 2e8
+#define DIFFERENCE_STEP 0x1p-24
+/* Keeps squares and sums of potentials finite. Any density this small is zero. */
+#define LARGEST_POTENTIAL 1e300
+
+enum { MOST_SPARE = 1 << 18, LEAST_SPARE = 64, BLOCK_VALUES = 1 << 14, MOST_TILES = 8 };
+
+size_t sbip_target_remaining(const sbip_target *target) {
+    return target->allowance - sbip_min(target->spent, target->allowance);
+}
+
+sbip_status sbip_target_spend(sbip_target *target, size_t count, sbip_error *err) {
+    SBIP_TRY(sbip_evaluator_poll(&target->job->evaluator, err));
+    if (count > sbip_target_remaining(target))
+        return sbip_fail(err, SBIP_NOT_CONVERGED, "the budget of %zu solves is spent",
+                         target->job->settings->max_solves);
+    target->spent += count;
+    return SBIP_OK;
+}
+
+sbip_status sbip_target_evaluate(void *user, size_t count, const double *y, double *f, sbip_error *err) {
+    sbip_target *target = user;
+    SBIP_TRY(sbip_target_spend(target, count, err));
+    return target->evaluate(target->user, count, y, f, err);
+}
+
+size_t sbip_target_spare(const sbip_target *target) {
+    const size_t affordable =
+        sbip_max(LEAST_SPARE, (size_t)fmin(SPARE_NANOSECONDS / target->cost, MOST_SPARE));
+    return sbip_min(affordable, sbip_target_remaining(target) / 8);
+}
+
+size_t sbip_target_block(const sbip_target *target) {
+    const size_t tiles = BLOCK_VALUES / SBIP_LANES / (target->dimension + sbip_target_width(target));
+    return SBIP_LANES * sbip_min(sbip_max(tiles, 1), MOST_TILES);
+}
+
+double sbip_potential(const sbip_target *target, const double *row) {
+    double square = 0;
+    for (size_t k = 0; k < target->residuals; k++) square += row[k] * row[k];
+    return square < LARGEST_POTENTIAL ? square / 2 : LARGEST_POTENTIAL;
+}
+
+/* One-sided differences, toward the middle of the box. */
+static sbip_status differences(sbip_target *target, const double *u, const double *r, double *jacobian,
+                               sbip_arena *arena, sbip_error *err) {
+    const size_t d = target->dimension, width = sbip_target_width(target);
+    const size_t block = sbip_min(d, sbip_target_block(target));
+    double *points = sbip_take(arena, block * d, sizeof *points),
+           *rows = sbip_take(arena, block * width, sizeof *rows);
+    SBIP_TRY(sbip_arena_check(arena, "a Jacobian", err));
+    for (size_t first = 0; first < d; first += block) {
+        const size_t count = sbip_min(block, d - first);
+        for (size_t i = 0; i < count; i++) {
+            memcpy(points + i * d, u, d * sizeof *u);
+            points[i * d + first + i] -= copysign(DIFFERENCE_STEP, u[first + i]);
+        }
+        SBIP_TRY(sbip_target_evaluate(target, count, points, rows, err));
+        for (size_t i = 0; i < count; i++)
+            for (size_t k = 0; k < target->residuals; k++)
+                jacobian[k * d + first + i] =
+                    (rows[i * width + k] - r[k]) / (points[i * d + first + i] - u[first + i]);
+    }
+    return SBIP_OK;
+}
+
+sbip_status sbip_target_jacobian(sbip_target *target, const double *u, const double *r, double *jacobian,
+                                 sbip_error *err) {
+    if (target->differentiate) {
+        SBIP_TRY(sbip_target_spend(target, 1, err));
+        return target->differentiate(target->user, u, jacobian, err);
+    }
+    sbip_arena arena = {0};
+    const sbip_status status = differences(target, u, r, jacobian, &arena, err);
+    sbip_arena_free(&arena);
+    return status;
+}
