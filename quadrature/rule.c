@@ -96,7 +96,7 @@ static sbip_status add_level(sbip_rule *rule, sbip_arena *arena, sbip_error *err
     SBIP_RESERVE(arena, rule->nodes, node_count);
     SBIP_TRY(sbip_arena_check(arena, "a rule", err));
     SBIP_TRY(type->compute(rule, l, x, level.w, err));
-    if (rule->has_transforms || type->interpolatory) SBIP_TRY(approximate(rule, x, &level, arena, err));
+    if (level.transform || type->interpolatory) SBIP_TRY(approximate(rule, x, &level, arena, err));
     memcpy(rule->nodes + level.own_first, x + level.size - level.own_count, level.own_count * sizeof *x);
     sbip_release(arena, x);
 
