@@ -27,6 +27,9 @@ sbip_status sbip_adaptive_init(sbip_adaptive *adaptive, const sbip_integrand *in
     SBIP_TAKE(arena, adaptive->integral, integrand->outputs);
     SBIP_TAKE(arena, adaptive->rms, integrand->outputs);
     SBIP_TAKE(arena, adaptive->scale, integrand->outputs);
+    /* Only a plain integral under a symmetric measure can do without the odd part of an axis. */
+    if (strategy->goal == SBIP_INTEGRAL && !integrand->has_density && !integrand->bells)
+        adaptive->forecast.tail = sbip_tail_of(integrand->dimension, strategy->seed);
     adaptive->next_audit = (size_t)16 * (integrand->dimension + LEAST_AUDIT);
     return sbip_sobol_init(&adaptive->sobol, integrand->dimension, strategy->seed, arena, err);
 }
@@ -91,8 +94,12 @@ static size_t room_left(const sbip_adaptive *a, size_t evaluations) {
 static sbip_status add_batch(sbip_adaptive *a, double enough, size_t room, bool *grew, sbip_error *err) {
     const size_t before = a->sum.solved;
     const size_t wanted = sbip_max(LEAST_BATCH, before / BATCHES_PER_DOUBLING);
+    sbip_tail *tail = &a->forecast.tail;
+    const size_t unexplored = tail->count, tested = tail->tested;
     SBIP_TRY(sbip_forecast_plan(&a->forecast, &a->sum, wanted, room, enough / a->drift, err));
-    *grew = a->sum.nodes.count > before;
+    const size_t planned = a->sum.nodes.count - before;
+    SBIP_TRY(sbip_tail_test(tail, &a->sum, room - planned, err));
+    *grew = planned > 0 || tail->count != unexplored || tail->tested != tested;
     if (!*grew) return SBIP_OK;
     SBIP_TRY(sbip_smolyak_update(&a->sum, err));
     return rescale(a, err);

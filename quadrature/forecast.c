@@ -25,7 +25,8 @@ typedef struct sbip_ranked {
     size_t dimension;
 } ranked;
 
-/* One step from an index: along one of its pairs, or into the new dimension of a given rank. */
+/* One step from an index: along one of its pairs, or into the new dimension of a given rank. The step
+ * from index 0 explores more of the tail. */
 typedef struct sbip_candidate {
     double worth, weight;
     double likely_share; /* of the weight */
@@ -49,9 +50,13 @@ static double unweigh(const sbip_forecast *forecast, double weight) {
 
 static double ratio(double size, double before) { return size < before ? size / before : 1; }
 
-static double opening_weight(const sbip_forecast *forecast, size_t order, size_t dimension) {
-    const double factor = forecast->coupling[order] * forecast->axis_size[dimension];
+static double coupled_weight(const sbip_forecast *forecast, size_t order, double size) {
+    const double factor = forecast->coupling[order] * size;
     return weigh(forecast, factor < 1 ? factor : 1);
+}
+
+static double opening_weight(const sbip_forecast *forecast, size_t order, size_t dimension) {
+    return coupled_weight(forecast, order, forecast->axis_size[dimension]);
 }
 
 static int by_falling_size(const void *left, const void *right) {
@@ -60,12 +65,12 @@ static int by_falling_size(const void *left, const void *right) {
     return a->dimension < b->dimension ? -1 : 1;
 }
 
-/* False while some axis has no term. */
+/* False while some axis before the tail has no term. */
 static bool rank_axes(sbip_forecast *forecast, const sbip_smolyak *sum) {
     for (size_t j = 0; j < sum->integrand.dimension; j++) {
         const size_t axis = sbip_smolyak_axis(sum, sbip_pair_of(j, 1));
-        if (axis == SBIP_NO_KEY) return false;
-        forecast->axis_size[j] = sizes(forecast, sum)[axis];
+        if (axis == SBIP_NO_KEY && j + forecast->tail.count < sum->integrand.dimension) return false;
+        forecast->axis_size[j] = axis == SBIP_NO_KEY ? 0 : sizes(forecast, sum)[axis];
         forecast->ranked[j] = (ranked){forecast->axis_size[j], j};
     }
     qsort(forecast->ranked, sum->integrand.dimension, sizeof *forecast->ranked, by_falling_size);
@@ -185,9 +190,25 @@ static void mark_steps(sbip_forecast *forecast, const sbip_smolyak *sum) {
     }
 }
 
+/* Lists the tail, and returns its weight: that of one axis with all its interactions. */
+static double list_tail(sbip_forecast *forecast, const sbip_smolyak *sum) {
+    const sbip_tail *tail = &forecast->tail;
+    const sbip_tail_sizes measured = sbip_tail_measure(tail, sum);
+    const double size = forecast->goal == SBIP_INTEGRAL ? measured.integral : measured.function;
+    if (!(size > 0)) return 0;
+    double weight = weigh(forecast, size);
+    for (size_t i = 1; i < sum->summed; i++)
+        weight += weigh(forecast, sizes(forecast, sum)[i]) *
+                  coupled_weight(forecast, sbip_keys_order(&sum->indices, i) + 1, size);
+    const size_t axes = tail->count - sbip_tail_next_count(tail, sum->integrand.dimension);
+    forecast->heap[forecast->candidates++] = (candidate){weight / (double)(2 * axes), weight, 1, 0, 0, false};
+    return weight;
+}
+
 /* A term of order k is predicted by each of its k parents, so each counts for 1 / k of it. */
 static void list_candidates(sbip_forecast *forecast, const sbip_smolyak *sum) {
-    double all_openings[SBIP_MAX_ORDER + 2] = {0}, total = 0, unreachable = 0, caution = 0;
+    double all_openings[SBIP_MAX_ORDER + 2] = {0}, total = list_tail(forecast, sum), unreachable = 0,
+                                         caution = 0;
     for (size_t i = 1; i < sum->summed; i++) {
         sbip_key index;
         sbip_keys_get(&sum->indices, i, &index);
@@ -246,14 +267,22 @@ sbip_status sbip_forecast_make(sbip_forecast *forecast, sbip_smolyak *sum, sbip_
     return SBIP_OK;
 }
 
-static sbip_status plan_axes(sbip_smolyak *sum, size_t room, sbip_error *err) {
+/* Plans the centre and all axes but the last `left`, and shortens the tail as far as the room allows. */
+static sbip_status plan_axes(sbip_tail *tail, sbip_smolyak *sum, size_t left, size_t room, sbip_error *err) {
     const size_t limit = sum->nodes.count + room;
     bool planned;
     SBIP_TRY(sbip_smolyak_plan(sum, &(sbip_key){0}, room, &planned, err));
-    for (size_t j = 0; j < sum->integrand.dimension; j++)
-        SBIP_TRY(sbip_smolyak_plan(sum, &(sbip_key){1, {sbip_pair_of(j, 1)}}, limit - sum->nodes.count,
-                                   &planned, err));
+    for (size_t j = 0; j + left < sum->integrand.dimension; j++) {
+        const sbip_pair pair = sbip_pair_of(j, 1);
+        SBIP_TRY(sbip_smolyak_plan(sum, &(sbip_key){1, {pair}}, limit - sum->nodes.count, &planned, err));
+        if (sbip_smolyak_axis(sum, pair) == SBIP_NO_KEY) break;
+        tail->count = sbip_min(tail->count, sum->integrand.dimension - j - 1);
+    }
     return SBIP_OK;
+}
+
+static sbip_status explore_tail(sbip_tail *tail, sbip_smolyak *sum, size_t room, sbip_error *err) {
+    return plan_axes(tail, sum, sbip_tail_next_count(tail, sum->integrand.dimension), room, err);
 }
 
 /* Takes the best candidate off the heap, and gives its index; false if that is no new index. One that opens
@@ -277,7 +306,8 @@ static bool pop(sbip_forecast *forecast, const sbip_smolyak *sum, sbip_key *inde
 
 sbip_status sbip_forecast_plan(sbip_forecast *forecast, sbip_smolyak *sum, size_t wanted, size_t room,
                                double enough, sbip_error *err) {
-    if (isinf(forecast->error)) return plan_axes(sum, room, err);
+    sbip_tail *tail = &forecast->tail;
+    if (isinf(forecast->error)) return plan_axes(tail, sum, tail->tested ? 0 : tail->count, room, err);
     const bool is_bold =
         ++forecast->batches % CAUTIOUS_TURN != 0 && forecast->likely > NEAR_THE_GOAL * enough;
     for (size_t at = 0; is_bold && at < forecast->candidates; at++)
@@ -291,6 +321,10 @@ sbip_status sbip_forecast_plan(sbip_forecast *forecast, sbip_smolyak *sum, size_
         if (spent &&
             (spent >= wanted || best.worth < least_worth || unweigh(forecast, fmax(rest, 0)) < enough))
             break;
+        if (best.index == 0) {
+            SBIP_TRY(explore_tail(tail, sum, room - spent, err));
+            break;
+        }
         sbip_key index;
         if (!pop(forecast, sum, &index) || sbip_keys_find(&sum->indices, &index) != SBIP_NO_KEY) continue;
         bool planned;

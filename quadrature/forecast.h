@@ -3,16 +3,18 @@
 #ifndef SBIP_QUADRATURE_FORECAST_H
 #define SBIP_QUADRATURE_FORECAST_H
 
-#include "quadrature/smolyak.h"
+#include "quadrature/tail.h"
 
 typedef enum { SBIP_INTEGRAL, SBIP_FUNCTION } sbip_goal;
 
 /* Zero is an empty forecast. Its memory is the sum's. */
 typedef struct {
     sbip_goal goal;
-    double error;       /* in the scaled outputs; infinite while an axis is unexplored */
+    double error;       /* in the scaled outputs; infinite while an axis is untested */
     double unreachable; /* the part of it past the rules' highest levels */
     double likely;      /* the error if every axis converges as those that have been refined do */
+
+    sbip_tail tail; /* its owner tests it after each batch */
 
     double coupling[SBIP_MAX_ORDER + 2]; /* by order */
     double second_rate;         /* from level 1 to level 2, on the last of the leading axes that have both */

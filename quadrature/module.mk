@@ -16,7 +16,8 @@ libinternal_la_SOURCES += \
     quadrature/rules/gauss_patterson.c \
     quadrature/rules/leja.c \
     quadrature/smolyak.c quadrature/smolyak.h \
-    quadrature/sobol.c quadrature/sobol.h
+    quadrature/sobol.c quadrature/sobol.h \
+    quadrature/tail.c quadrature/tail.h
 
 nodist_libinternal_la_SOURCES = sobol-table.c
 CLEANFILES += sobol-table.c

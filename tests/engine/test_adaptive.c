@@ -127,12 +127,33 @@ static void every_rule_meets_every_tolerance(void **state) {
                     mean_of_decaying(4));
 }
 
-static void ten_thousand_dimensions_take_little_more_than_their_axes(void **state) {
+static void weak_axes_need_no_nodes_of_their_own(void **state) {
     (void)state;
     const size_t evaluations =
         assert_integral((scalar){SBIP_MAX_DIMENSION, decaying}, (sbip_options){.tolerance = 1e-6},
                         mean_of_decaying(SBIP_MAX_DIMENSION));
-    assert_in_range(evaluations, 2 * SBIP_MAX_DIMENSION, 4 * SBIP_MAX_DIMENSION);
+    assert_in_range(evaluations, 1, SBIP_MAX_DIMENSION / 2);
+}
+
+static double strong_last(size_t dimension, const double *y) {
+    return decaying(dimension - 1, y) * exp(y[dimension - 1]);
+}
+static double faint_last(size_t dimension, const double *y) {
+    return decaying(dimension, y) + 1e-5 * pow(y[dimension - 1], 2);
+}
+/* The last two parameters cancel at the nodes of Clenshaw and Curtis's first level. */
+static double cancelling(size_t dimension, const double *y) {
+    return decaying(4, y) + pow(y[dimension - 2], 2) - pow(y[dimension - 1], 4);
+}
+
+static void a_parameter_that_matters_is_found_in_the_tail(void **state) {
+    (void)state;
+    assert_integral((scalar){500, strong_last}, (sbip_options){.tolerance = 1e-6},
+                    mean_of_decaying(499) * sinh(1));
+    assert_integral((scalar){500, faint_last}, (sbip_options){.tolerance = 1e-6},
+                    mean_of_decaying(500) + 1e-5 / 3);
+    assert_integral((scalar){500, cancelling}, (sbip_options){.tolerance = 1e-6, .rule = "clenshaw-curtis"},
+                    mean_of_decaying(4) + 1.0 / 3 - 1.0 / 5);
 }
 
 /* The relative errors of the plain sum and of the extrapolated one, on a budget that ends the run. */
@@ -157,7 +178,7 @@ static errors errors_on_budget(scalar s, size_t evaluations, double exact) {
     return found;
 }
 
-/* The axes take 201 nodes, and their second levels, which are nearly all negligible, would take 400 more. */
+/* Nearly all second levels of the axes are negligible, and would take 400 nodes. */
 static void a_small_budget_goes_to_the_likely_terms(void **state) {
     (void)state;
     assert_true(errors_on_budget((scalar){100, decaying}, 600, mean_of_decaying(100)).plain < 1e-8);
@@ -287,7 +308,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_index_sets_keep_their_promises),
         cmocka_unit_test(every_rule_meets_every_tolerance),
-        cmocka_unit_test(ten_thousand_dimensions_take_little_more_than_their_axes),
+        cmocka_unit_test(weak_axes_need_no_nodes_of_their_own),
+        cmocka_unit_test(a_parameter_that_matters_is_found_in_the_tail),
         cmocka_unit_test(a_small_budget_goes_to_the_likely_terms),
         cmocka_unit_test(extrapolation_gains_a_digit_on_terms_of_either_sign),
         cmocka_unit_test(a_law_that_has_missed_is_not_extrapolated),
