@@ -35,9 +35,16 @@ static sbip_status make_lobatto(sbip_cell_rule *rule, sbip_error *err) {
     return SBIP_OK;
 }
 
+/* A high order pays at a tight tolerance, as long as the budget still buys many cells. */
+static size_t nodes_a_side(const sbip_target *target) {
+    if (target->dimension <= 2) return SBIP_MAX_CELL_NODES;
+    if (target->job->settings->tolerance > 2e-4) return 9;
+    return target->dimension == 3 ? SBIP_MAX_CELL_NODES : 11;
+}
+
 sbip_status sbip_cell_rule_init(sbip_cell_rule *rule, sbip_target *target, const sbip_layout *layout,
                                 sbip_arena *arena, sbip_error *err) {
-    const size_t d = target->dimension, n = d <= 2 ? SBIP_MAX_CELL_NODES : 9,
+    const size_t d = target->dimension, n = nodes_a_side(target),
                  points = (size_t)lround(pow((double)n, (double)d));
     *rule = (sbip_cell_rule){
         .target = target, .layout = layout, .nodes = n, .points = points, .integrands = 1 + 2 * target->qois};

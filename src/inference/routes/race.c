@@ -101,6 +101,10 @@ static bool is_beaten(const race *r, const runner *one) {
     return one->route->is_steady && one->instalments > 2 && strain(r, one, 0.25) > 4;
 }
 
+static size_t first_instalment(const sbip_target *target) {
+    return sbip_max(sbip_target_spare(target) / 8, 16 * (target->dimension + 16));
+}
+
 static runner *next_runner(race *r) {
     if (sbip_target_remaining(r->target) == 0) return NULL;
     runner *leader = NULL, *last = NULL;
@@ -114,7 +118,9 @@ static runner *next_runner(race *r) {
     if (!leader) return last;
     const double needed = growth(r, leader, 0) * time_of(r, leader), share = strain(r, leader, 0);
     const bool has_no_slack = share > 0.5 && share <= 1;
-    const bool is_worth_a_turn = needed > 4 * (last->state ? time_of(r, last) : time);
+    const double entry =
+        (double)first_instalment(r->target) * (r->target->cost + last->route->usual_overhead);
+    const bool is_worth_a_turn = needed > 4 * (last->state ? time_of(r, last) : entry);
     if (!has_no_slack && is_worth_a_turn && LAGGING_SHARE * time_of(r, last) < time) return last;
     if (strain(r, leader, 0.25) <= 2) return leader;
     if (time < FAIR_TRY) return last;
@@ -136,8 +142,7 @@ static sbip_status run_instalment(race *r, runner *one, sbip_estimate *best, sbi
         SBIP_TRY(sbip_estimate_init(&one->estimate, target, &r->arena, err));
         SBIP_TRY(one->route->open(one->state, r->survey, err));
     }
-    const size_t first = sbip_max(sbip_target_spare(target) / 8, 16 * (target->dimension + 16)),
-                 before = target->spent;
+    const size_t first = first_instalment(target), before = target->spent;
     const size_t allowance =
         sbip_min(sbip_max(first, (size_t)(1.5 * one->spent)), sbip_target_remaining(target));
     const sbip_status status =

@@ -10,11 +10,12 @@ typedef struct {
 } sbip_standing;
 
 typedef struct {
-    const char *stage;  /* for the progress line */
-    double usual_rate;  /* of the error's fall with the evaluations, until one is measured */
-    double lowest_rate; /* that the route is sure to reach in the end */
-    double promising; /* an error that shows the route to be under way */
- bool is_steady;     /* it keeps to its rate, and does not converge suddenly */
+    const char *stage;     /* for the progress line */
+    double usual_rate;     /* of the error's fall with the evaluations, until one is measured */
+    double lowest_rate;    /* that the route is sure to reach in the end */
+    double usual_overhead; /* nanoseconds for each point, until the route has its own count */
+    double promising;      /* an error that shows the route to be under way */
+    bool is_steady;        /* it keeps to its rate, and does not converge suddenly */
     size_t state_size;
     /* The state starts as zero. `close` is called even if `open` fails. */
     sbip_status (*open)(void *state, sbip_survey *survey, sbip_error *err);

@@ -127,6 +127,7 @@ const sbip_route sbip_mapped_grid_route = {
     .stage = "refining a sparse grid on the posterior",
     .usual_rate = 1.5,
     .lowest_rate = 0.2,
+    .usual_overhead = 8000,
     .promising = 0.05,
     .state_size = sizeof(mapped_grid),
     .open = open_route,

@@ -205,6 +205,7 @@ const sbip_route sbip_sobol_route = {
     .stage = "integrating on Sobol points",
     .usual_rate = 0.7,
     .lowest_rate = 0.5,
+    .usual_overhead = 100,
     .promising = 1,
     .is_steady = true,
     .state_size = sizeof(sampling),

@@ -88,6 +88,7 @@ const sbip_route sbip_sparse_grid_route = {
     .stage = "refining a sparse grid",
     .usual_rate = 1,
     .lowest_rate = 0.2,
+    .usual_overhead = 3000,
     .promising = 1,
     .state_size = sizeof(plain_grid),
     .open = open_route,

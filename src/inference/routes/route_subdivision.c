@@ -15,6 +15,8 @@
 #define CUT_RANGE 0.2
 #define WALK 1.5
 #define DRIFT 0.02
+/* A weak kink can hide under a smooth cell's top coefficients, and cause up to this share of its bound. */
+#define TRUSTED_SHARPENING 0.2
 /* A rough cell's neighbours are at most this many times as wide, so that they see a feature that runs on. */
 #define GRADING 4.0
 
@@ -126,7 +128,7 @@ static void bound_leaf(subdivision *s, size_t i, const sbip_estimate *estimate, 
     branch *leaf = &s->tree[i];
     const size_t d = s->layout.parameters, n = s->layout.count, qois = s->target->qois;
     const double *errors = s->errors + i * s->rule.integrands;
-    const double share = (sharpens ? leaf->cell.sharpening : 1) *
+    const double share = fmax(leaf->cell.sharpening, sharpens ? 0 : TRUSTED_SHARPENING) *
                          exp(fmin(leaf->cell.error_shift - s->total.shift, 100)) / s->total.sums[0];
     s->own[0] = share * errors[0];
     s->scale[0] = 1;
@@ -283,6 +285,7 @@ const sbip_route sbip_subdivision_route = {
     .stage = "subdividing the box",
     .usual_rate = 1.5,
     .lowest_rate = 0.3,
+    .usual_overhead = 100,
     .promising = 1,
     .state_size = sizeof(subdivision),
     .open = open_route,

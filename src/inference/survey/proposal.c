@@ -8,7 +8,8 @@
 #define NEGLIGIBLE_LOG (-100.0)
 #define TWIN_WIDENING 6.0
 
-enum { CENTRING_ROUNDS = 2 };
+/* In many dimensions, a wider normal shares too few points with the posterior to guard its tails. */
+enum { MOST_WITH_TWIN = 12, CENTRING_ROUNDS = 2 };
 
 size_t sbip_proposal_anchors(const sbip_proposal *proposal) {
     size_t anchors = 0;
@@ -58,7 +59,7 @@ sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, cons
     if (style.shapes && 2 * sbip_chart_shaping_cost(&component->chart) <= sbip_target_remaining(target))
         SBIP_TRY(sbip_chart_learn_shapes(&component->chart, target, &proposal->arena, err));
     proposal->count++;
-    if (!twin || style.chart.corrections) return SBIP_OK;
+    if (!twin || style.chart.corrections || target->dimension > MOST_WITH_TWIN) return SBIP_OK;
     style.chart.widening *= TWIN_WIDENING;
     component[1] = (sbip_component){.tiles = 1};
     SBIP_TRY(sbip_chart_make(&component[1].chart, &model, target, style.chart, &proposal->arena, err));

@@ -42,26 +42,26 @@ bool sbip_shape_finish(sbip_shape *shape) {
             variance += (shape->below[k] - shape->below[k - 1]) *
                         ((shape->density[k] + shape->density[k - 1]) / 2 - 1);
     }
+    for (size_t k = 0; k + 1 < SBIP_KNOTS; k++)
+        shape->slope[k] = (shape->density[k + 1] - shape->density[k]) / (shape->knot[k + 1] - shape->knot[k]);
     return variance > LEAST_VARIANCE;
 }
 
-/* The last entry of a rising table that is not above x, short of the end. */
-SBIP_INLINE size_t interval_of(const double *table, double x) {
-    size_t k = 0;
-    for (size_t step = SBIP_KNOTS / 2; step > 0; step /= 2) k += table[k + step] <= x ? step : 0;
-    return k < SBIP_KNOTS - 1 ? k : SBIP_KNOTS - 2;
-}
-
-SBIP_INLINE double slope_of(const sbip_shape *shape, size_t k) {
-    return (shape->density[k + 1] - shape->density[k]) / (shape->knot[k + 1] - shape->knot[k]);
+/* For each lane, the last entry of a rising table that is not above x, short of the end. Counting is faster
+ * than a bisection, whose loads do not vectorise. */
+SBIP_INLINE void find_intervals(const double *table, const double *x, size_t *k) {
+    SBIP_EACH_LANE(lane) k[lane] = 0;
+    for (size_t i = 1; i + 1 < SBIP_KNOTS; i++) SBIP_EACH_LANE(lane) k[lane] += table[i] <= x[lane];
 }
 
 SBIP_KERNEL static void draw(const sbip_shape *shape, const double *uniform, double *t, double *log_density) {
     sbip_lanes density;
+    size_t intervals[SBIP_LANES];
+    find_intervals(shape->below, uniform, intervals);
     SBIP_EACH_LANE(lane) {
-        const size_t k = interval_of(shape->below, uniform[lane]);
+        const size_t k = intervals[lane];
         const double rest = uniform[lane] - shape->below[k], start = shape->density[k];
-        density[lane] = sqrt(fabs(start * start + 2 * slope_of(shape, k) * rest));
+        density[lane] = sqrt(fabs(start * start + 2 * shape->slope[k] * rest));
         const double place = shape->knot[k] + 2 * rest / (start + density[lane]);
         t[lane] = place < MARGIN ? MARGIN : place > 1 - MARGIN ? 1 - MARGIN : place;
     }
@@ -70,10 +70,12 @@ SBIP_KERNEL static void draw(const sbip_shape *shape, const double *uniform, dou
 
 SBIP_KERNEL static void weigh(const sbip_shape *shape, const double *t, double *log_density) {
     sbip_lanes density;
+    size_t intervals[SBIP_LANES];
+    find_intervals(shape->knot, t, intervals);
     SBIP_EACH_LANE(lane) {
         const double place = t[lane] < 0 ? 0 : t[lane] > 1 ? 1 : t[lane];
-        const size_t k = interval_of(shape->knot, place);
-        density[lane] = fabs(shape->density[k] + slope_of(shape, k) * (place - shape->knot[k]));
+        const size_t k = intervals[lane];
+        density[lane] = fabs(shape->density[k] + shape->slope[k] * (place - shape->knot[k]));
     }
     SBIP_EACH_LANE(lane) log_density[lane] += log(density[lane]);
 }

@@ -11,7 +11,7 @@
 enum { SBIP_KNOTS = 2 * SBIP_LANES };
 
 typedef struct {
-    double knot[SBIP_KNOTS], density[SBIP_KNOTS];
+    double knot[SBIP_KNOTS], density[SBIP_KNOTS], slope[SBIP_KNOTS];
     double below[SBIP_KNOTS]; /* the mass up to each knot */
 } sbip_shape;
 
