@@ -136,7 +136,7 @@ static size_t audit_limit(const sbip_adaptive *a) {
     const sbip_integrand *f = &a->sum.integrand;
     const double work = audit_work(a);
     const size_t spare = sbip_min(a->strategy.spare, (size_t)(AUDIT_WORK / work));
-    const size_t earned = sbip_min(a->sum.solved, (size_t)(16 * AUDIT_WORK / work));
+    const size_t earned = sbip_min(a->sum.solved, (size_t)(4 * AUDIT_WORK / work));
     return sbip_max(LEAST_AUDIT,
                     sbip_min(sbip_max(spare, earned), MAX_AUDIT_VALUES / (f->dimension + f->outputs)));
 }

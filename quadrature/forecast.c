@@ -14,6 +14,8 @@
 #define LEAST_WORTH 1e-3
 /* Off its axis, a dimension may converge this many times more slowly. */
 #define OFF_AXIS 4.0
+/* After a level of a rule, a kink leaves an error of up to about this share of that level's L2 norm. */
+#define KINK_SHARE (1.0 / 16)
 /* Within this factor of the goal, the cautious terms are due anyway. */
 #define NEAR_THE_GOAL 8.0
 
@@ -29,7 +31,7 @@ typedef struct sbip_ranked {
  * from index 0 explores more of the tail. */
 typedef struct sbip_candidate {
     double worth, weight;
-    double likely_share; /* of the weight */
+    double likely_share, smooth_share; /* of the weight: without any caution, and without that for kinks */
     uint32_t index;
     uint16_t step;
     bool opens;
@@ -141,6 +143,17 @@ static double continuation(const sbip_forecast *forecast, const sbip_smolyak *su
     return fmax(size[index] * rate, size[parent] * earlier * earlier);
 }
 
+/* Any axis may hold a weak kink, under a smooth part or between its nodes, and no rate so far would show it.
+ * So an axis counts as finished only once its last term is small as a function, not just as an integral. */
+static double hidden_kink(const sbip_forecast *forecast, const sbip_smolyak *sum, size_t index,
+                          size_t place) {
+    const sbip_pair pair = sbip_keys_pairs(&sum->indices, index)[place];
+    const bool may_hide_kink = forecast->goal == SBIP_INTEGRAL &&
+                               sbip_keys_order(&sum->indices, index) == 1 &&
+                               sbip_pair_value(pair) < sum->rule[sbip_pair_dimension(pair)]->max_level;
+    return may_hide_kink ? KINK_SHARE * sum->function_size[index] : 0;
+}
+
 static void learn_second_rate(sbip_forecast *forecast, const sbip_smolyak *sum) {
     forecast->second_rate = 1;
     for (size_t rank = 0; rank < sum->integrand.dimension; rank++) {
@@ -191,7 +204,7 @@ static void mark_steps(sbip_forecast *forecast, const sbip_smolyak *sum) {
 }
 
 /* Lists the tail, and returns its weight: that of one axis with all its interactions. */
-static double list_tail(sbip_forecast *forecast, const sbip_smolyak *sum) {
+static double list_tail(sbip_forecast *forecast, const sbip_smolyak *sum, double *caution) {
     const sbip_tail *tail = &forecast->tail;
     const sbip_tail_sizes measured = sbip_tail_measure(tail, sum);
     const double size = forecast->goal == SBIP_INTEGRAL ? measured.integral : measured.function;
@@ -201,14 +214,18 @@ static double list_tail(sbip_forecast *forecast, const sbip_smolyak *sum) {
         weight += weigh(forecast, sizes(forecast, sum)[i]) *
                   coupled_weight(forecast, sbip_keys_order(&sum->indices, i) + 1, size);
     const size_t axes = tail->count - sbip_tail_next_count(tail, sum->integrand.dimension);
-    forecast->heap[forecast->candidates++] = (candidate){weight / (double)(2 * axes), weight, 1, 0, 0, false};
+    const double likely = weight;
+    if (forecast->goal == SBIP_INTEGRAL) weight = fmax(weight, KINK_SHARE * measured.function);
+    *caution += weight - likely;
+    forecast->heap[forecast->candidates++] =
+        (candidate){weight / (double)(2 * axes), weight, likely / weight, likely / weight, 0, 0, false};
     return weight;
 }
 
 /* A term of order k is predicted by each of its k parents, so each counts for 1 / k of it. */
 static void list_candidates(sbip_forecast *forecast, const sbip_smolyak *sum) {
-    double all_openings[SBIP_MAX_ORDER + 2] = {0}, total = list_tail(forecast, sum), unreachable = 0,
-                                         caution = 0;
+    double all_openings[SBIP_MAX_ORDER + 2] = {0}, unreachable = 0, caution = 0;
+    double total = list_tail(forecast, sum, &caution);
     for (size_t i = 1; i < sum->summed; i++) {
         sbip_key index;
         sbip_keys_get(&sum->indices, i, &index);
@@ -217,17 +234,19 @@ static void list_candidates(sbip_forecast *forecast, const sbip_smolyak *sum) {
             if (forecast->continued[sum->indices.start[i] + a]) continue;
             const sbip_rule *rule = sum->rule[sbip_pair_dimension(index.pair[a])];
             const unsigned level = sbip_pair_value(index.pair[a]);
-            const double weight = weigh(forecast, continuation(forecast, sum, i, a));
+            const double smooth = weigh(forecast, continuation(forecast, sum, i, a));
+            const double weight = fmax(smooth, hidden_kink(forecast, sum, i, a));
             const double nodes = block * (double)sbip_rule_new_nodes(rule->type, level + 1) /
                                  (double)rule->levels[level].own_count;
             total += weight / (double)index.order;
-            const double likely = fmin(weight, likely_continuation(forecast, sum, i, a));
+            const double likely = fmin(smooth, likely_continuation(forecast, sum, i, a));
             caution += (weight - likely) / (double)index.order;
             if (level == rule->max_level)
                 unreachable += weight / (double)index.order;
             else if (weight > 0)
                 forecast->heap[forecast->candidates++] =
-                    (candidate){weight / nodes, weight, likely / weight, (uint32_t)i, (uint16_t)a, false};
+                    (candidate){weight / nodes, weight, likely / weight, smooth / weight, (uint32_t)i,
+                                (uint16_t)a,    false};
         }
         const size_t order = index.order + 1, strongest = forecast->ranked[0].dimension;
         if (!(all_openings[order] > 0))
@@ -239,7 +258,8 @@ static void list_candidates(sbip_forecast *forecast, const sbip_smolyak *sum) {
         total += own * left / (double)order;
         const double weight = own * opening_weight(forecast, order, strongest);
         const double nodes = block * (double)sum->rule[strongest]->levels[1].own_count;
-        forecast->heap[forecast->candidates++] = (candidate){weight / nodes, weight, 1, (uint32_t)i, 0, true};
+        forecast->heap[forecast->candidates++] =
+            (candidate){weight / nodes, weight, 1, 1, (uint32_t)i, 0, true};
     }
     forecast->error = unweigh(forecast, total);
     forecast->likely = unweigh(forecast, total - caution);
@@ -308,10 +328,11 @@ sbip_status sbip_forecast_plan(sbip_forecast *forecast, sbip_smolyak *sum, size_
                                double enough, sbip_error *err) {
     sbip_tail *tail = &forecast->tail;
     if (isinf(forecast->error)) return plan_axes(tail, sum, tail->tested ? 0 : tail->count, room, err);
-    const bool is_bold =
-        ++forecast->batches % CAUTIOUS_TURN != 0 && forecast->likely > NEAR_THE_GOAL * enough;
-    for (size_t at = 0; is_bold && at < forecast->candidates; at++)
-        forecast->heap[at].worth *= forecast->heap[at].likely_share;
+    const bool is_bold = ++forecast->batches % CAUTIOUS_TURN != 0,
+               is_far = forecast->likely > NEAR_THE_GOAL * enough;
+    for (size_t at = 0; is_far && at < forecast->candidates; at++)
+        forecast->heap[at].worth *=
+            is_bold ? forecast->heap[at].likely_share : forecast->heap[at].smooth_share;
     for (size_t at = forecast->candidates / 2; at-- > 0;) sift_down(forecast, at);
     const size_t before = sum->nodes.count;
     double rest = weigh(forecast, forecast->error / SAFETY), least_worth = 0;

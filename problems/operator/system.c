@@ -260,6 +260,7 @@ sbip_status sbip_system_serve(sbip_model *model, sbip_arena *arena, sbip_error *
     SBIP_TRY(sbip_arena_check(arena, "the model", err));
     for (size_t j = 0; j < system->box.count; j++) ignores[j] = assembler->ignores(assembler->source, j);
     model->ignores = ignores;
+    model->is_analytic = true;
     model->grain = width;
     model->observations = system->outputs.observations;
     model->qois = weights->rows - model->observations;

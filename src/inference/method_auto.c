@@ -1,8 +1,8 @@
 /* The default method. A costly model is interpolated, and a cheap one stands for itself. Whichever way goes
  * first, the other gets what it leaves of the budget. */
+#include "inference/method.h"
 #include "inference/routes/direct.h"
 #include "inference/stand_in/interpolated.h"
-#include "inference/method.h"
 #include "inference/stand_in/reduced.h"
 
 /* An interpolant costs about this many nanoseconds a point, and this many more for each input and output. */
@@ -12,7 +12,7 @@
 /* An interpolant is no help to a cheap model that needs more points than this. */
 #define MOST_FREE_POINTS 2e8
 
-enum { AMPLE_BUDGET = 2000000, LEAST_DIRECT_BUDGET = 2000 };
+enum { AMPLE_BUDGET = 2000000, LEAST_DIRECT_BUDGET = 400 };
 
 static sbip_status run_on_model(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
     sbip_target *model = &full->target;
@@ -38,7 +38,9 @@ static sbip_status run_on_model(sbip_full_model *full, sbip_answer *answer, sbip
     return status == SBIP_OK || first_says_more ? status : sbip_fail(err, status, "%s", second.message);
 }
 
-static sbip_status run(sbip_full_model *full, sbip_answer *answer, sbip_error *err) { return sbip_run_adaptively(full, run_on_model, answer, err); }
+static sbip_status run(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
+    return sbip_run_adaptively(full, run_on_model, answer, err);
+}
 
 const sbip_method sbip_auto_method = {
     {"auto", "picks a route for the posterior at hand, and audits it", NULL}, run};

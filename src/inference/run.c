@@ -5,6 +5,8 @@
 #include "core/parallel.h"
 #include "inference/result.h"
 
+enum { MOST_REPEATS = 3 };
+
 typedef struct {
     sbip_arena arena;
     sbip_job job;
@@ -15,10 +17,19 @@ typedef struct {
 /* One solve shows QoI that are too large or too small to square. If it misleads, the run is repeated. */
 static sbip_status size_up_qoi(run *r, sbip_error *err) {
     sbip_target *target = &r->full.target;
-    for (size_t j = 0; j < target->dimension; j++) r->answer.map[j] = fmod((double)(j + 1) * M_SQRT2, 1) - 0.5;
+    for (size_t j = 0; j < target->dimension; j++)
+        r->answer.map[j] = fmod((double)(j + 1) * M_SQRT2, 1) - 0.5;
     SBIP_TRY(sbip_target_evaluate(target, 1, r->answer.map, r->answer.map_row, err));
-    sbip_full_model_rescale(&r->full);
+    sbip_full_model_rescale(&r->full, r->answer.map_row + target->residuals);
     return SBIP_OK;
+}
+
+static bool rescales(run *r) {
+    const sbip_target *target = &r->full.target;
+    double *sizes = r->answer.estimate.unit + target->dimension;
+    for (size_t k = 0; r->answer.has_map && k < target->qois; k++)
+        if (!(sizes[k] > 0)) sizes[k] = fabs(r->answer.map_row[target->residuals + k]);
+    return sbip_full_model_rescale(&r->full, sizes);
 }
 
 static sbip_status run_method(run *r, const sbip_problem *problem, sbip_error *err) {
@@ -36,44 +47,62 @@ static void advise(const run *r, const sbip_error *cause, sbip_result *result) {
     if (sbip_evaluator_poll(&r->job.evaluator, NULL) != SBIP_OK)
         snprintf(result->advice, size, "the run was interrupted: run it again to the end");
     else if (r->job.settings->has_level || !(result->error < 0.5))
-        snprintf(result->advice, size, "%.800s%s", cause->message, r->job.settings->has_level ? "" : ". More noise, fewer parameters or a larger method.max_solves would help");
+        snprintf(result->advice, size, "%.800s%s", cause->message,
+                 r->job.settings->has_level
+                     ? ""
+                     : ". More noise, fewer parameters or a larger method.max_solves would help");
     else
-        snprintf(result->advice, size, "%.800s. Set method.tolerance to %.1g or more%s", cause->message, 1.5 * result->error,
-                 2 * r->job.evaluator.solves > r->job.settings->max_solves / 8 ? ", or raise method.max_solves" : "");
+        snprintf(result->advice, size, "%.800s. Set method.tolerance to %.1g or more%s", cause->message,
+                 1.5 * result->error,
+                 2 * r->job.evaluator.solves > r->job.settings->max_solves / 8
+                     ? ", or raise method.max_solves"
+                     : "");
 }
 
 static sbip_status carry_out(run *r, const sbip_problem *problem, sbip_result **result, sbip_error *err) {
     const sbip_method_settings *settings = &problem->method;
     if (problem->likelihood.observations == 0 && problem->model.qois == 0)
-        return sbip_fail(err, SBIP_BAD_INPUT, "the problem has neither data nor a qoi, so there is nothing to compute");
+        return sbip_fail(err, SBIP_BAD_INPUT,
+                         "the problem has neither data nor a qoi, so there is nothing to compute");
     sbip_posedness posedness;
     SBIP_TRY(sbip_problem_posedness(problem, &posedness, err));
     SBIP_TRY(sbip_evaluator_init(&r->job.evaluator, &problem->model, problem->prior.names, r->job.threads,
-                                 settings->max_solves - sbip_min(problem->setup_solves, settings->max_solves), r->job.control->stop, err));
+                                 settings->max_solves - sbip_min(problem->setup_solves, settings->max_solves),
+                                 r->job.control->stop, err));
     SBIP_TRY(sbip_full_model_init(&r->full, problem, &r->job, !settings->has_level, &r->arena, err));
     SBIP_TAKE(&r->arena, r->answer.map, r->full.target.dimension);
     SBIP_TAKE(&r->arena, r->answer.map_row, sbip_target_width(&r->full.target));
     SBIP_TRY(sbip_arena_check(&r->arena, "the run", err));
 
     sbip_error cause = {{0}};
-    sbip_status status;
-    do status = run_method(r, problem, &cause);
-    while ((status == SBIP_OK || status == SBIP_NOT_CONVERGED) && sbip_full_model_rescale(&r->full));
+    sbip_status status = run_method(r, problem, &cause);
+    for (size_t repeats = 0; (status == SBIP_OK || status == SBIP_NOT_CONVERGED) && rescales(r); repeats++)
+        status =
+            repeats < MOST_REPEATS
+                ? run_method(r, problem, &cause)
+                : sbip_fail(&cause, SBIP_FAILED,
+                            "a QoI spans more orders of magnitude than a double can sum: use its logarithm");
     if (status != SBIP_OK && status != SBIP_NOT_CONVERGED) return sbip_fail(err, status, "%s", cause.message);
 
     SBIP_TRY(sbip_result_new(&r->full, &r->answer, result, err));
     (*result)->posedness = posedness;
-    (*result)->outcome = status != SBIP_OK ? SBIP_UNCONVERGED : settings->has_level ? SBIP_FIXED : SBIP_CONVERGED;
+    (*result)->outcome = status != SBIP_OK     ? SBIP_UNCONVERGED
+                         : settings->has_level ? SBIP_FIXED
+                                               : SBIP_CONVERGED;
     if (status == SBIP_OK) return SBIP_OK;
     advise(r, &cause, *result);
     return sbip_fail(err, status, "%s", (*result)->advice);
 }
 
-sbip_status sbip_run(const sbip_problem *problem, const sbip_control *control, sbip_result **result, sbip_error *err) {
+sbip_status sbip_run(const sbip_problem *problem, const sbip_control *control, sbip_result **result,
+                     sbip_error *err) {
     static const sbip_control defaults = {0};
     if (!control) control = &defaults;
     *result = NULL;
-    run r = {.job = {.settings = &problem->method, .control = control, .threads = sbip_thread_count(control->threads)}};
+    run r = {.job = {.settings = &problem->method,
+                     .control = control,
+                     .scatter = problem->likelihood.scatter,
+                     .threads = sbip_thread_count(control->threads)}};
     sbip_numerics_enter();
     const sbip_status status = carry_out(&r, problem, result, err);
     sbip_evaluator_free(&r.job.evaluator);

@@ -2,27 +2,31 @@
 
 #include <string.h>
 
-/* A fall of the potential that moves the point by about 1e-8 posterior deviations. */
-#define OPTIMAL 1e-16
+/* A fall of the potential that moves the point by about 1e-9 posterior deviations. */
+#define OPTIMAL 1e-18
 
 enum { MOST_POLISHING_STEPS = 300 };
 
-static sbip_status polish(sbip_target *target, const double *start, size_t evaluations, sbip_answer *answer, sbip_arena *arena, sbip_error *err) {
-    double *u = sbip_take(arena, target->dimension, sizeof *u), *row = sbip_take(arena, sbip_target_width(target), sizeof *row);
+static sbip_status polish(sbip_target *target, const double *start, size_t evaluations, sbip_answer *answer,
+                          sbip_arena *arena, sbip_error *err) {
+    double *u = sbip_take(arena, target->dimension, sizeof *u),
+           *row = sbip_take(arena, sbip_target_width(target), sizeof *row);
     SBIP_TRY(sbip_arena_check(arena, "the MAP point", err));
     sbip_job_report(target->job, "finding the MAP point", answer->estimate.error);
     memcpy(u, start, target->dimension * sizeof *u);
     SBIP_TRY(sbip_target_evaluate(target, 1, u, row, err));
     evaluations = sbip_min(MOST_POLISHING_STEPS * (1 + sbip_jacobian_cost(target)), evaluations - 1);
     SBIP_TRY(sbip_descend(target, u, row, OPTIMAL, evaluations, err));
-    if (answer->has_map && sbip_potential(target, answer->map_row) <= sbip_potential(target, row)) return SBIP_OK;
+    if (answer->has_map && sbip_potential(target, answer->map_row) <= sbip_potential(target, row))
+        return SBIP_OK;
     memcpy(answer->map, u, target->dimension * sizeof *u);
     memcpy(answer->map_row, row, sbip_target_width(target) * sizeof *row);
     answer->has_map = true;
     return SBIP_OK;
 }
 
-sbip_status sbip_polish_map(sbip_target *target, const double *u, size_t evaluations, sbip_answer *answer, sbip_error *err) {
+sbip_status sbip_polish_map(sbip_target *target, const double *u, size_t evaluations, sbip_answer *answer,
+                            sbip_error *err) {
     if (evaluations == 0) return SBIP_OK;
     sbip_arena arena = {0};
     const sbip_status status = polish(target, u, evaluations, answer, &arena, err);
@@ -30,16 +34,21 @@ sbip_status sbip_polish_map(sbip_target *target, const double *u, size_t evaluat
     return status;
 }
 
-static sbip_status integrate(sbip_survey *survey, const sbip_route *only, sbip_answer *answer, sbip_error *err) {
+static sbip_status integrate(sbip_survey *survey, const sbip_route *only, sbip_answer *answer,
+                             sbip_error *err) {
     const sbip_modes *modes = &survey->modes;
     const size_t first_best = modes->best;
-    if (modes->count) SBIP_TRY(sbip_polish_map(survey->target, sbip_mode(modes, modes->best), sbip_target_remaining(survey->target) / 4, answer, err));
+    if (modes->count)
+        SBIP_TRY(sbip_polish_map(survey->target, sbip_mode(modes, modes->best),
+                                 sbip_target_remaining(survey->target) / 4, answer, err));
     SBIP_TRY(sbip_race(survey, only, survey->target->job->settings->tolerance, &answer->estimate, err));
     if (modes->best == first_best) return SBIP_OK;
-    return sbip_polish_map(survey->target, sbip_mode(modes, modes->best), sbip_target_remaining(survey->target), answer, err);
+    return sbip_polish_map(survey->target, sbip_mode(modes, modes->best),
+                           sbip_target_remaining(survey->target), answer, err);
 }
 
-sbip_status sbip_integrate_directly(sbip_target *target, const sbip_route *only, sbip_answer *answer, sbip_error *err) {
+sbip_status sbip_integrate_directly(sbip_target *target, const sbip_route *only, sbip_answer *answer,
+                                    sbip_error *err) {
     sbip_survey survey;
     sbip_status status = sbip_survey_init(&survey, target, err);
     if (status == SBIP_OK) status = integrate(&survey, only, answer, err);

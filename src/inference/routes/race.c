@@ -66,7 +66,7 @@ static sbip_status line_up(race *r, sbip_estimate *best, sbip_error *err) {
     if (concentration <= MILD) enter(r, &sbip_sparse_grid_route, patience);
     enter(r, &sbip_sobol_route, SIZE_MAX);
     if (concentration > MILD && sbip_proposal_anchors(&r->survey->proposal) <= MOST_MAPPED &&
-        !(r->survey->missed_mass > 0))
+        !(r->survey->missed_weight > 0))
         enter(r, &sbip_mapped_grid_route, 1);
     if (concentration > MILD && concentration <= (r->target->dimension <= FEW ? CONCENTRATED : 2 * MILD))
         enter(r, &sbip_sparse_grid_route, patience);
@@ -176,6 +176,10 @@ static sbip_status give_up(const race *r, const sbip_estimate *best, sbip_error 
         if (one->error < closest->error) closest = one;
         if (one->error < 1) target->needed = fmin(target->needed, one->spent * (1 + growth(r, one, 0)));
     }
+    if (!(best->error < 1) && r->survey->missed_weight > 0)
+        return sbip_fail(err, SBIP_NOT_CONVERGED,
+                         "the search for modes was still finding new ones when it had to end, with %zu maps",
+                         sbip_proposal_anchors(&r->survey->proposal));
     if (!(best->error < 1))
         return sbip_fail(err, SBIP_NOT_CONVERGED,
                          "%zu points did not resolve the integrand, which is too concentrated or too rough",

@@ -128,7 +128,7 @@ static void summarise(sampling *s, sbip_estimate *estimate) {
     for (size_t r = 0; r < s->count; r++)
         factor[r] = quantile * exp(s->scrambles[r].moments.shift - s->total.shift) * (double)s->count /
                     points / sums[0];
-    const double missed = fmin(survey->missed_mass, UNSEEN * survey->missed_weight / points);
+    const double missed = UNSEEN * survey->missed_weight / points;
     const double unseen =
         layout->parameters ? UNSEEN / points + UNSEEN_HEAVY * peak[0] / sums[0] + missed : 0;
     estimate->log_evidence_error = fmax(unseen, spread(s, factor, 1, (size_t[]){0}, (double[]){1}));

@@ -3,6 +3,7 @@
  * last stage until an audit at posterior points meets its share of the tolerance. Then integrate. */
 #include "inference/stand_in/interpolated.h"
 
+#include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,6 +20,10 @@
 #define NARROWING 2.0
 #define FLAW_SHARE 0.6
 #define LAST_RESORT_SHARE 0.9
+#define ROUGH_SHARE 0.1
+#define MISFIT_SHARE 0.4
+#define POINTS_PER_TOLERANCE 4.0
+#define MOST_SEARCHING 16384.0
 #define SURPRISE 2.0
 #define GROWTH 1.4
 /* Slower than this, the error falls too slowly for the model to be smooth. */
@@ -212,6 +217,15 @@ static sbip_status measure_flaw(fitting *f, sbip_error *err) {
     return sbip_measure_flaw(f->model, &f->surrogate.target, &f->surrogate.qoi, &witnesses, &f->flaw, err);
 }
 
+/* A few points show how an analytic model differs from its interpolant everywhere. Any other may have a
+ * kink or a well on a small part of the box, which takes a share of the budget to find. */
+static size_t searching_points(const fitting *f, double share) {
+    const double tolerance = f->model->job->settings->tolerance;
+    const double most =
+        fmin(fmax(POINTS_PER_TOLERANCE / tolerance, (double)sbip_target_spare(f->model)), MOST_SEARCHING);
+    return f->model->is_analytic ? 0 : (size_t)fmin(share * (double)room(f), most);
+}
+
 /* Leaves a survey of the final surrogate, and its flaw. */
 static sbip_status sharpen(fitting *f, sbip_answer *answer, sbip_error *err) {
     const double aim = FLAW_SHARE * f->model->job->settings->tolerance;
@@ -220,13 +234,18 @@ static sbip_status sharpen(fitting *f, sbip_answer *answer, sbip_error *err) {
     f->surrogate.qoi_scale = 1;
     f->audit.count = 0;
     f->checkpoint_nodes = 0;
-    for (;;) {
+    const size_t suspicious = searching_points(f, ROUGH_SHARE);
+    for (bool is_last = false;;) {
         const size_t wanted =
             sbip_min(sbip_max(LEAST_WITNESSES, last_sum(f)->solved / NODES_PER_WITNESS), MOST_WITNESSES);
-        const size_t more = sbip_min(wanted - sbip_min(wanted, f->audit.count), room(f));
+        const size_t due = is_last ? sbip_max(wanted, suspicious) : wanted;
+        const size_t more = sbip_min(due - sbip_min(due, f->audit.count), room(f));
         if (more) SBIP_TRY(add_witnesses(f, more, err));
         SBIP_TRY(measure_flaw(f, err));
-        if (f->flaw.error <= aim || f->stalled) return SBIP_OK;
+        const bool could_end = f->flaw.error <= aim || f->stalled;
+        if (could_end && (is_last || f->flaw.error > LAST_RESORT_SHARE / FLAW_SHARE * aim)) return SBIP_OK;
+        is_last |= could_end;
+        if (could_end) continue;
         SBIP_TRY(sbip_adaptive_grow(sbip_surrogate_last(&f->surrogate), INFINITY, 0, err));
         SBIP_TRY(compare(f, err));
         /* The audit's mismatch follows the flaw, and costs no survey. */
@@ -279,6 +298,11 @@ static sbip_status run(fitting *f, sbip_answer *answer, sbip_error *err) {
     SBIP_TRY(sbip_estimate_init(&f->lifted, model, &f->arena, err));
     SBIP_TRY(zoom(f, answer, err));
     SBIP_TRY(sharpen(f, answer, err));
+    /* A poor fit may mean that the good one lies where the interpolant has not looked. */
+    const bool fits =
+        gsl_cdf_chisq_Q(2 * f->survey.modes.potential[f->survey.modes.best], (double)model->residuals) > 1e-3;
+    SBIP_TRY(
+        sbip_scout_prior(model, &f->survey, searching_points(f, fits ? ROUGH_SHARE / 2 : MISFIT_SHARE), err));
 
     /* The surrogate's own optimum is free, and leaves the model's few steps. */
     const sbip_modes *modes = &f->survey.modes;

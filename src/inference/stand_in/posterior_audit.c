@@ -5,39 +5,71 @@
 #include "core/random.h"
 
 #define STANDARD_ERRORS 4.0
+/* A gap between two potentials that no accurate stand-in has. */
+#define NOTICEABLE 0.1
 /* A mode with the share m of the mass gets points in proportion to m^(1 - FAVOUR). */
 #define FAVOUR 0.75
+/* This share of the points follows exp(-(1 - WIDENING) Phi). */
+#define TAIL_SHARE 0.2
+#define WIDENING 0.5
 
 enum { POOL_PER_POINT = 64, LEAST_POOL = 4096 };
 
-/* Systematic resampling, which repeats a point only if it outweighs a whole draw. */
-static void resample(const sbip_pool *pool, size_t d, sbip_random *random, size_t count, double *u, double *volume) {
-    double favour[SBIP_MAX_CHARTS] = {0}, total = 0;
-    for (size_t i = 0; i < pool->count; i++) favour[pool->owner[i]] += exp(pool->log_weight[i] - pool->log_mean) / (double)pool->count;
+/* Turns the pool's weights into the chances of being drawn, and fills `boost` with their ratios to the
+ * posterior's. Small modes are favoured, and so are the tails, where a polynomial errs most. */
+static void find_chances(const sbip_pool *pool, const sbip_target *target, double *chance, double *boost) {
+    double favour[SBIP_MAX_CHARTS] = {0}, total = 0, highest = -INFINITY, widened = 0;
+    for (size_t i = 0; i < pool->count; i++) {
+        favour[pool->owner[i]] += exp(pool->log_weight[i] - pool->log_mean) / (double)pool->count;
+        chance[i] = pool->log_weight[i] +
+                    WIDENING * sbip_potential(target, pool->rows + i * sbip_target_width(target));
+        highest = fmax(highest, chance[i]);
+    }
     for (size_t c = 0; c < SBIP_MAX_CHARTS; c++) {
         total += pow(favour[c], 1 - FAVOUR);
         favour[c] = favour[c] > 0 ? pow(favour[c], -FAVOUR) : 0;
     }
-    double due = sbip_random_uniform(random);
-    for (size_t i = 0, drawn = 0; drawn < count; i = (i + 1) % pool->count) {
-        const double factor = favour[pool->owner[i]] / total;
-        due += (double)count * factor * exp(pool->log_weight[i] - pool->log_mean) / (double)pool->count;
-        for (; due >= 1 && drawn < count; drawn++) {
-            due--;
-            memcpy(u + drawn * d, pool->u + i * d, d * sizeof *u);
-            volume[drawn] = 1 / factor;
-        }
+    for (size_t i = 0; i < pool->count; i++) widened += chance[i] = exp(chance[i] - highest);
+    for (size_t i = 0; i < pool->count; i++) {
+        const double share = exp(pool->log_weight[i] - pool->log_mean) / (double)pool->count;
+        chance[i] =
+            (1 - TAIL_SHARE) * share * favour[pool->owner[i]] / total + TAIL_SHARE * chance[i] / widened;
+        boost[i] = chance[i] / share;
     }
 }
 
-sbip_status sbip_draw_posterior_points(sbip_survey *survey, size_t batch, size_t count, double *u, double *volume, sbip_error *err) {
+/* Systematic resampling, which repeats a point only if it outweighs a whole draw. */
+static sbip_status resample(sbip_pool *pool, const sbip_target *target, sbip_random *random, size_t count,
+                            double *u, double *volume, sbip_error *err) {
+    const size_t d = target->dimension;
+    double *chance = sbip_take(&pool->arena, 2 * pool->count, sizeof *chance);
+    SBIP_TRY(sbip_arena_check(&pool->arena, "posterior points", err));
+    const double *boost = chance + pool->count;
+    find_chances(pool, target, chance, chance + pool->count);
+    double due = sbip_random_uniform(random);
+    for (size_t i = 0, drawn = 0; drawn < count; i = (i + 1) % pool->count) {
+        due += (double)count * chance[i];
+        for (; due >= 1 && drawn < count; drawn++) {
+            due--;
+            memcpy(u + drawn * d, pool->u + i * d, d * sizeof *u);
+            volume[drawn] = 1 / boost[i];
+        }
+    }
+    return SBIP_OK;
+}
+
+sbip_status sbip_draw_posterior_points(sbip_survey *survey, size_t batch, size_t count, double *u,
+                                       double *volume, sbip_error *err) {
     const sbip_target *target = survey->target;
-    const size_t affordable = sbip_target_remaining(target) / 16 / sbip_proposal_evaluations(&survey->proposal);
-    const size_t points = sbip_min(sbip_max(POOL_PER_POINT * count, LEAST_POOL), sbip_min(affordable, sbip_target_spare(target) + 4 * count));
+    const size_t affordable =
+        sbip_target_remaining(target) / 16 / sbip_proposal_evaluations(&survey->proposal);
+    const size_t points = sbip_min(sbip_max(POOL_PER_POINT * count, LEAST_POOL),
+                                   sbip_min(affordable, sbip_target_spare(target) + 4 * count));
     sbip_pool pool = {0};
-    const sbip_status status = sbip_pool_draw(&pool, &survey->proposal, survey->samplers, SBIP_AUDITS, batch << 14, points, err);
+    sbip_status status =
+        sbip_pool_draw(&pool, &survey->proposal, survey->samplers, SBIP_AUDITS, batch << 14, points, err);
     sbip_random random = {.seed = target->job->settings->seed, .stream = sbip_stream(SBIP_RESAMPLING, batch)};
-    if (status == SBIP_OK) resample(&pool, target->dimension, &random, count, u, volume);
+    if (status == SBIP_OK) status = resample(&pool, target, &random, count, u, volume, err);
     sbip_arena_free(&pool.arena);
     return status;
 }
@@ -59,11 +91,13 @@ static double bound_on_mean(tally t, size_t count) {
 
 /* With rho the ratio of the true density to the stand-in's, a posterior mean of x moves, to first order, by
  * the mean of rho (x - mean) - (x_stand-in - mean); and a variance likewise. */
-static sbip_status measure(const sbip_target *model, sbip_target *stand_in, const sbip_subspace *qoi, const sbip_witnesses *w,
-                           sbip_estimate *flaw, sbip_arena *arena, sbip_error *err) {
+static sbip_status measure(const sbip_target *model, sbip_target *stand_in, const sbip_subspace *qoi,
+                           const sbip_witnesses *w, sbip_estimate *flaw, sbip_arena *arena, sbip_error *err) {
     const size_t d = model->dimension, n = d + model->qois, width = sbip_target_width(stand_in);
-    double *rows = sbip_take(arena, w->count * width, sizeof *rows), *lifted = sbip_take(arena, model->qois, sizeof *lifted);
-    tally evidence = {0}, *means = sbip_take(arena, n, sizeof *means), *variances = sbip_take(arena, n, sizeof *variances);
+    double *rows = sbip_take(arena, w->count * width, sizeof *rows),
+           *lifted = sbip_take(arena, model->qois, sizeof *lifted);
+    tally evidence = {0}, *means = sbip_take(arena, n, sizeof *means),
+          *variances = sbip_take(arena, n, sizeof *variances);
     SBIP_TRY(sbip_arena_check(arena, "an audit", err));
     SBIP_TRY(sbip_target_evaluate(stand_in, w->count, w->u, rows, err));
     for (size_t i = 0; i < w->count; i++) {
@@ -73,7 +107,8 @@ static sbip_status measure(const sbip_target *model, sbip_target *stand_in, cons
         add_term(&evidence, w->volume[i] * (rho - 1));
         for (size_t c = model->residuals ? 0 : d; c < n; c++) {
             const double x = (c < d ? w->u[i * d + c] : exact[model->residuals + c - d]) - flaw->mean[c];
-            const double other = c < d ? x : lifted[c - d] - flaw->mean[c], variance = flaw->std[c] * flaw->std[c];
+            const double other = c < d ? x : lifted[c - d] - flaw->mean[c],
+                         variance = flaw->std[c] * flaw->std[c];
             add_term(&means[c], w->volume[i] * (rho * x - other));
             add_term(&variances[c], w->volume[i] * (rho * (x * x - variance) - (other * other - variance)));
         }
@@ -92,6 +127,33 @@ sbip_status sbip_measure_flaw(const sbip_target *model, sbip_target *stand_in, c
                               const sbip_witnesses *witnesses, sbip_estimate *flaw, sbip_error *err) {
     sbip_arena arena = {0};
     const sbip_status status = measure(model, stand_in, qoi, witnesses, flaw, &arena, err);
+    sbip_arena_free(&arena);
+    return status;
+}
+
+sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, size_t count, sbip_error *err) {
+    sbip_target *stand_in = survey->target;
+    const size_t block = sbip_target_block(model), width = sbip_target_width(model);
+    const double least = survey->pilot.log_mean + log(model->job->settings->tolerance * (double)count / 4);
+    sbip_arena arena = {0};
+    double *u = sbip_take(&arena, block * (model->dimension + 2 * width), sizeof *u);
+    SBIP_TRY(sbip_arena_check(&arena, "an audit", err));
+    double *exact = u + block * model->dimension, *predicted = exact + block * width;
+    sbip_status status = SBIP_OK;
+    for (size_t first = 0; status == SBIP_OK && first < count; first += block) {
+        const size_t size = sbip_min(block, count - first);
+        sbip_sobol_rows(&survey->modes.sobol, sbip_stream(SBIP_SCOUTS, 0), first, size, u);
+        status = sbip_target_evaluate(model, size, u, exact, err);
+        if (status == SBIP_OK) status = sbip_target_evaluate(stand_in, size, u, predicted, err);
+        for (size_t i = 0; status == SBIP_OK && i < size; i++) {
+            const double potential = sbip_potential(model, exact + i * width);
+            const double gap =
+                sbip_potential(stand_in, predicted + i * sbip_target_width(stand_in)) - potential;
+            if (gap > NOTICEABLE && log(-expm1(-gap)) - potential > least)
+                status = sbip_fail(err, SBIP_NOT_CONVERGED,
+                                   "the model fits the data in a place where its interpolant does not");
+        }
+    }
     sbip_arena_free(&arena);
     return status;
 }

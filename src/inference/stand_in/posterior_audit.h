@@ -7,7 +7,8 @@
 
 /* Draws `count` points of the surveyed posterior. Small modes get more than their share, so each point comes
  * with its volume: the posterior's density over the one it was drawn from. Each `batch` is a fresh set. */
-sbip_status sbip_draw_posterior_points(sbip_survey *survey, size_t batch, size_t count, double *u, double *volume, sbip_error *err);
+sbip_status sbip_draw_posterior_points(sbip_survey *survey, size_t batch, size_t count, double *u,
+                                       double *volume, sbip_error *err);
 
 typedef struct {
     size_t count;
@@ -19,6 +20,10 @@ typedef struct {
  * far they move when the model replaces the stand-in, whose QoI are coordinates in `qoi`. */
 sbip_status sbip_measure_flaw(const sbip_target *model, sbip_target *stand_in, const sbip_subspace *qoi,
                               const sbip_witnesses *witnesses, sbip_estimate *flaw, sbip_error *err);
+
+/* Solves the model at `count` points of the prior. Fails with SBIP_NOT_CONVERGED at one that carries more
+ * than the tolerance's share of the posterior, but not under the surveyed stand-in. */
+sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, size_t count, sbip_error *err);
 
 /* Adds the flaw's errors to the estimate's. */
 void sbip_add_flaw(sbip_estimate *estimate, const sbip_estimate *flaw);

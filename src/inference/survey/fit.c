@@ -21,7 +21,8 @@ enum {
     CYCLE_TILES = 64,
     MOST_TWINS = 4,
     MOST_CURVED = 128,
-    MOST_SEARCHES = 12,
+    MOST_SEARCHES = 32,
+    DESCENTS_PER_ANCHOR = 10,
 };
 
 static size_t pilot_points(const sbip_target *target) {
@@ -190,17 +191,17 @@ static sbip_status heaviness(const sbip_survey *survey, size_t count, const doub
     return SBIP_OK;
 }
 
-/* Samples a trial chart at a poorly covered point, for the posterior's share that lies around it and is as
- * poorly covered, and the variance that this share adds to the weights. */
+/* Samples a trial chart at a poorly covered point, for the variance that the poorly covered part of the
+ * posterior around it adds to the weights. */
 static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_pool *pool, const double *u,
-                               double *mass, double *variance, sbip_error *err) {
+                               double *variance, sbip_error *err) {
     sbip_target *target = survey->target;
     sbip_style style = survey->style;
     style.shapes = false;
     SBIP_TRY(sbip_proposal_append(trial, style, u, false, err));
     trial->components[0].tiles = 2;
     SBIP_TRY(sbip_pool_draw(pool, trial, survey->samplers, SBIP_PROBES, 0, 0, err));
-    *mass = *variance = 0;
+    *variance = 0;
     for (size_t first = 0; first < pool->count; first += SBIP_LANES) {
         sbip_lanes potential, log_weight;
         for (size_t i = 0; i < SBIP_LANES; i++)
@@ -211,7 +212,6 @@ static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_p
             if (log_weight[i] < log(HEAVY)) continue;
             const double share =
                 exp(fmin(pool->log_weight[first + i] - survey->pilot.log_mean, 100)) / (double)pool->count;
-            *mass += share;
             *variance += share * fmin(exp(log_weight[i]), 20 / target->job->settings->tolerance);
         }
     }
@@ -227,15 +227,12 @@ static sbip_status is_gap(sbip_survey *survey, size_t mode, bool *found, sbip_er
     if (log_weight[0] < log(HEAVY)) return SBIP_OK;
     sbip_proposal trial = {.target = survey->target, .sobol = survey->proposal.sobol};
     sbip_pool pool = {0};
-    double mass = 0, variance = 0;
-    const sbip_status status = measure_gap(survey, &trial, &pool, u, &mass, &variance, err);
+    double variance = 0;
+    const sbip_status status = measure_gap(survey, &trial, &pool, u, &variance, err);
     sbip_arena_free(&trial.arena);
     sbip_arena_free(&pool.arena);
     *found = status == SBIP_OK && variance > 0.5;
-    if (*found) {
-        survey->missed_mass = fmin(mass, 1);
-        survey->missed_weight = exp(fmin(log_weight[0], 100));
-    }
+    if (*found) survey->missed_weight = exp(fmin(log_weight[0], 100));
     return status;
 }
 
@@ -261,18 +258,24 @@ static sbip_status cover(sbip_survey *survey, size_t first, size_t *added, bool 
     return SBIP_OK;
 }
 
-/* Searches again until a whole batch of descents finds nothing new. */
+/* Searches until so many descents in a row find nothing new that one more part like the others would have
+ * been met. */
 static sbip_status cover_all(sbip_survey *survey, sbip_error *err) {
-    for (size_t first = 0, tuned = 1;;) {
+    for (size_t first = 0, tuned = 1, fruitless = 0;;) {
         size_t added;
         bool complete;
         SBIP_TRY(cover(survey, first, &added, &complete, err));
-        if (complete && !added) survey->missed_mass = survey->missed_weight = 0;
-        if (!added) return SBIP_OK;
+        const size_t anchors = sbip_proposal_anchors(&survey->proposal);
+        fruitless = added ? 0 : fruitless + survey->modes.count - first;
+        if (complete && !added && fruitless >= DESCENTS_PER_ANCHOR * (anchors - 1)) {
+            survey->missed_weight = 0;
+            return SBIP_OK;
+        }
+        if (!(survey->missed_weight > 0)) survey->missed_weight = INFINITY;
         if (settling_cost(&survey->proposal) > sbip_target_remaining(survey->target) / 2) return SBIP_OK;
-        SBIP_TRY(settle(survey, &survey->proposal, &survey->pilot, err));
-        if (sbip_proposal_anchors(&survey->proposal) >= 2 * tuned) {
-            tuned = sbip_proposal_anchors(&survey->proposal);
+        if (added) SBIP_TRY(settle(survey, &survey->proposal, &survey->pilot, err));
+        if (anchors >= 2 * tuned) {
+            tuned = anchors;
             SBIP_TRY(tune(survey, err));
         }
         if (!complete || survey->modes.searches == MOST_SEARCHES) return SBIP_OK;

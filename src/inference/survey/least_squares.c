@@ -1,5 +1,5 @@
-/* An active-set method. Each pass takes Newton's step in the free coordinates, as far as the box allows; after
- * a whole step, it frees the coordinates whose gradient points into the box. */
+/* An active-set method. Each pass takes Newton's step in the free coordinates, as far as the box allows;
+ * after a whole step, it frees the coordinates whose gradient points into the box. */
 #include "inference/survey/least_squares.h"
 
 #include <cblas.h>
@@ -11,8 +11,8 @@
 
 enum { MAX_PASSES = 200, PROJECTED_TRIALS = 4 };
 
-sbip_status sbip_least_squares_init(sbip_least_squares *problem, size_t rows, size_t columns, sbip_arena *arena,
-                                    sbip_error *err) {
+sbip_status sbip_least_squares_init(sbip_least_squares *problem, size_t rows, size_t columns,
+                                    sbip_arena *arena, sbip_error *err) {
     const size_t rank = sbip_min(rows, columns + 1);
     *problem = (sbip_least_squares){.rows = rows, .columns = columns, .rank = rank};
     SBIP_TAKE(arena, problem->matrix, rows * (columns + 1));
@@ -28,7 +28,9 @@ sbip_status sbip_least_squares_init(sbip_least_squares *problem, size_t rows, si
 
 static double *column(const sbip_least_squares *p, size_t j) { return p->matrix + j * p->rows; }
 
-static double dot(size_t count, const double *a, const double *b) { return cblas_ddot((int)count, a, 1, b, 1); }
+static double dot(size_t count, const double *a, const double *b) {
+    return cblas_ddot((int)count, a, 1, b, 1);
+}
 
 void sbip_least_squares_set(sbip_least_squares *problem, const double *r, const double *jacobian) {
     sbip_least_squares *p = problem;
@@ -40,15 +42,16 @@ void sbip_least_squares_set(sbip_least_squares *problem, const double *r, const 
     memcpy(column(p, p->columns), r, p->rows * sizeof *r);
     if (p->rank == p->rows) return;
     /* The triangle of [A r] = QR has the same least squares. */
-    LAPACKE_dgeqrf_work(LAPACK_COL_MAJOR, (int)p->rows, (int)p->rank, p->matrix, (int)p->rows, p->residual, p->free_columns,
-                        (int)(p->rank * p->rank));
+    LAPACKE_dgeqrf_work(LAPACK_COL_MAJOR, (int)p->rows, (int)p->rank, p->matrix, (int)p->rows, p->residual,
+                        p->free_columns, (int)(p->rank * p->rank));
     for (size_t j = 0; j < p->rank; j++) memset(column(p, j) + j + 1, 0, (p->rank - j - 1) * sizeof *r);
 }
 
 /* Twice the objective; leaves r + A step in `residual`. */
 static double objective(const sbip_least_squares *p, const double *step, double damping) {
     memcpy(p->residual, column(p, p->columns), p->rank * sizeof *p->residual);
-    cblas_dgemv(CblasColMajor, CblasNoTrans, (int)p->rank, (int)p->columns, 1, p->matrix, (int)p->rows, step, 1, 1, p->residual, 1);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, (int)p->rank, (int)p->columns, 1, p->matrix, (int)p->rows, step,
+                1, 1, p->residual, 1);
     return dot(p->rank, p->residual, p->residual) + damping * dot(p->columns, step, step);
 }
 
@@ -64,10 +67,12 @@ static bool newton_direction(const sbip_least_squares *p, const double *step, do
     const int k = (int)p->rank, f = (int)free, n = f < k ? f : k;
     double *b = p->free_columns, *x = p->solution;
     if (free) {
-        cblas_dsyrk(CblasColMajor, CblasLower, f < k ? CblasTrans : CblasNoTrans, n, f < k ? k : f, 1, b, k, 0, p->gram, n);
+        cblas_dsyrk(CblasColMajor, CblasLower, f < k ? CblasTrans : CblasNoTrans, n, f < k ? k : f, 1, b, k,
+                    0, p->gram, n);
         for (size_t i = 0; i < (size_t)n; i++) p->gram[i * (size_t)(n + 1)] += damping;
         if (f < k) cblas_dgemv(CblasColMajor, CblasTrans, k, f, -1, b, k, p->residual, 1, 0, x, 1);
-        if (LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'L', n, 1, p->gram, n, f < k ? x : p->residual, n)) return false;
+        if (LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'L', n, 1, p->gram, n, f < k ? x : p->residual, n))
+            return false;
         if (f >= k) cblas_dgemv(CblasColMajor, CblasTrans, k, f, -1, b, k, p->residual, 1, 0, x, 1);
     }
     for (size_t j = 0; j < p->columns; j++) p->direction[j] = p->bound[j] ? 0 : *x++ - step[j];
@@ -80,8 +85,10 @@ static double reach(const sbip_least_squares *p, const double *u, const double *
     return fmax(0, (copysign(SBIP_EDGE, p->direction[j]) - u[j] - step[j]) / p->direction[j]);
 }
 
-static double project(const sbip_least_squares *p, const double *u, const double *step, double length, double damping) {
-    for (size_t j = 0; j < p->columns; j++) p->trial[j] = step[j] + fmin(length, reach(p, u, step, j)) * p->direction[j];
+static double project(const sbip_least_squares *p, const double *u, const double *step, double length,
+                      double damping) {
+    for (size_t j = 0; j < p->columns; j++)
+        p->trial[j] = step[j] + fmin(length, reach(p, u, step, j)) * p->direction[j];
     return objective(p, p->trial, damping);
 }
 
@@ -92,7 +99,8 @@ static bool advance(const sbip_least_squares *p, const double *u, double *step, 
     const bool blocked = length < 1;
     const double at_first_bound = blocked ? project(p, u, step, length, damping) : 0;
     for (int trial = 0; blocked && trial < PROJECTED_TRIALS && ldexp(1, -2 * trial) > length; trial++)
-        if (project(p, u, step, ldexp(1, -2 * trial), damping) < at_first_bound) length = ldexp(1, -2 * trial);
+        if (project(p, u, step, ldexp(1, -2 * trial), damping) < at_first_bound)
+            length = ldexp(1, -2 * trial);
     for (size_t j = 0; j < p->columns; j++) {
         const double most = reach(p, u, step, j);
         p->bound[j] |= most <= length;
@@ -105,7 +113,9 @@ static bool free_inward(const sbip_least_squares *p, const double *u, const doub
     objective(p, step, damping);
     bool freed = false;
     for (size_t j = 0; j < p->columns; j++) {
-        if (!p->bound[j] || (dot(p->rank, column(p, j), p->residual) + damping * step[j]) * (u[j] + step[j]) <= 0) continue;
+        if (!p->bound[j] ||
+            (dot(p->rank, column(p, j), p->residual) + damping * step[j]) * (u[j] + step[j]) <= 0)
+            continue;
         p->bound[j] = false;
         freed = true;
     }
@@ -120,7 +130,11 @@ double sbip_least_squares_solve(sbip_least_squares *problem, const double *u, do
     }
     const double start = objective(p, step, 0);
     double last = INFINITY;
-    for (size_t pass = 0; pass < MAX_PASSES && newton_direction(p, step, damping); pass++) {
+    for (size_t pass = 0; pass < MAX_PASSES; pass++) {
+        if (!newton_direction(p, step, damping)) {
+            damping = fmax(100 * damping, 1e-15 * p->largest_square); /* singular to rounding */
+            continue;
+        }
         if (advance(p, u, step, damping)) continue;
         const double value = objective(p, step, damping);
         if (value >= last || !free_inward(p, u, step, damping)) break;

@@ -1,6 +1,8 @@
 #include "inference/survey/modes.h"
 
+#include <float.h>
 #include <gsl/gsl_sort.h>
+#include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
 #include "core/parallel.h"
@@ -9,7 +11,15 @@
 /* A search has to find the modes, not their last digits. */
 #define SEARCH_PRECISION 1e-2
 
-enum { SEARCH_STEPS = 40, TYPICAL_STEPS = 12, LEAST_STARTS = 4, MOST_STARTS = 64, SCOUTS_PER_START = 32 };
+enum {
+    SEARCH_STEPS = 40,
+    TYPICAL_STEPS = 12,
+    LEAST_STARTS = 4,
+    MOST_STARTS = 64,
+    SCOUTS_PER_START = 32,
+    LEAST_SCAN = 16,
+    MOST_SCAN = 256
+};
 
 typedef struct {
     sbip_target *target;
@@ -17,7 +27,8 @@ typedef struct {
     double *jacobian, *step, *trial, *trial_row;
 } descent;
 
-static sbip_status descend(descent *d, double *u, double *row, double enough, size_t evaluations, sbip_error *err) {
+static sbip_status descend(descent *d, double *u, double *row, double enough, size_t evaluations,
+                           sbip_error *err) {
     sbip_target *target = d->target;
     const size_t dimension = target->dimension;
     double damping = NAN, potential = sbip_potential(target, row);
@@ -30,11 +41,12 @@ static sbip_status descend(descent *d, double *u, double *row, double enough, si
             if (isnan(damping)) damping = 1e-4 * d->linear.largest_square;
             moved = false;
         }
-        /* Below this damping, either rounding rules the step or the damping no longer holds it back. */
-        const double least = fmax(1e-14 * d->linear.largest_square, enough / (double)dimension);
+        /* Below this damping, it no longer holds a step back. */
+        const double negligible = enough * fmin(1, d->linear.largest_square);
+        const double least = fmax(negligible / (double)dimension, DBL_MIN);
         damping = fmax(damping, least);
         const double promise = sbip_least_squares_solve(&d->linear, u, damping, d->step);
-        if (!(promise > enough + 4e-16 * potential)) {
+        if (!(promise > negligible + 4e-16 * potential)) {
             if (was_refused || !(damping > least) || isinf(damping)) break;
             damping /= 1000;
             continue;
@@ -45,7 +57,8 @@ static sbip_status descend(descent *d, double *u, double *row, double enough, si
         const double gain = (potential - sbip_potential(target, d->trial_row)) / promise;
         was_refused = !(gain > 0.25);
         if (was_refused) {
-            /* The damping that would have explained the shortfall is the curvature that Gauss-Newton leaves out. */
+            /* The damping that would have explained the shortfall is the curvature that Gauss-Newton leaves
+             * out. */
             double length = 0;
             for (size_t j = 0; j < dimension; j++) length += d->step[j] * d->step[j];
             damping = fmax(4 * damping, fmin(1 - gain, 4) * promise / length);
@@ -61,14 +74,16 @@ static sbip_status descend(descent *d, double *u, double *row, double enough, si
     return SBIP_OK;
 }
 
-sbip_status sbip_descend(sbip_target *target, double *u, double *row, double enough, size_t evaluations, sbip_error *err) {
+sbip_status sbip_descend(sbip_target *target, double *u, double *row, double enough, size_t evaluations,
+                         sbip_error *err) {
     sbip_arena arena = {0};
     descent d = {.target = target};
     SBIP_TAKE(&arena, d.jacobian, target->residuals * target->dimension);
     SBIP_TAKE(&arena, d.step, target->dimension);
     SBIP_TAKE(&arena, d.trial, target->dimension);
     SBIP_TAKE(&arena, d.trial_row, sbip_target_width(target));
-    sbip_status status = sbip_least_squares_init(&d.linear, target->residuals, target->dimension, &arena, err);
+    sbip_status status =
+        sbip_least_squares_init(&d.linear, target->residuals, target->dimension, &arena, err);
     if (status == SBIP_OK) status = descend(&d, u, row, enough, evaluations, err);
     sbip_arena_free(&arena);
     return status;
@@ -87,25 +102,62 @@ typedef struct {
     size_t starts, scouts, evaluations; /* the last for each descent */
     double *u, *rows, *potential;       /* of the scouts; a descent moves its own */
     size_t *chosen, *order;
+    bool scans;
 } search;
 
 static sbip_status run_descent(void *context, size_t task, sbip_error *err) {
     const search *s = context;
     const size_t scout = s->chosen[task];
     double *row = s->rows + scout * sbip_target_width(s->target);
-    SBIP_TRY(sbip_descend(s->target, s->u + scout * s->target->dimension, row, SEARCH_PRECISION, s->evaluations, err));
+    SBIP_TRY(sbip_descend(s->target, s->u + scout * s->target->dimension, row, SEARCH_PRECISION,
+                          s->evaluations, err));
     s->potential[task] = sbip_potential(s->target, row);
     return SBIP_OK;
 }
 
-/* Three starts in four are spread over the box. The others are the lowest scouts, which find narrow basins. */
+/* Three starts in four are spread over the box. The others are the lowest scouts, which find narrow basins.
+ */
 static sbip_status choose_starts(const sbip_modes *modes, const search *s, sbip_error *err) {
     sbip_sobol_rows(&modes->sobol, sbip_stream(SBIP_STARTS, modes->searches), 0, s->scouts, s->u);
     SBIP_TRY(sbip_target_evaluate(s->target, s->scouts, s->u, s->rows, err));
-    for (size_t i = 0; i < s->scouts; i++) s->potential[i] = sbip_potential(s->target, s->rows + i * sbip_target_width(s->target));
+    for (size_t i = 0; i < s->scouts; i++)
+        s->potential[i] = sbip_potential(s->target, s->rows + i * sbip_target_width(s->target));
     const size_t spread = s->starts - s->starts / 4;
     gsl_sort_index(s->order, s->potential + spread, 1, s->scouts - spread);
     for (size_t i = 0; i < s->starts; i++) s->chosen[i] = i < spread ? i : spread + s->order[i - spread];
+    return SBIP_OK;
+}
+
+/* Among many parameters, the others drown what a scout says of one. So each axis through the best mode is
+ * scanned on its own, and descents start from the lowest dips. */
+static sbip_status choose_dips(const sbip_modes *modes, search *s, sbip_error *err) {
+    const size_t d = s->target->dimension, width = sbip_target_width(s->target),
+                 steps = s->scouts - s->starts;
+    const double *best = sbip_mode(modes, modes->best);
+    double *line = s->u + s->starts * d, *rows = s->rows + s->starts * width,
+           *height = s->potential + s->starts;
+    size_t dips = 0;
+    for (size_t j = 0; j < d; j++) {
+        for (size_t i = 0; i < steps; i++) {
+            memcpy(line + i * d, best, d * sizeof *best);
+            line[i * d + j] = (double)(2 * i + 1) / (double)steps - 1;
+        }
+        SBIP_TRY(sbip_target_evaluate(s->target, steps, line, rows, err));
+        for (size_t i = 0; i < steps; i++) height[i] = sbip_potential(s->target, rows + i * width);
+        for (size_t i = 0; i < steps; i++) {
+            const bool is_dip =
+                (i == 0 || height[i] < height[i - 1]) && (i + 1 == steps || height[i] < height[i + 1]);
+            if (!is_dip || fabs(line[i * d + j] - best[j]) * (double)steps <= 2) continue;
+            const size_t place = dips < s->starts ? dips++ : gsl_stats_max_index(s->potential, 1, dips);
+            if (s->chosen[place] && s->potential[place] <= height[i]) continue;
+            s->chosen[place] = 1;
+            s->potential[place] = height[i];
+            memcpy(s->u + place * d, line + i * d, d * sizeof *best);
+            memcpy(s->rows + place * width, rows + i * width, width * sizeof *rows);
+        }
+    }
+    for (size_t i = 0; i < dips; i++) s->chosen[i] = i;
+    s->starts = dips;
     return SBIP_OK;
 }
 
@@ -121,7 +173,8 @@ static sbip_status run_search(sbip_modes *modes, search *s, sbip_arena *arena, s
     SBIP_RESERVE(&modes->arena, modes->potential, modes->count + s->starts);
     SBIP_TRY(sbip_arena_check(arena, "the search for modes", err));
     SBIP_TRY(sbip_arena_check(&modes->arena, "the search for modes", err));
-    SBIP_TRY(choose_starts(modes, s, err));
+    SBIP_TRY(s->scans ? choose_dips(modes, s, err) : choose_starts(modes, s, err));
+    if (s->starts == 0) return SBIP_OK;
     SBIP_TRY(sbip_parallel(target->job->threads, s->starts, run_descent, s, err));
 
     gsl_sort_index(s->order, s->potential, 1, s->starts);
@@ -138,16 +191,27 @@ static sbip_status run_search(sbip_modes *modes, search *s, sbip_arena *arena, s
     return SBIP_OK;
 }
 
-sbip_status sbip_modes_search(sbip_modes *modes, sbip_error *err) {
+static sbip_status search_once(sbip_modes *modes, bool scans, sbip_error *err) {
     sbip_target *target = modes->target;
     const size_t step_cost = sbip_jacobian_cost(target) + 1, spare = sbip_target_spare(target);
-    search s = {.target = target};
+    search s = {.target = target, .scans = scans};
     s.starts = sbip_min(sbip_max(spare / (TYPICAL_STEPS * step_cost), LEAST_STARTS), MOST_STARTS);
     s.scouts = sbip_max(s.starts + 1, sbip_min(SCOUTS_PER_START * s.starts, spare / 4));
+    if (scans) {
+        const size_t steps = sbip_min(spare / 4 / target->dimension, MOST_SCAN);
+        if (steps < LEAST_SCAN) return SBIP_OK;
+        s.scouts = s.starts + steps;
+    }
     s.evaluations = sbip_min(SEARCH_STEPS * step_cost, sbip_target_remaining(target) / 4 / s.starts);
     sbip_job_report(target->job, "finding the modes", INFINITY);
     sbip_arena arena = {0};
     const sbip_status status = run_search(modes, &s, &arena, err);
     sbip_arena_free(&arena);
     return status;
+}
+
+sbip_status sbip_modes_search(sbip_modes *modes, sbip_error *err) {
+    const bool is_first = modes->count == 0;
+    SBIP_TRY(search_once(modes, false, err));
+    return is_first ? search_once(modes, true, err) : SBIP_OK;
 }

@@ -2,9 +2,9 @@
 #ifndef SBIP_INFERENCE_SURVEY_H
 #define SBIP_INFERENCE_SURVEY_H
 
-#include "inference/target/estimate.h"
 #include "inference/survey/modes.h"
 #include "inference/survey/proposal.h"
+#include "inference/target/estimate.h"
 
 typedef struct {
     sbip_arena arena;
@@ -17,9 +17,9 @@ typedef struct {
     sbip_proposal proposal;
     sbip_pool pilot;
     sbip_sampler *samplers; /* one for each thread */
-    /* When the search ended while it still found new parts of the posterior: the last one's share of the
-     * mass, and the weight that its points had, in means. Others like it may remain. */
-    double missed_mass, missed_weight;
+    /* Zero if the search was completed. Otherwise any share of the posterior may be missing from the
+     * proposal, and this is the weight, in means, that points had in the last part that was found. */
+    double missed_weight;
 } sbip_survey;
 
 /* Searches for the modes once. It must not move, and needs sbip_survey_free even after a failure. */

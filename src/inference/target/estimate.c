@@ -24,7 +24,10 @@ static void forget_errors(sbip_estimate *estimate) {
 
 sbip_status sbip_estimate_init(sbip_estimate *estimate, const sbip_target *target, sbip_arena *arena,
                                sbip_error *err) {
-    *estimate = (sbip_estimate){.dimension = target->dimension, .qois = target->qois, .log_evidence = NAN};
+    *estimate = (sbip_estimate){.dimension = target->dimension,
+                                .qois = target->qois,
+                                .log_evidence = NAN,
+                                .scatter = target->job->scatter};
     const bool has_covariance = target->dimension <= SBIP_MAX_COVARIANCE;
     const size_t n = target->dimension + target->qois,
                  size = doubles_in(estimate, has_covariance, target->qoi_unit);
@@ -149,7 +152,7 @@ void sbip_estimate_propagate(sbip_estimate *estimate, const sbip_layout *layout,
 
 double sbip_estimate_score(sbip_estimate *estimate) {
     /* A potential's rounding error is the density's relative one. */
-    const double rounding = 8 * DBL_EPSILON * fabs(estimate->log_evidence);
+    const double rounding = 8 * DBL_EPSILON * (fabs(estimate->log_evidence) + estimate->scatter);
     estimate->log_evidence_error = fmax(estimate->log_evidence_error, rounding);
     double error = fmax(estimate->log_evidence_error, estimate->covariance_error);
     bool known = !isnan(estimate->log_evidence);

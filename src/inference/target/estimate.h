@@ -9,6 +9,7 @@
 typedef struct {
     size_t dimension, qois;
     double log_evidence, log_evidence_error;
+    double scatter; /* the job's, for its rounding error */
     double *mean, *std, *mean_error, *std_error;
     double *covariance;      /* dimension x dimension, or NULL */
     double covariance_error; /* on the tolerance's scale */

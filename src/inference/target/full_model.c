@@ -5,8 +5,10 @@
 
 #include "core/parallel.h"
 
-/* A scaled QoI is cut off at this size. Its largest value should lie between this and its inverse. */
+/* A scaled QoI is cut off at the first size. Its root mean square should lie between the second and its
+ * inverse. */
 #define LARGEST_QOI 1e100
+#define SAFE_QOI 1e60
 #define COSTLY 1e9
 
 enum { CACHE_LINE = 8 };
@@ -126,7 +128,8 @@ sbip_status sbip_full_model_init(sbip_full_model *full, const sbip_problem *prob
     full->target = (sbip_target){.job = job,
                                  .residuals = problem->likelihood.observations,
                                  .qois = model->qois,
-                                 .qoi_is_field = model->qoi_is_field};
+                                 .qoi_is_field = model->qoi_is_field,
+                                 .is_analytic = model->is_analytic};
     attach(full, &job->evaluator);
     SBIP_TAKE(arena, full->parameter, prior->count);
     SBIP_TAKE(arena, full->qoi_factor, model->qois);
@@ -143,20 +146,24 @@ sbip_status sbip_full_model_init(sbip_full_model *full, const sbip_problem *prob
     return SBIP_OK;
 }
 
-bool sbip_full_model_rescale(sbip_full_model *full) {
+bool sbip_full_model_rescale(sbip_full_model *full, const double *sizes) {
     const size_t qois = full->target.qois;
-    double *largest = full->largest, field = 0;
+    double *largest = full->largest, field_largest = 0, field_size = 0;
     for (size_t k = 0; k < qois; k++) {
         for (size_t worker = 1; worker < full->target.job->threads; worker++)
             largest[k] = fmax(largest[k], largest_of(full, worker)[k]);
-        field = fmax(field, largest[k]);
+        field_largest = fmax(field_largest, largest[k]);
+        field_size = fmax(field_size, fabs(sizes[k]));
     }
     bool changed = false;
     for (size_t k = 0; k < qois; k++) {
-        const double size = full->target.qoi_is_field ? field : largest[k],
-                     scaled = size * full->qoi_factor[k];
-        if (!(size > 0) || (scaled < LARGEST_QOI && scaled > 1 / LARGEST_QOI)) continue;
-        full->qoi_factor[k] = ldexp(1, (int)fmin(1000, -logb(size)));
+        const double size = full->target.qoi_is_field ? field_size : fabs(sizes[k]);
+        const double seen = (full->target.qoi_is_field ? field_largest : largest[k]) * full->qoi_factor[k];
+        /* A large size may have been cut off, and a zero one may have underflowed. */
+        const double measure = size > SAFE_QOI || (!(size > 0) && seen < 1) ? seen : size;
+        if (!(measure > 0) || (measure <= SAFE_QOI && measure >= 1 / SAFE_QOI)) continue;
+        full->qoi_factor[k] =
+            ldexp(1, (int)fmax(-1000, fmin(1000, logb(full->qoi_factor[k]) - logb(measure))));
         changed = true;
     }
     return changed;

@@ -7,8 +7,8 @@
 typedef struct {
     sbip_target target;
     const sbip_problem *problem;
- sbip_evaluator *evaluator;
- size_t *parameter; /* dimension: the parameter that each coordinate stands for */
+    sbip_evaluator *evaluator;
+    size_t *parameter; /* dimension: the parameter that each coordinate stands for */
     bool is_unit_box;  /* u is y */
     /* The target's QoI are the model's times these powers of two, so that their squares are in range. */
     double *qoi_factor;
@@ -16,17 +16,18 @@ typedef struct {
 } sbip_full_model;
 
 /* With `drops_ignored`, parameters that the model ignores are no coordinates. It must not move. */
-sbip_status sbip_full_model_init(sbip_full_model *full, const sbip_problem *problem, sbip_job *job, bool drops_ignored,
-                                 sbip_arena *arena, sbip_error *err);
+sbip_status sbip_full_model_init(sbip_full_model *full, const sbip_problem *problem, sbip_job *job,
+                                 bool drops_ignored, sbip_arena *arena, sbip_error *err);
 
 /* Makes `copy` the same target, on another evaluator's model. */
 void sbip_full_model_replace(sbip_full_model *copy, const sbip_full_model *full, sbip_evaluator *evaluator);
 
 /* Evaluates the target through a reduction's `grow`. */
-sbip_status sbip_full_model_snapshots(sbip_full_model *full, const sbip_reduction *reduction, size_t count, const double *u, double *f, sbip_error *err);
+sbip_status sbip_full_model_snapshots(sbip_full_model *full, const sbip_reduction *reduction, size_t count,
+                                      const double *u, double *f, sbip_error *err);
 
-/* Chooses new factors if the QoI so far were too large or too small for the old ones, and says so. */
-bool sbip_full_model_rescale(sbip_full_model *full);
+/* Chooses new factors if the scaled QoI, of about these sizes, are too large or too small, and says so. */
+bool sbip_full_model_rescale(sbip_full_model *full, const double *sizes);
 
 /* The parameters at u. */
 void sbip_full_model_point(const sbip_full_model *full, const double *u, double *y);

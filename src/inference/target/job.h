@@ -11,6 +11,7 @@ typedef struct {
     const sbip_method_settings *settings;
     const sbip_control *control;
     size_t threads;
+    double scatter; /* the constant part of the potential, which the targets leave out */
     sbip_evaluator evaluator;
     size_t evaluations; /* of an integrand */
     sbip_grid *grid;    /* while a fixed grid is summed */
@@ -28,6 +29,7 @@ enum {
     SBIP_PROBES,
     SBIP_CONSTANTS,
     SBIP_CUTS,
+    SBIP_SCOUTS,
     SBIP_AUDITS,
     SBIP_RESAMPLING
 };

@@ -11,7 +11,7 @@
 typedef struct {
     sbip_job *job;
     size_t dimension, residuals, qois;
-    bool qoi_is_field;
+    bool qoi_is_field, is_analytic;
     /* For QoI that are a field's reduced coordinates: the size that each one's error is relative to. */
     const double *qoi_unit;
     double cost; /* nanoseconds per point */
