@@ -260,6 +260,19 @@ static void the_size_of_an_output_does_not_matter(void **state) {
                     2 * plain);
 }
 
+static double weak_kinks(size_t dimension, const double *y) {
+    double sum = decaying(dimension, y);
+    for (size_t j = 4; j < dimension; j++) sum += 1e-4 * fabs(y[j] - 0.85);
+    return sum;
+}
+
+/* The first nodes of an axis lie inside +-0.78, and see these kinks as straight lines. */
+static void weak_kinks_beyond_the_first_nodes_are_counted(void **state) {
+    (void)state;
+    assert_integral((scalar){12, weak_kinks}, (sbip_options){.tolerance = 1e-6},
+                    mean_of_decaying(12) + 8e-4 * (1 + 0.85 * 0.85) / 2);
+}
+
 static double jump(size_t dimension, const double *y) { return y[0] + y[dimension - 1] > 0.3; }
 static double root(size_t dimension, const double *y) { return sqrt(0.5 + y[dimension - 1]); }
 
@@ -316,6 +329,7 @@ int main(void) {
         cmocka_unit_test(the_audit_finds_what_the_nodes_miss),
         cmocka_unit_test(the_audit_overrules_a_gloomy_forecast),
         cmocka_unit_test(the_size_of_an_output_does_not_matter),
+        cmocka_unit_test(weak_kinks_beyond_the_first_nodes_are_counted),
         cmocka_unit_test(failures_say_why),
         cmocka_unit_test(interpolants_meet_their_tolerance_with_the_same_digits_on_any_threads),
     };

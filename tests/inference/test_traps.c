@@ -45,6 +45,11 @@ static void outputs_of_any_size(void **state) {
     assert_mean("1e250*exp(y1+y2+y3)", 3, "tolerance: 1e-8", 1e250 * pow(sinh(1), 3));
     assert_mean("1e-250*exp(y1+y2+y3)", 3, "tolerance: 1e-8", 1e-250 * pow(sinh(1), 3));
     assert_mean("exp(600*y1)", 1, "tolerance: 1e-8", sinh(600) / 600);
+    /* Tiny under the posterior alone. */
+    const run r = solve("model: {type: formula, observe: [y1], qoi: [exp(420*y1)]}\nparameters: 1\ndata: "
+                        "[-0.9]\nnoise: {std: 0.002}\nmethod: {max_solves: 2e6}");
+    assert_near(r.result->qoi.mean[0] / exp(-378 + 0.84 * 0.84 / 2), 1, 2e-3);
+    finish(r);
 }
 
 /* With G = y^2 and small noise s, each of the 2^J modes holds s sqrt(2 pi) / (4 sqrt d) per dimension, to a
@@ -58,6 +63,54 @@ static void every_mode_is_found(void **state) {
                             budget);
         assert_near(r.result->log_evidence, 3 * log(1e-3 * sqrt(2 * M_PI)), 1e-2);
         for (size_t j = 0; j < 3; j++) assert_near(r.result->parameters.mean[j], 0, 1e-2);
+        finish(r);
+    }
+}
+
+static void more_modes_than_maps_give_no_verdict(void **state) {
+    (void)state;
+    const run r = try_run(
+        "model: {type: formula, observe: [y1^2, y2^2, y3^2, y4^2, y5^2, y6^2, y7^2]}\nparameters: 7\n"
+        "data: [0.25, 0.25, 0.25, 0.25, 0.25, 0.25, 0.25]\nnoise: {std: 0.01}\nmethod: {tolerance: 0.05}",
+        NULL, NULL);
+    assert_int_equal(r.status, SBIP_NOT_CONVERGED);
+    assert_contains(r.result->advice, "modes");
+    finish(r);
+}
+
+/* A notch takes G back through the datum at 0.6 +- 0.005, with slope 200: two modes of 1/200 the mass each.
+ */
+static void a_narrow_mode_is_found_among_other_parameters(void **state) {
+    (void)state;
+    const run r = solve("model: {type: formula, observe: ['min(y1+0.2, 200*abs(y1-0.6)-1)', y2, y3, y4, y5, "
+                        "y6, y7, y8, y9, y10]}\n"
+                        "parameters: 10\ndata: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0]\nnoise: {std: 0.05}");
+    assert_near(r.result->log_evidence, 10 * log(0.05 * sqrt(M_PI / 2)) + log(1.01), 1e-3);
+    finish(r);
+}
+
+/* G is linear wherever the first posterior points fall. Its slope is 6 past 2.5 deviations. */
+static void an_interpolant_does_not_hide_a_kink_in_the_tail(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 3; seed++) {
+        const run r = solve("model: {type: formula, observe: ['y1+5*max(y1-0.5,0)']}\nparameters: 1\ndata: "
+                            "[0]\nnoise: {std: 0.2}\n"
+                            "method: {max_solves: 20000, seed: %d}",
+                            seed);
+        const double mass = 1 - erfc(5 / M_SQRT2) / 2 - erfc(2.5 / M_SQRT2) / 2 * 5 / 6;
+        assert_near(r.result->log_evidence, log(0.2 * sqrt(M_PI / 2) * mass), 1e-3);
+        finish(r);
+    }
+}
+
+static void the_map_point_is_exact_at_any_noise(void **state) {
+    (void)state;
+    for (int digits = -8; digits <= 8; digits += 8) {
+        const run r = solve("model: {type: formula, observe: [y1, y2+y1^2]}\nparameters: 2\ndata: [0.3, "
+                            "0.6]\nnoise: {std: [1e%d, 1e%d]}\nmethod: {tolerance: 0.1}",
+                            digits, digits < 0 ? 0 : digits);
+        assert_near(r.result->map[0], 0.3, 1e-7);
+        assert_near(r.result->map[1], 0.51, 1e-7);
         finish(r);
     }
 }
@@ -91,6 +144,8 @@ static void data_beyond_the_model_give_a_corner_and_a_misfit(void **state) {
 static void what_cannot_be_reached_is_said(void **state) {
     (void)state;
     const char *const problems[] = {
+        "model: {type: linear, matrix: [[1]]}\nparameters: 1\ndata: [[0.1], [0.7]]\nnoise: {std: "
+        "1e-8}\nmethod: {max_solves: 1000}",
         "model: {type: formula, qoi: [y1+y2+y3+y4+y5+y6>0.3]}\nparameters: 6\nmethod: {tolerance: 1e-8, "
         "max_solves: 30000}",
         "model: {type: formula, qoi: [1/sqrt(1+y1)]}\nparameters: 1\nmethod: {tolerance: 1e-6, max_solves: "
@@ -125,6 +180,10 @@ int main(void) {
         cmocka_unit_test(needles_and_rare_events),
         cmocka_unit_test(outputs_of_any_size),
         cmocka_unit_test(every_mode_is_found),
+        cmocka_unit_test(more_modes_than_maps_give_no_verdict),
+        cmocka_unit_test(a_narrow_mode_is_found_among_other_parameters),
+        cmocka_unit_test(an_interpolant_does_not_hide_a_kink_in_the_tail),
+        cmocka_unit_test(the_map_point_is_exact_at_any_noise),
         cmocka_unit_test(a_thin_curved_ridge),
         cmocka_unit_test(data_beyond_the_model_give_a_corner_and_a_misfit),
         cmocka_unit_test(what_cannot_be_reached_is_said),

@@ -128,6 +128,10 @@ static sbip_status choose_starts(const sbip_modes *modes, const search *s, sbip_
     return SBIP_OK;
 }
 
+static bool is_dip(size_t count, const double *height, size_t i) {
+    return (i == 0 || height[i] < height[i - 1]) && (i + 1 == count || height[i] < height[i + 1]);
+}
+
 /* Among many parameters, the others drown what a scout says of one. So each axis through the best mode is
  * scanned on its own, and descents start from the lowest dips. */
 static sbip_status choose_dips(const sbip_modes *modes, search *s, sbip_error *err) {
@@ -145,9 +149,12 @@ static sbip_status choose_dips(const sbip_modes *modes, search *s, sbip_error *e
         SBIP_TRY(sbip_target_evaluate(s->target, steps, line, rows, err));
         for (size_t i = 0; i < steps; i++) height[i] = sbip_potential(s->target, rows + i * width);
         for (size_t i = 0; i < steps; i++) {
-            const bool is_dip =
-                (i == 0 || height[i] < height[i - 1]) && (i + 1 == steps || height[i] < height[i + 1]);
-            if (!is_dip || fabs(line[i * d + j] - best[j]) * (double)steps <= 2) continue;
+            /* A notch has a mode on either flank, so a dip's neighbours start descents too. */
+            bool is_start = false;
+            for (size_t near = i ? i - 1 : 0; near <= i + 1 && near < steps; near++)
+                is_start |=
+                    is_dip(steps, height, near) && fabs(line[near * d + j] - best[j]) * (double)steps > 2;
+            if (!is_start) continue;
             const size_t place = dips < s->starts ? dips++ : gsl_stats_max_index(s->potential, 1, dips);
             if (s->chosen[place] && s->potential[place] <= height[i]) continue;
             s->chosen[place] = 1;
