@@ -128,14 +128,15 @@ static void summarise(sampling *s, sbip_estimate *estimate) {
     for (size_t r = 0; r < s->count; r++)
         factor[r] = quantile * exp(s->scrambles[r].moments.shift - s->total.shift) * (double)s->count /
                     points / sums[0];
+    const double copies = sbip_proposal_has_pairs(&survey->proposal) ? 2 : 1;
     const double missed = UNSEEN * survey->missed_weight / points;
     const double unseen =
-        layout->parameters ? UNSEEN / points + UNSEEN_HEAVY * peak[0] / sums[0] + missed : 0;
+        layout->parameters ? copies * (UNSEEN / points + UNSEEN_HEAVY * peak[0] / sums[0] + missed) : 0;
     estimate->log_evidence_error = fmax(unseen, spread(s, factor, 1, (size_t[]){0}, (double[]){1}));
     const size_t skipped = estimate->dimension - layout->parameters;
     for (size_t c = 0, i = skipped; c < layout->count; c++, i++) {
-        const double hidden =
-            unseen * estimate->std[i] + (c < layout->parameters ? 0 : UNSEEN * peak[1 + c] / sums[0]);
+        const double hidden = unseen * estimate->std[i] +
+                              (c < layout->parameters ? 0 : copies * UNSEEN * peak[1 + c] / sums[0]);
         estimate->mean_error[i] =
             fmax(hidden, spread(s, factor, 2, (size_t[]){1 + c, 0}, (double[]){1, -sums[1 + c] / sums[0]}));
         estimate->std_error[i] =

@@ -7,9 +7,10 @@
 /* A mixture's terms are cut off this far below the largest. */
 #define NEGLIGIBLE_LOG (-100.0)
 #define TWIN_WIDENING 6.0
+#define WEAK_PRECISION 0.03
 
 /* In many dimensions, a wider normal shares too few points with the posterior to guard its tails. */
-enum { MOST_WITH_TWIN = 12, CENTRING_ROUNDS = 2 };
+enum { MOST_WITH_TWIN = 12, CENTRING_ROUNDS = 2, LEAST_MIRRORED = 8 };
 
 size_t sbip_proposal_anchors(const sbip_proposal *proposal) {
     size_t anchors = 0;
@@ -125,11 +126,38 @@ sbip_status sbip_proposal_density(const sbip_proposal *proposal, const sbip_samp
     return weigh_tile(proposal, sampler, SIZE_MAX, log_density, sampler->owner, err);
 }
 
+static bool is_weak(const sbip_step *step) { return step->precision < WEAK_PRECISION; }
+
+/* A weight hardly changes when the weakly informed steps are mirrored, so a mirrored pair of points cancels
+ * the error of their means. Where such steps are many, the worst of them would set the error. */
+static bool mirrors(const sbip_component *component) {
+    size_t weak = 0;
+    for (size_t at = 0; at < component->chart.dimension; at++) weak += is_weak(&component->chart.steps[at]);
+    return weak >= LEAST_MIRRORED && component->tiles > 1;
+}
+
+bool sbip_proposal_has_pairs(const sbip_proposal *proposal) {
+    for (size_t c = 0; c < proposal->count; c++)
+        if (mirrors(&proposal->components[c])) return true;
+    return false;
+}
+
+static void mirror(const sbip_chart *chart, sbip_lanes *uniform) {
+    for (size_t at = 0; at < chart->dimension; at++) {
+        double *t = uniform[sbip_chart_input(chart, at)];
+        if (is_weak(&chart->steps[at])) SBIP_EACH_LANE(lane) t[lane] = 1 - t[lane];
+    }
+}
+
 /* The source past the last component is the prior. */
 static sbip_status draw_tile(const sbip_proposal *proposal, sbip_sampler *sampler, size_t source,
                              uint64_t stream, size_t tile, sbip_error *err) {
     const size_t d = proposal->target->dimension;
-    sbip_sobol_tile(proposal->sobol, stream, tile, sampler->uniform);
+    const bool pairs = source < proposal->count && mirrors(&proposal->components[source]);
+    if (pairs && tile % 2)
+        mirror(&proposal->components[source].chart, sampler->uniform);
+    else
+        sbip_sobol_tile(proposal->sobol, stream, pairs ? tile / 2 : tile, sampler->uniform);
     if (source < proposal->count)
         SBIP_TRY(sbip_chart_map(&proposal->components[source].chart, proposal->target, &sampler->chart_space,
                                 sampler->uniform, sampler->tile, sampler->densities[source], err));

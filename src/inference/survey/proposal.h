@@ -37,6 +37,8 @@ size_t sbip_proposal_append_cost(const sbip_proposal *proposal, sbip_style style
 
 size_t sbip_proposal_anchors(const sbip_proposal *proposal);
 size_t sbip_proposal_points(const sbip_proposal *proposal); /* in a cycle */
+/* Whether points come in mirrored pairs, which count as one where a part of the posterior is missed. */
+bool sbip_proposal_has_pairs(const sbip_proposal *proposal);
 /* The target's evaluations that a point takes, and the nanoseconds beside them. */
 size_t sbip_proposal_evaluations(const sbip_proposal *proposal);
 double sbip_proposal_overhead(const sbip_proposal *proposal);
