@@ -43,20 +43,18 @@ static sbip_status run_method(run *r, const sbip_problem *problem, sbip_error *e
 }
 
 static void advise(const run *r, const sbip_error *cause, sbip_result *result) {
-    const size_t size = sizeof result->advice;
-    if (sbip_evaluator_poll(&r->job.evaluator, NULL) != SBIP_OK)
-        snprintf(result->advice, size, "the run was interrupted: run it again to the end");
-    else if (r->job.settings->has_level || !(result->error < 0.5))
-        snprintf(result->advice, size, "%.800s%s", cause->message,
-                 r->job.settings->has_level
-                     ? ""
-                     : ". More noise, fewer parameters or a larger method.max_solves would help");
+    char help[128] = "";
+    const bool felt_the_budget = r->job.evaluator.solves > r->job.settings->max_solves / 16;
+    if (result->error < 0.5)
+        snprintf(help, sizeof help, ". Set method.tolerance to %.1g or more%s", 1.5 * result->error,
+                 felt_the_budget ? ", or raise method.max_solves" : "");
+    else if (!r->job.settings->has_level)
+        snprintf(help, sizeof help,
+                 ". More noise, fewer parameters or a larger method.max_solves would help");
+    if (sbip_evaluator_poll(&r->job.evaluator, NULL) == SBIP_OK)
+        snprintf(result->advice, sizeof result->advice, "%.800s%s", cause->message, help);
     else
-        snprintf(result->advice, size, "%.800s. Set method.tolerance to %.1g or more%s", cause->message,
-                 1.5 * result->error,
-                 2 * r->job.evaluator.solves > r->job.settings->max_solves / 8
-                     ? ", or raise method.max_solves"
-                     : "");
+        snprintf(result->advice, sizeof result->advice, "the run was interrupted: run it again to the end");
 }
 
 static sbip_status carry_out(run *r, const sbip_problem *problem, sbip_result **result, sbip_error *err) {

@@ -18,12 +18,16 @@
 #define COARSE 3e-3
 /* A new stage has to narrow the residuals' spread by this factor. */
 #define NARROWING 2.0
+/* The interpolant's share of the tolerance, and the most that it may take when it can get no better. */
 #define FLAW_SHARE 0.6
 #define LAST_RESORT_SHARE 0.9
+/* For a model that may be rough: the shares of the budget that go into searching for a flaw, and their
+ * limits. */
 #define ROUGH_SHARE 0.1
 #define MISFIT_SHARE 0.4
 #define POINTS_PER_TOLERANCE 4.0
 #define MOST_SEARCHING 16384.0
+/* A mismatch of this many forecasts shows a missing term. */
 #define SURPRISE 2.0
 #define GROWTH 1.4
 /* Slower than this, the error falls too slowly for the model to be smooth. */
@@ -110,7 +114,7 @@ static sbip_status improve(fitting *f, double fall, sbip_error *err) {
     return stage->sum.solved ? compare(f, err) : SBIP_OK;
 }
 
-/* The variance of the residuals under the last stage's measure, were each marginal narrowed to `std`. */
+/* The spread of the residuals under the last stage's measure, were each marginal narrowed to `std`. */
 static double spread(fitting *f, const double *std) {
     const sbip_smolyak *sum = last_sum(f);
     double square = 0;
@@ -266,11 +270,9 @@ static sbip_status integrate(fitting *f, sbip_answer *answer, sbip_error *err) {
     const bool can_converge = f->flaw.error <= LAST_RESORT_SHARE * tolerance;
     sbip_estimate reduced;
     SBIP_TRY(sbip_estimate_init(&reduced, &f->surrogate.target, &f->arena, err));
-    sbip_status status = SBIP_OK;
-    /* A field's size is known only roughly beforehand, so its share of the tolerance may prove too large. */
-    for (double share = can_converge ? tolerance - f->flaw.error : fmin(f->flaw.error, 0.1);
-         status == SBIP_OK; share = reduced.error / 2) {
-        status = sbip_race(&f->survey, NULL, share, &reduced, err);
+    double share = can_converge ? tolerance - f->flaw.error : fmin(f->flaw.error, 0.1);
+    for (;;) {
+        const sbip_status status = sbip_race(&f->survey, NULL, share, &reduced, err);
         if (status != SBIP_OK && status != SBIP_NOT_CONVERGED) return status;
         SBIP_TRY(sbip_surrogate_lift(&f->surrogate, &reduced, &f->lifted, err));
         sbip_add_flaw(&f->lifted, &f->flaw);
@@ -282,8 +284,10 @@ static sbip_status integrate(fitting *f, sbip_answer *answer, sbip_error *err) {
             return sbip_fail(err, SBIP_NOT_CONVERGED,
                              "after %zu solves, the interpolant of the model still causes an error of %.2g",
                              (size_t)f->model->spent, f->flaw.error);
+        SBIP_TRY(status);
+        /* A field's size is known only roughly beforehand, so its share of the tolerance proved too large. */
+        share = reduced.error / 2;
     }
-    return status;
 }
 
 static sbip_status run(fitting *f, sbip_answer *answer, sbip_error *err) {

@@ -44,7 +44,7 @@ sbip_status sbip_surrogate_add_stage(sbip_surrogate *surrogate, const double *me
         /* The box supplies a precision of about 3. Even an exponential tail ends within the reach. */
         const double precision = mean ? 1 / (std[j] * std[j]) - 3 : 0;
         stage->reach[j] = mean ? std[j] * (4 - log(job->settings->tolerance)) : INFINITY;
-        if (precision > 1)
+        if (mean && precision > 1)
             stage->bells[j] = (sbip_bell){sbip_inside(mean[j] * (1 + 3 / precision)), precision};
     }
     const sbip_integrand integrand = {.dimension = model->dimension,
@@ -64,14 +64,16 @@ void sbip_surrogate_free(sbip_surrogate *surrogate) {
     sbip_arena_free(&surrogate->arena);
 }
 
+static bool reaches(const sbip_stage *stage, const double *u) {
+    const sbip_smolyak *sum = &stage->adaptive.sum;
+    for (size_t j = 0; j < sum->integrand.dimension; j++)
+        if (fabs(u[j] - sbip_smolyak_centre(sum, j)) > stage->reach[j]) return false;
+    return true;
+}
+
 static size_t stage_at(const sbip_surrogate *surrogate, const double *u) {
     size_t s = surrogate->frozen_count - 1;
-    for (size_t j = 0; s > 0 && j < surrogate->model->dimension; j++) {
-        const sbip_stage *stage = &surrogate->stages[s];
-        if (fabs(u[j] - sbip_smolyak_centre(&stage->adaptive.sum, j)) <= stage->reach[j]) continue;
-        s--;
-        j = SIZE_MAX; /* starts over */
-    }
+    while (s > 0 && !reaches(&surrogate->stages[s], u)) s--;
     return s;
 }
 
@@ -107,7 +109,8 @@ static sbip_status evaluate_share(void *user, size_t count, const double *u, dou
 static sbip_status evaluate(void *user, size_t count, const double *u, double *f, sbip_error *err) {
     const sbip_target *target = &((sbip_surrogate *)user)->target;
     sbip_shared_function shared = {
-        evaluate_share, user, target->dimension, sbip_target_width(target), target->job->threads, target->cost, SBIP_LANES};
+        evaluate_share,       user,         target->dimension, sbip_target_width(target),
+        target->job->threads, target->cost, SBIP_LANES};
     return sbip_share_batch(&shared, count, u, f, err);
 }
 
