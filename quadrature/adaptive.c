@@ -221,7 +221,8 @@ static double allowed_blind_spot(const sbip_adaptive *a, double tolerance, size_
 static sbip_status respond(sbip_adaptive *a, const review *r, double tolerance, size_t evaluations,
                            sbip_error *err) {
     const size_t nodes = a->sum.solved;
-    if (r->failed && a->error > tolerance)
+    /* A repair is costly, so it waits until the audit, not the forecast, sets the error. */
+    if (r->failed && a->error > fmax(tolerance, r->forecast))
         SBIP_TRY(sbip_audit_repair(r->failed, &a->sum, &a->expansion, r->background / a->drift,
                                    room_left(a, evaluations), err));
     if (a->sum.solved > nodes) SBIP_TRY(rescale(a, err));
@@ -268,9 +269,10 @@ sbip_status sbip_adaptive_refine(sbip_adaptive *adaptive, double tolerance, size
 
         const size_t progress = a->sum.solved + a->audit.count;
         const bool is_rounding = a->error <= rounding_error(&a->sum) && a->error > tolerance;
-        if (progress == before || is_rounding || room_left(a, evaluations) == 0) {
+        const bool is_overdue = a->most_work > 0 && a->sum.work > a->most_work;
+        if (progress == before || is_rounding || is_overdue || room_left(a, evaluations) == 0) {
             if (r.blind_spot > fmax(tolerance, sqrt(tolerance) / 10)) a->error = fmax(a->error, r.blind_spot);
-            a->exhausted = is_rounding || room_left(a, evaluations) > a->sum.evaluations;
+            a->exhausted = is_rounding || is_overdue || room_left(a, evaluations) > a->sum.evaluations;
             return SBIP_OK;
         }
         before = progress;

@@ -23,6 +23,7 @@ typedef struct {
     sbip_strategy strategy;
     sbip_expansion expansion; /* up to date whenever a call returns SBIP_OK or gives up */
     double error;             /* on the tolerance's scale */
+    double most_work;         /* on sum.work, after which refining gives up; 0: no limit */
     bool exhausted;           /* more evaluations would not help */
 
     /* Further audits that the caller adds where it expects a peak. */

@@ -11,6 +11,9 @@ enum { STRIP = 128 };
 /* A difference this far below the values is their rounding error. */
 #define NOISE (16 * DBL_EPSILON)
 
+/* Nanoseconds to find a node and a term, in tables that outgrow the caches. */
+#define LOOKUP_COST 150.0
+
 typedef struct {
     sbip_smolyak *sum;
     sbip_key index;
@@ -179,7 +182,7 @@ sbip_status sbip_difference(sbip_smolyak *sum, size_t index, bool adds, sbip_err
     find_nodes(&d, &nodes, adds);
     size_t products = 0;
     for (size_t a = 0; a < d.index.order; a++) products += d.level[a]->support;
-    sum->work += 2000 + (double)d.node_count * (60 + (double)(outputs * products) / 4);
+    sum->work += 2000 + (double)d.node_count * (LOOKUP_COST + (double)(outputs * products) / 4);
     if (adds) SBIP_TRY(find_terms(&d, &terms, err));
 
     for (size_t first = 0; first < outputs; first += STRIP) {

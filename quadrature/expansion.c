@@ -196,7 +196,8 @@ sbip_status sbip_expansion_share(const sbip_expansion *expansion, size_t threads
                                    .user = &view,
                                    .dimension = expansion->sum->integrand.dimension,
                                    .outputs = expansion->outputs,
-                                   .threads = threads, .cost = (double)(expansion->terms * (expansion->outputs + 3)) / SBIP_PRODUCTS_PER_NANOSECOND,
+                                   .threads = threads,
+                                   .cost = sbip_expansion_cost(expansion->terms, expansion->outputs),
                                    .grain = SBIP_LANES};
     return sbip_share_batch(&shared, count, y, f, err);
 }

@@ -7,6 +7,11 @@
 /* Of a term and a coefficient, for estimates of time. */
 #define SBIP_PRODUCTS_PER_NANOSECOND 25.0
 
+/* Nanoseconds per point. */
+static inline double sbip_expansion_cost(size_t terms, size_t outputs) {
+    return (double)(terms * (outputs + 3)) / SBIP_PRODUCTS_PER_NANOSECOND;
+}
+
 /* It refers to the sum, and is valid until that grows. */
 typedef struct {
     sbip_arena arena;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/vector.h"
 #include "quadrature/audit.h"
 
 enum { LEAST_ATTEMPTS = 8, NODES_PER_ATTEMPT = 64 };
@@ -18,6 +19,7 @@ typedef struct {
 static sbip_status mismatch_at(const inquiry *q, const double *y, const double *f, double *mismatch,
                                sbip_error *err) {
     SBIP_TRY(sbip_expansion_evaluate(q->expansion, 1, y, q->predicted, err));
+    q->sum->work += SBIP_LANES * sbip_expansion_cost(q->expansion->terms, q->expansion->outputs);
     for (size_t o = 0; o < q->sum->integrand.outputs; o++)
         q->predicted[o] = (f[o] - q->predicted[o]) * q->sum->scale[o];
     *mismatch = sbip_smolyak_norm(q->sum, q->predicted);

@@ -10,7 +10,7 @@
 #define COST_PER_VALUE 20.0
 
 /* An interpolant is no help to a cheap model that needs more points than this. */
-#define MOST_FREE_POINTS 2e8
+#define MOST_FREE_POINTS 1e8
 
 enum { AMPLE_BUDGET = 2000000, LEAST_DIRECT_BUDGET = 400 };
 

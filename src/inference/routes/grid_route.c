@@ -127,6 +127,7 @@ sbip_status sbip_grid_route_advance(void *state, double tolerance, size_t allowa
     sbip_grid_route *g = state;
     const size_t evaluations = g->adaptive.sum.evaluations + allowance;
     g->tolerance = tolerance;
+    g->adaptive.most_work = sbip_target_patience(g->target) / 2 + (double)evaluations * g->target->cost;
     if (!(g->grid_tolerance > 0)) g->grid_tolerance = tolerance / (g->first ? 2 : 1.2);
     for (;;) {
         SBIP_TRY(sbip_adaptive_refine(&g->adaptive, g->grid_tolerance, evaluations, err));

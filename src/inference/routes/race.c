@@ -11,9 +11,8 @@
 #define CONCENTRATED 10.0
 #define CREDIBLE 0.1
 #define HIGHEST_RATE 4.0
-/* Nanoseconds: that a route may take beyond the model's own, and after which a lost race is called off. */
-#define MOST_OVERHEAD 6e10
-#define FAIR_TRY 2e9
+/* Nanoseconds after which a lost race is called off. */
+#define FAIR_TRY 1.5e9
 
 enum {
     MOST_ROUTES = 4,
@@ -78,6 +77,10 @@ static double time_of(const race *r, const runner *one) {
     return one->spent * r->target->cost + one->standing.overhead;
 }
 
+static double overhead_limit(const race *r, const runner *one) {
+    return sbip_target_patience(r->target) + one->spent * r->target->cost;
+}
+
 /* How many times its work so far a route still needs, if its rate improves by `luck`. */
 static double growth(const race *r, const runner *one, double luck) {
     return one->error < 1 ? pow(one->error / r->tolerance, 1 / (one->rate + luck)) - 1 : UNRESOLVED_GROWTH;
@@ -86,7 +89,7 @@ static double growth(const race *r, const runner *one, double luck) {
 /* The share of what is left, of the budget or of the time, that a route needs. */
 static double strain(const race *r, const runner *one, double luck) {
     const double points = one->spent / (double)sbip_target_remaining(r->target);
-    const double time = one->standing.overhead / fmax(MOST_OVERHEAD - one->standing.overhead, 1);
+    const double time = one->standing.overhead / fmax(overhead_limit(r, one) - one->standing.overhead, 1);
     return growth(r, one, luck) * fmax(points, time);
 }
 
@@ -111,7 +114,8 @@ static runner *next_runner(race *r) {
     double time = 0;
     for (runner *one = r->runners; one < r->runners + r->count; one++) {
         time += time_of(r, one);
-        if (one->standing.exhausted || one->standing.overhead > MOST_OVERHEAD || is_beaten(r, one)) continue;
+        if (one->standing.exhausted || one->standing.overhead > overhead_limit(r, one) || is_beaten(r, one))
+            continue;
         if (one->state && (!leader || is_ahead(r, one, leader))) leader = one;
         if (!last || time_of(r, one) < time_of(r, last)) last = one;
     }

@@ -6,8 +6,8 @@
 /* The share of the tolerance that dropping directions may take. */
 #define COMPRESSION 0.05
 
-/* An integral on the surrogate ends after about this much work. */
-#define MOST_NANOSECONDS 6e10
+/* An integral on the surrogate may take this many times the usual patience, since it is the main work. */
+#define PATIENCE_FACTOR 2.5
 
 enum { LONGEST_UNCOMPRESSED = 12 };
 
@@ -170,8 +170,7 @@ static sbip_status share_tolerance(sbip_surrogate *surrogate, double field, sbip
 
 static double cost_of(const sbip_surrogate *surrogate, size_t width) {
     const size_t terms = surrogate->stages[surrogate->count - 1].adaptive.sum.terms.count;
-    return 10 + 3 * (double)surrogate->model->dimension +
-           (double)(terms * (width + 3)) / SBIP_PRODUCTS_PER_NANOSECOND;
+    return 10 + 3 * (double)surrogate->model->dimension + sbip_expansion_cost(terms, width);
 }
 
 double sbip_surrogate_cost(const sbip_surrogate *surrogate) {
@@ -193,17 +192,19 @@ sbip_status sbip_surrogate_freeze(sbip_surrogate *surrogate, double temperature,
 
     const size_t m = surrogate->residuals.rank, width = m + surrogate->qoi.rank, terms = all_terms(surrogate);
     const double cost = cost_of(surrogate, width);
-    surrogate->target =
-        (sbip_target){.job = model->job,
-                      .dimension = model->dimension,
-                      .residuals = m,
-                      .qois = surrogate->qoi.rank,
-                      .qoi_is_field = model->qoi_is_field,
-                      .cost = cost,
-                      .user = surrogate,
-                      .evaluate = evaluate,
-                      .differentiate = differentiate,
-                      .allowance = (size_t)(MOST_NANOSECONDS / (cost + 100 + 15 * (double)model->dimension))};
+    surrogate->target = (sbip_target){
+        .job = model->job,
+        .dimension = model->dimension,
+        .residuals = m,
+        .qois = surrogate->qoi.rank,
+        .qoi_is_field = model->qoi_is_field,
+        .cost = cost,
+        .user = surrogate,
+        .evaluate = evaluate,
+        .differentiate = differentiate,
+    };
+    surrogate->target.allowance = (size_t)(PATIENCE_FACTOR * sbip_target_patience(&surrogate->target) /
+                                           (cost + 100 + 15 * (double)model->dimension));
     if (surrogate->qoi.basis) SBIP_TRY(share_tolerance(surrogate, field, err));
     double *coefficients = sbip_take(&surrogate->frozen, terms * width, sizeof *coefficients);
     SBIP_TRY(sbip_arena_check(&surrogate->frozen, "an interpolant", err));

@@ -9,8 +9,8 @@
 /* The near bound lies at most this many deviations from the mean, and the far one counts as at most FAR. */
 #define NEAR 20.0
 #define FAR 26.0
-/* The distribution function rounds to 1 from here on. */
-#define CERTAIN 8.4
+/* The distribution function is within rounding of 1 from here on. */
+#define CERTAIN 8.2
 #define LEAST_PRECISION 1e-4
 #define STEEPEST_LINE 0.9
 
@@ -30,6 +30,10 @@ static void fit_quantile_series(void) {
         for (size_t k = 0; k < QUANTILE_TERMS; k++)
             quantile_series[k] += (k ? 2 : 1) * quantile * cos((double)k * angle) / QUANTILE_TERMS;
     }
+}
+
+SBIP_INLINE double distribution(double z) {
+    return 0.5 * erfc((z > CERTAIN ? -CERTAIN : z < -FAR ? FAR : -z) * M_SQRT1_2);
 }
 
 SBIP_INLINE void normal_quantile(const double *p, double *z) {
@@ -59,12 +63,17 @@ SBIP_KERNEL static void normal(double precision, const double *tilt, const doubl
         root[lane] = slope > NEAR * least_root ? slope * (1 / NEAR) : least_root;
         upper[lane] = -slope / root[lane];
     }
-    SBIP_EACH_LANE(lane) {
-        const double lower = upper[lane] - 2 * root[lane];
-        below[lane] = 0.5 * erfc((lower > -FAR ? -lower : FAR) * M_SQRT1_2);
+    int feels_bounds = 0;
+    for (size_t lane = 0; lane < SBIP_LANES; lane++) feels_bounds |= upper[lane] < CERTAIN;
+    if (feels_bounds) {
+        SBIP_EACH_LANE(lane) below[lane] = distribution(upper[lane] - 2 * root[lane]);
+        SBIP_EACH_LANE(lane) mass[lane] = distribution(upper[lane]) - below[lane];
+    } else {
+        SBIP_EACH_LANE(lane) {
+            below[lane] = 0;
+            mass[lane] = 1;
+        }
     }
-    SBIP_EACH_LANE(lane)
-    mass[lane] = 0.5 * erfc((upper[lane] < CERTAIN ? -upper[lane] : -CERTAIN) * M_SQRT1_2) - below[lane];
     if (uniform) {
         sbip_lanes p;
         SBIP_EACH_LANE(lane)
@@ -80,12 +89,7 @@ SBIP_KERNEL static void normal(double precision, const double *tilt, const doubl
     }
     if (!place) return;
     SBIP_EACH_LANE(lane) {
-        const double share = (0.5 * erfc((z[lane] > CERTAIN ? -CERTAIN
-                                          : z[lane] < -FAR  ? FAR
-                                                            : -z[lane]) *
-                                         M_SQRT1_2) -
-                              below[lane]) /
-                             mass[lane];
+        const double share = (distribution(z[lane]) - below[lane]) / mass[lane];
         place[lane] = tilt[lane] < 0 ? 1 - share : share;
     }
 }

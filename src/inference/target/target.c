@@ -5,6 +5,8 @@
 #include "core/vector.h"
 
 #define SPARE_NANOSECONDS 2e8
+#define PATIENCE 1.5e10
+#define SMALL_PROBLEM 50.0
 #define DIFFERENCE_STEP 0x1p-24
 /* Keeps squares and sums of potentials finite. Any density this small is zero. */
 #define LARGEST_POTENTIAL 1e300
@@ -34,6 +36,10 @@ size_t sbip_target_spare(const sbip_target *target) {
     const size_t affordable =
         sbip_max(LEAST_SPARE, (size_t)fmin(SPARE_NANOSECONDS / target->cost, MOST_SPARE));
     return sbip_min(affordable, sbip_target_remaining(target) / 8);
+}
+
+double sbip_target_patience(const sbip_target *target) {
+    return PATIENCE * fmax(1, (double)(target->dimension + sbip_target_width(target)) / SMALL_PROBLEM);
 }
 
 size_t sbip_target_block(const sbip_target *target) {

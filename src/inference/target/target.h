@@ -40,6 +40,8 @@ size_t sbip_target_remaining(const sbip_target *target);
 
 /* The points that cost too little to be worth saving: searches, pilots and audits are sized by this. */
 size_t sbip_target_spare(const sbip_target *target);
+/* The nanoseconds that work which no budget counts may take. It grows with the size of the problem. */
+double sbip_target_patience(const sbip_target *target);
 /* The rows of a batch that stays in cache, a multiple of SBIP_LANES. */
 size_t sbip_target_block(const sbip_target *target);
 
