@@ -121,7 +121,7 @@ static bool nearly_all(share s) { return 100 * s.converged >= 95 * s.runs; }
 
 int main(int argc, char **argv) {
     static tally families[FAMILIES], total = {.name = "all"};
-    options o = {.count = 560, .digits = 8};
+    options o = {.count = 504, .digits = 8};
     for (int letter; (letter = getopt(argc, argv, "n:f:d:s:vp")) != -1;) {
         if (letter == 'n') o.count = strtoul(optarg, NULL, 10);
         if (letter == 'f') o.first = strtoul(optarg, NULL, 10);

@@ -1,8 +1,8 @@
 /* Seeded properties of the pieces that the routes rest on. */
 #include "core/random.h"
+#include "inference/stand_in/subspace.h"
 #include "inference/survey/least_squares.h"
 #include "inference/survey/shape.h"
-#include "inference/stand_in/subspace.h"
 #include "inference/survey/truncated_normal.h"
 #include "tests/support.h"
 
@@ -96,16 +96,17 @@ static void least_squares_meet_the_optimality_conditions(void **state) {
 static void a_subspace_finds_the_rank(void **state) {
     (void)state;
     enum { COUNT = 20, LENGTH = 50 };
-    double vectors[COUNT][LENGTH], scratch[COUNT][LENGTH], lifted[LENGTH];
+    double vectors[COUNT][LENGTH], lifted[LENGTH];
     for (size_t i = 0; i < (size_t)COUNT * LENGTH; i++) {
         const size_t row = i / LENGTH, entry = i % LENGTH;
         vectors[row][entry] =
             sin((double)row + 0.3 * (double)entry) + 1e-3 * (double)(row * row) / (double)(1 + entry);
     }
-    memcpy(scratch, vectors, sizeof vectors);
+
     sbip_arena arena = {0};
-    sbip_subspace subspace;
-    assert_ok(sbip_subspace_make(&subspace, COUNT, LENGTH, scratch[0], 1e-10, true, &arena, &err));
+    sbip_subspace subspace = {.length = LENGTH, .count = COUNT};
+    assert_ok(sbip_subspace_take(&subspace, 2, vectors[0], LENGTH, 1e-10, true, &arena, &err));
+    assert_ok(sbip_subspace_take(&subspace, COUNT - 2, vectors[2], LENGTH, 1e-10, true, &arena, &err));
     assert_int_equal(subspace.rank, 3);
     for (size_t i = 0; i < COUNT; i++) {
         const double *c = subspace.coordinates + i;

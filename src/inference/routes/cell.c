@@ -9,7 +9,7 @@
 
 /* On a jump or a kink anywhere in the cell, the rule's error is below this many of the top coefficients. */
 #define SAFETY 2.0
-#define MOST_SHARPENING 1e-4
+#define STEEPEST_FALL 1e-2
 /* The potential may dip this far between nodes before the nodes count as blind to it. */
 #define VISIBLE_DIP 3.0
 
@@ -103,10 +103,10 @@ SBIP_KERNEL static double axis_error(const sbip_cell_rule *rule, const double *v
     }
     const double top = fmax(pairs[0], pairs[1] < pairs[2] ? pairs[1] * (pairs[1] / pairs[2]) : pairs[1]);
     *is_rough |= top > pairs[2] / 16 && top > 1e3 * DBL_EPSILON * size;
-    /* The rule is exact to nearly twice the degree that it can measure, so a fast fall goes on for a while.
-     */
+    /* The rule is exact for (nodes - 1) / 2 more pairs than it can measure. A fast fall is trusted to go on
+     * for half of those, at a quarter of its pace. */
     const double fall = top > 0 ? 4 * fmax(top / pairs[1], pairs[1] / pairs[2]) : 1;
-    *likely = SAFETY * top * fmax(fmin(1, fall * fall), MOST_SHARPENING);
+    *likely = SAFETY * top * pow(fmax(fmin(1, fall), STEEPEST_FALL), (double)(rule->nodes - 1) / 4);
     return SAFETY * top;
 }
 

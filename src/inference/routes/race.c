@@ -172,12 +172,26 @@ static sbip_status run_instalment(race *r, runner *one, sbip_estimate *best, sbi
     return SBIP_OK;
 }
 
-static sbip_status give_up(const race *r, const sbip_estimate *best, sbip_error *err) {
+static runner *closest_of(race *r) {
+    runner *closest = r->runners;
+    for (runner *one = r->runners; one < r->runners + r->count; one++)
+        closest = one->error < closest->error ? one : closest;
+    return closest;
+}
+
+/* A lost race should still leave the best result that comes quickly. */
+static runner *consolation(race *r) {
+    runner *one = closest_of(r);
+    const bool is_quick = one->route->is_steady && time_of(r, one) < FAIR_TRY / 8;
+    return is_quick && !one->standing.exhausted && sbip_target_remaining(r->target) ? one : NULL;
+}
+
+static sbip_status give_up(race *r, const sbip_estimate *best, sbip_error *err) {
     sbip_target *target = r->target;
-    const runner *closest = r->runners;
+    const runner *closest = closest_of(r);
     target->needed = INFINITY;
     for (const runner *one = r->runners; one < r->runners + r->count; one++) {
-        if (one->error < closest->error) closest = one;
+
         if (one->error < 1) target->needed = fmin(target->needed, one->spent * (1 + growth(r, one, 0)));
     }
     if (!(best->error < 1) && r->survey->missed_weight > 0)
@@ -206,7 +220,7 @@ static sbip_status run(race *r, const sbip_route *only, sbip_estimate *best, sbi
         enter(r, only, SIZE_MAX);
     else
         SBIP_TRY(line_up(r, best, err));
-    for (runner *one; (one = next_runner(r));) {
+    for (runner *one; (one = next_runner(r)) || (one = consolation(r));) {
         SBIP_TRY(run_instalment(r, one, best, err));
         if (best->error <= r->tolerance) return SBIP_OK;
     }

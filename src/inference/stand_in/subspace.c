@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+/* Vectors are copied a block at a time, so that a large field needs no second copy of them all. */
+enum { BLOCK_VALUES = 1 << 20, LEAST_BLOCK = 16 };
+
 /* The largest vector that is left, or `count` once they are all small enough. */
 static size_t next_pivot(size_t count, size_t length, const double *vectors, double error, bool by_entry,
                          double *squares) {
@@ -21,35 +24,59 @@ static size_t next_pivot(size_t count, size_t length, const double *vectors, dou
     return left > error * error ? pivot : count;
 }
 
-sbip_status sbip_subspace_make(sbip_subspace *subspace, size_t count, size_t length, double *vectors,
+/* Adds the direction of `vector`, after a second pass of Gram-Schmidt, since it may be mostly rounding error.
+ */
+static sbip_status add_direction(sbip_subspace *s, const double *vector, double *scratch, sbip_arena *arena,
+                                 sbip_error *err) {
+    const int n = (int)s->length, k = (int)s->rank;
+    SBIP_RESERVE(arena, s->basis, (s->rank + 1) * s->length);
+    SBIP_RESERVE(arena, s->coordinates, (s->rank + 1) * s->count);
+    SBIP_TRY(sbip_arena_check(arena, "a basis for the outputs", err));
+    memset(s->coordinates + s->rank * s->count, 0, s->count * sizeof *s->coordinates);
+    double *direction = memcpy(s->basis + s->rank++ * s->length, vector, s->length * sizeof *vector);
+    cblas_dgemv(CblasRowMajor, CblasNoTrans, k, n, 1, s->basis, n, direction, 1, 0, scratch, 1);
+    cblas_dgemv(CblasRowMajor, CblasTrans, k, n, -1, s->basis, n, scratch, 1, 1, direction, 1);
+    const double norm = cblas_dnrm2(n, direction, 1);
+    if (norm > 1e-300)
+        cblas_dscal(n, 1 / norm, direction, 1);
+    else
+        direction[0] = 1;
+    return SBIP_OK;
+}
+
+/* Takes the directions from `first` on out of the block, and records its coordinates. */
+static void project(const sbip_subspace *s, size_t first, size_t count, double *block) {
+    const int n = (int)s->length, k = (int)(s->rank - first), rows = (int)count, stride = (int)s->count;
+    const double *basis = s->basis + first * s->length;
+    double *coordinates = s->coordinates + first * s->count + s->taken;
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, k, rows, n, 1, basis, n, block, n, 0, coordinates,
+                stride);
+    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, rows, n, k, -1, coordinates, stride, basis, n, 1,
+                block, n);
+}
+
+sbip_status sbip_subspace_take(sbip_subspace *subspace, size_t count, const double *vectors, size_t stride,
                                double error, bool by_entry, sbip_arena *arena, sbip_error *err) {
-    *subspace = (sbip_subspace){.length = length};
-    double *squares = sbip_take(arena, length, sizeof *squares);
-    const int n = (int)length;
-    for (; subspace->rank < sbip_min(count, length); subspace->rank++) {
-        const size_t k = subspace->rank;
-        SBIP_RESERVE(arena, subspace->basis, (k + 1) * length);
-        SBIP_RESERVE(arena, subspace->coordinates, (k + 1) * count);
-        SBIP_TRY(sbip_arena_check(arena, "a basis for the outputs", err));
-        const size_t pivot = next_pivot(count, length, vectors, error, by_entry, squares);
-        if (pivot == count && k > 0) break;
-        double *direction = subspace->basis + k * length, *coordinates = subspace->coordinates + k * count;
-        memcpy(direction, vectors + (pivot < count ? pivot : 0) * length, length * sizeof *direction);
-        /* A second pass of Gram-Schmidt, since the remainder may be mostly rounding error. */
-        cblas_dgemv(CblasRowMajor, CblasNoTrans, (int)k, n, 1, subspace->basis, n, direction, 1, 0, squares,
-                    1);
-        cblas_dgemv(CblasRowMajor, CblasTrans, (int)k, n, -1, subspace->basis, n, squares, 1, 1, direction,
-                    1);
-        const double norm = cblas_dnrm2(n, direction, 1);
-        if (norm > 1e-300)
-            cblas_dscal(n, 1 / norm, direction, 1);
-        else
-            direction[0] = 1;
-        cblas_dgemv(CblasRowMajor, CblasNoTrans, (int)count, n, 1, vectors, n, direction, 1, 0,
-                    memset(coordinates, 0, count * sizeof *coordinates), 1);
-        cblas_dger(CblasRowMajor, (int)count, n, -1, coordinates, 1, direction, 1, vectors, n);
+    sbip_subspace *s = subspace;
+    const size_t most = sbip_min(count, sbip_max(LEAST_BLOCK, BLOCK_VALUES / s->length));
+    double *block = sbip_take(arena, (most + 1) * s->length, sizeof *block);
+    SBIP_TRY(sbip_arena_check(arena, "a basis for the outputs", err));
+    double *scratch = block + most * s->length;
+    for (size_t first = 0; first < count; first += most) {
+        const size_t rows = sbip_min(most, count - first);
+        for (size_t i = 0; i < rows; i++)
+            memcpy(block + i * s->length, vectors + (first + i) * stride, s->length * sizeof *block);
+        if (s->rank) project(s, 0, rows, block);
+        while (s->rank < sbip_min(s->count, s->length)) {
+            const size_t pivot = next_pivot(rows, s->length, block,
+                                            error * sqrt((double)rows / (double)s->count), by_entry, scratch);
+            if (pivot == rows && s->rank > 0) break;
+            SBIP_TRY(add_direction(s, block + (pivot < rows ? pivot : 0) * s->length, scratch, arena, err));
+            project(s, s->rank - 1, rows, block);
+        }
+        s->taken += rows;
     }
-    sbip_release(arena, squares);
+    sbip_release(arena, block);
     return SBIP_OK;
 }
 

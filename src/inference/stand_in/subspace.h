@@ -5,16 +5,18 @@
 
 #include "core/arena.h"
 
+/* Set `length` and `count`, and leave the rest zero. */
 typedef struct {
-    size_t length, rank;
+    size_t length, count; /* of the vectors */
+    size_t taken, rank;
     double *basis;       /* rank x length, orthonormal; NULL: the entries themselves */
     double *coordinates; /* rank x count, of the vectors */
 } sbip_subspace;
 
-/* Takes the largest of `count` vectors in turn, until what is left of them all has a Frobenius norm below
- * `error`; or with `by_entry`, until each entry's root sum of squares is below it. Overwrites the vectors. */
-sbip_status sbip_subspace_make(sbip_subspace *subspace, size_t count, size_t length, double *vectors, double error,
-                               bool by_entry, sbip_arena *arena, sbip_error *err);
+/* Takes the next `count` vectors, which lie `stride` apart. Over all vectors, what the basis leaves out has a
+ * Frobenius norm below `error`; or with `by_entry`, each entry's root sum of squares is below it. */
+sbip_status sbip_subspace_take(sbip_subspace *subspace, size_t count, const double *vectors, size_t stride,
+                               double error, bool by_entry, sbip_arena *arena, sbip_error *err);
 
 /* vector = the basis' combination with these coordinates. */
 void sbip_subspace_lift(const sbip_subspace *subspace, const double *coordinates, double *vector);

@@ -134,18 +134,18 @@ static sbip_status compress(sbip_surrogate *surrogate, size_t first, size_t leng
                             bool by_entry, sbip_subspace *subspace, sbip_error *err) {
     const size_t terms = all_terms(surrogate), width = sbip_target_width(surrogate->model);
     const bool keeps = length <= LONGEST_UNCOMPRESSED || error < 0;
-    double *vectors = sbip_take(&surrogate->frozen, terms * length, sizeof *vectors);
+    *subspace = (sbip_subspace){.length = length, .count = terms, .rank = keeps ? length : 0};
+    if (keeps) SBIP_TAKE(&surrogate->frozen, subspace->coordinates, length * terms);
     SBIP_TRY(sbip_arena_check(&surrogate->frozen, "an interpolant", err));
-    for (size_t s = 0, row = 0; s < surrogate->count; s++) {
+    for (size_t s = 0; s < surrogate->count; s++) {
         const sbip_smolyak *sum = &surrogate->stages[s].adaptive.sum;
-        for (size_t t = 0; t < sum->terms.count; t++, row++)
+        if (!keeps)
+            SBIP_TRY(sbip_subspace_take(subspace, sum->terms.count, sum->coefficients + first, width, error,
+                                        by_entry, &surrogate->frozen, err));
+        for (size_t t = 0; keeps && t < sum->terms.count; t++)
             cblas_dcopy((int)length, sum->coefficients + t * width + first, 1,
-                        vectors + row * (keeps ? 1 : length), keeps ? (int)terms : 1);
+                        subspace->coordinates + subspace->taken++, (int)terms);
     }
-    *subspace = (sbip_subspace){.length = length, .rank = length, .coordinates = vectors};
-    if (keeps) return SBIP_OK;
-    SBIP_TRY(sbip_subspace_make(subspace, terms, length, vectors, error, by_entry, &surrogate->frozen, err));
-    sbip_release(&surrogate->frozen, vectors);
     return SBIP_OK;
 }
 
