@@ -21,6 +21,10 @@ static void start(session *s) {
     s->common.print = 0;
     s->common.final_ll = true; /* a simplicial L D L^T would accept an indefinite matrix */
     s->common.quick_return_if_not_posdef = true;
+    /* Each call of the BLAS takes a lock that all threads share, so small supernodes are merged more readily.
+     */
+    memcpy(s->common.nrelax, (size_t[]){32, 48, 96}, sizeof s->common.nrelax);
+    memcpy(s->common.zrelax, (double[]){0.9, 0.5, 0.05}, sizeof s->common.zrelax);
 }
 
 static void finish(void *data) {
