@@ -99,8 +99,11 @@ sbip_status sbip_integrate(size_t dimension, size_t outputs, sbip_function *func
                            const sbip_options *options, double *integral, double *error, size_t *evaluations,
                            sbip_error *err) {
     sbip_interpolant *made;
-    const sbip_status status = approximate(
-        SBIP_INTEGRAL, (sbip_shared_function){.function = function, .user = user, .dimension = dimension, .outputs = outputs}, options, &made, err);
+    const sbip_status status =
+        approximate(SBIP_INTEGRAL,
+                    (sbip_shared_function){
+                        .function = function, .user = user, .dimension = dimension, .outputs = outputs},
+                    options, &made, err);
     if (!made) return status;
     for (size_t o = 0; o < outputs; o++) integral[o] = made->adaptive.integral[o];
     write_errors(&made->adaptive, error);
@@ -112,7 +115,9 @@ sbip_status sbip_integrate(size_t dimension, size_t outputs, sbip_function *func
 sbip_status sbip_interpolant_new(size_t dimension, size_t outputs, sbip_function *function, void *user,
                                  const sbip_options *options, sbip_interpolant **interpolant,
                                  sbip_error *err) {
-    return approximate(SBIP_FUNCTION, (sbip_shared_function){.function = function, .user = user, .dimension = dimension, .outputs = outputs},
+    return approximate(SBIP_FUNCTION,
+                       (sbip_shared_function){
+                           .function = function, .user = user, .dimension = dimension, .outputs = outputs},
                        options, interpolant, err);
 }
 

@@ -19,8 +19,8 @@ int main(void) {
     double mean = 0, error = 0;
     size_t evaluations = 0;
     sbip_error err;
-    const sbip_status status =
-        sbip_integrate(DIMENSION, 1, integrand, NULL, &(sbip_options){.tolerance = 1e-7}, &mean, &error, &evaluations, &err);
+    const sbip_status status = sbip_integrate(
+        DIMENSION, 1, integrand, NULL, &(sbip_options){.tolerance = 1e-7}, &mean, &error, &evaluations, &err);
     if (status == SBIP_OK)
         printf("%.10f +- %.1e from %zu evaluations\n", mean, error, evaluations);
     else

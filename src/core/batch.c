@@ -28,8 +28,9 @@ static sbip_status run_share(void *context, size_t task, sbip_error *err) {
 
 sbip_status sbip_share_batch(void *user, size_t count, const double *y, double *f, sbip_error *err) {
     const sbip_shared_function *shared = user;
-    if (shared->cost > 0 && (double)count * shared->cost < WORTH_THREADS) return shared->function(shared->user, count, y, f, err);
- const size_t grains = count / (shared->grain * shared->threads * SHARES_PER_THREAD);
+    if (shared->cost > 0 && (double)count * shared->cost < WORTH_THREADS)
+        return shared->function(shared->user, count, y, f, err);
+    const size_t grains = count / (shared->grain * shared->threads * SHARES_PER_THREAD);
     batch b = {shared, count, shared->grain * sbip_min(sbip_max(grains, 1), SHARES_PER_THREAD), y, NULL};
     b.f = f;
     return sbip_parallel(shared->threads, (count + b.share - 1) / b.share, run_share, &b, err);

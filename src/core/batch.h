@@ -9,8 +9,8 @@ typedef struct {
     void *user;
     size_t dimension, outputs;
     size_t threads;
-    double cost; /* nanoseconds per point, or 0 if that is not known */
- size_t grain; /* a thread takes a multiple of this many points at a time */
+    double cost;  /* nanoseconds per point, or 0 if that is not known */
+    size_t grain; /* a thread takes a multiple of this many points at a time */
 } sbip_shared_function;
 
 /* An sbip_function that spreads its batch over threads; `user` is an sbip_shared_function. */

@@ -92,7 +92,8 @@ sbip_status sbip_evaluate_jacobian(sbip_evaluator *evaluator, const double *y, d
     return sbip_fail_non_finite(err, "the Jacobian", jacobian[place], model->parameters, evaluator->names, y);
 }
 
-sbip_status sbip_evaluate_snapshots(sbip_evaluator *evaluator, const sbip_reduction *reduction, size_t count, const double *y, double *f, sbip_error *err) {
+sbip_status sbip_evaluate_snapshots(sbip_evaluator *evaluator, const sbip_reduction *reduction, size_t count,
+                                    const double *y, double *f, sbip_error *err) {
     SBIP_TRY(afford(evaluator, count, err));
     SBIP_TRY(sbip_evaluator_poll(evaluator, err));
     evaluator->solves += count;
@@ -109,7 +110,8 @@ sbip_status sbip_evaluator_init(sbip_evaluator *evaluator, const sbip_model *mod
                                                 .user = evaluator,
                                                 .dimension = model->parameters,
                                                 .outputs = model->observations + model->qois,
-                                                .threads = threads, .cost = model->cost,
+                                                .threads = threads,
+                                                .cost = model->cost,
                                                 .grain = sbip_max(model->grain, quick ? SBIP_LANES : 1)};
     SBIP_TAKE(&evaluator->arena, evaluator->seats, threads);
     return sbip_arena_check(&evaluator->arena, "the threads", err);

@@ -35,7 +35,8 @@ sbip_status sbip_evaluate_jacobian(sbip_evaluator *evaluator, const double *y, d
                                    sbip_error *err);
 
 /* reduction->grow, counted as one solve for each point. */
-sbip_status sbip_evaluate_snapshots(sbip_evaluator *evaluator, const sbip_reduction *reduction, size_t count, const double *y, double *f, sbip_error *err);
+sbip_status sbip_evaluate_snapshots(sbip_evaluator *evaluator, const sbip_reduction *reduction, size_t count,
+                                    const double *y, double *f, sbip_error *err);
 
 size_t sbip_evaluator_remaining(const sbip_evaluator *evaluator);
 /* SBIP_NOT_CONVERGED once the run is interrupted. */

@@ -8,11 +8,14 @@
 
 enum { BLOCK_VALUES = 1 << 18, LEAST_BLOCK = 64, MOST_BLOCK = 4096 };
 
-static sbip_status sum_over(const sbip_grid *grid, sbip_target *target, sbip_estimate *estimate, sbip_arena *arena, sbip_error *err) {
+static sbip_status sum_over(const sbip_grid *grid, sbip_target *target, sbip_estimate *estimate,
+                            sbip_arena *arena, sbip_error *err) {
     const size_t d = target->dimension, width = sbip_target_width(target), size = sbip_grid_size(grid);
-    const size_t block = sbip_min(size, sbip_min(sbip_max(BLOCK_VALUES / (d + width), LEAST_BLOCK), MOST_BLOCK));
+    const size_t block =
+        sbip_min(size, sbip_min(sbip_max(BLOCK_VALUES / (d + width), LEAST_BLOCK), MOST_BLOCK));
     double *u = sbip_take(arena, block * d, sizeof *u), *rows = sbip_take(arena, block * width, sizeof *rows);
-    double *log_weight = sbip_take(arena, block, sizeof *log_weight), *origin = sbip_take(arena, d, sizeof *origin), *scratch = NULL;
+    double *log_weight = sbip_take(arena, block, sizeof *log_weight),
+           *origin = sbip_take(arena, d, sizeof *origin), *scratch = NULL;
     SBIP_TRY(sbip_arena_check(arena, "a batch of solves", err));
     sbip_layout layout;
     sbip_moments moments;
@@ -28,19 +31,25 @@ static sbip_status sum_over(const sbip_grid *grid, sbip_target *target, sbip_est
             SBIP_TRY(sbip_moments_init(&moments, &layout, arena, err));
         }
         for (size_t i = 0; i < count; i++) log_weight[i] = -sbip_potential(target, rows + i * width);
-        sbip_moments_add(&moments, &layout, &(sbip_points){count, u, rows, log_weight, sbip_grid_weights(grid) + first}, scratch);
+        sbip_moments_add(&moments, &layout,
+                         &(sbip_points){count, u, rows, log_weight, sbip_grid_weights(grid) + first},
+                         scratch);
         if (first + count == size) sbip_estimate_from_moments(estimate, &layout, &moments);
     }
     snprintf(estimate->route, sizeof estimate->route, "a fixed sparse grid of %zu nodes", size);
     if (!isnan(estimate->log_evidence)) return SBIP_OK;
-    return sbip_fail(err, SBIP_NOT_CONVERGED, "the grid gives Z <= 0, so it does not resolve the posterior: raise method.level, or remove it");
+    return sbip_fail(
+        err, SBIP_NOT_CONVERGED,
+        "the grid gives Z <= 0, so it does not resolve the posterior: raise method.level, or remove it");
 }
 
 static sbip_status sum_on_model(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
     const sbip_job *job = full->target.job;
     if (sbip_grid_size(job->grid) > sbip_target_remaining(&full->target))
-        return sbip_fail(err, SBIP_BAD_INPUT, "the grid of method.level %u has %zu nodes, more than method.max_solves (%zu) allows", job->settings->level,
-                         sbip_grid_size(job->grid), job->settings->max_solves);
+        return sbip_fail(
+            err, SBIP_BAD_INPUT,
+            "the grid of method.level %u has %zu nodes, more than method.max_solves (%zu) allows",
+            job->settings->level, sbip_grid_size(job->grid), job->settings->max_solves);
     sbip_arena arena = {0};
     const sbip_status status = sum_over(job->grid, &full->target, &answer->estimate, &arena, err);
     sbip_arena_free(&arena);
@@ -49,7 +58,8 @@ static sbip_status sum_on_model(sbip_full_model *full, sbip_answer *answer, sbip
 
 sbip_status sbip_run_fixed_grid(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
     sbip_job *job = full->target.job;
-    SBIP_TRY(sbip_grid_new(job->settings->rule, full->target.dimension, job->settings->level, job->settings->weights, &job->grid, err));
+    SBIP_TRY(sbip_grid_new(job->settings->rule, full->target.dimension, job->settings->level,
+                           job->settings->weights, &job->grid, err));
     const size_t nodes = sbip_grid_size(job->grid);
     bool served;
     sbip_status status = sbip_run_reduced(full, sum_on_model, (double)nodes, false, answer, &served, err);

@@ -6,7 +6,7 @@
 
 typedef struct {
     sbip_entry entry;
- sbip_method_function *run;
+    sbip_method_function *run;
 } sbip_method;
 
 extern const sbip_method sbip_auto_method, sbip_smolyak_method;

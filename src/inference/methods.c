@@ -4,4 +4,6 @@ static const sbip_method *const methods[] = {&sbip_auto_method, &sbip_smolyak_me
 
 const sbip_method *sbip_method_at(size_t index) { return methods[index]; }
 
-const sbip_entry *sbip_method_entry(size_t index) { return index < SBIP_COUNT(methods) ? &methods[index]->entry : NULL; }
+const sbip_entry *sbip_method_entry(size_t index) {
+    return index < SBIP_COUNT(methods) ? &methods[index]->entry : NULL;
+}

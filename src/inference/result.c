@@ -23,7 +23,8 @@ static void take_summary(sbip_summary *summary, size_t count, const char *const 
 
 static double known(double error) { return isfinite(error) ? error : NAN; }
 
-static void set_entry(const sbip_summary *summary, size_t k, const sbip_estimate *estimate, size_t i, double offset, double unit) {
+static void set_entry(const sbip_summary *summary, size_t k, const sbip_estimate *estimate, size_t i,
+                      double offset, double unit) {
     summary->mean[k] = offset + unit * estimate->mean[i];
     summary->std[k] = unit * estimate->std[i];
     summary->error[k] = unit * known(estimate->mean_error[i]);
@@ -31,7 +32,8 @@ static void set_entry(const sbip_summary *summary, size_t k, const sbip_estimate
 }
 
 /* A parameter that the model ignores keeps its prior. */
-static void set_parameters(const sbip_result *result, const sbip_full_model *full, const sbip_estimate *estimate) {
+static void set_parameters(const sbip_result *result, const sbip_full_model *full,
+                           const sbip_estimate *estimate) {
     const sbip_prior *prior = &full->problem->prior;
     const size_t count = prior->count, d = full->target.dimension;
     for (size_t j = 0; j < count; j++) {
@@ -43,8 +45,9 @@ static void set_parameters(const sbip_result *result, const sbip_full_model *ful
         const size_t j = full->parameter[a];
         set_entry(&result->parameters, j, estimate, a, prior->centre[j], prior->half_width[j]);
         for (size_t b = 0; result->covariance && b < d; b++)
-            result->covariance[j * count + full->parameter[b]] =
-                prior->half_width[j] * prior->half_width[full->parameter[b]] * estimate->covariance[a * d + b];
+            result->covariance[j * count + full->parameter[b]] = prior->half_width[j] *
+                                                                 prior->half_width[full->parameter[b]] *
+                                                                 estimate->covariance[a * d + b];
     }
 }
 
@@ -53,7 +56,8 @@ static void set_fit(sbip_result *result, const sbip_full_model *full, const sbip
     result->has_data = likelihood->observations > 0;
     result->log_evidence = result->has_data ? answer->estimate.log_evidence - likelihood->scatter : 0;
     result->log_evidence_error = result->has_data ? known(answer->estimate.log_evidence_error) : 0;
-    result->log_marginal_likelihood = result->log_evidence + (result->has_data ? likelihood->log_normaliser : 0);
+    result->log_marginal_likelihood =
+        result->log_evidence + (result->has_data ? likelihood->log_normaliser : 0);
     result->misfit = result->misfit_expected = result->misfit_probability = NAN;
     if (!answer->has_map) return;
     /* The methods stop a rounding error short of the boundary. */
@@ -65,7 +69,8 @@ static void set_fit(sbip_result *result, const sbip_full_model *full, const sbip
     result->misfit_probability = fmax(0, gsl_cdf_chisq_Q(result->misfit, result->misfit_expected));
 }
 
-sbip_status sbip_result_new(const sbip_full_model *full, const sbip_answer *answer, sbip_result **result, sbip_error *err) {
+sbip_status sbip_result_new(const sbip_full_model *full, const sbip_answer *answer, sbip_result **result,
+                            sbip_error *err) {
     const sbip_problem *problem = full->problem;
     const sbip_job *job = full->target.job;
     const size_t count = problem->prior.count;

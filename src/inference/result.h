@@ -5,6 +5,7 @@
 #include "inference/method.h"
 
 /* Fills all but the outcome, the advice and the verdict on well-posedness. */
-sbip_status sbip_result_new(const sbip_full_model *full, const sbip_answer *answer, sbip_result **result, sbip_error *err);
+sbip_status sbip_result_new(const sbip_full_model *full, const sbip_answer *answer, sbip_result **result,
+                            sbip_error *err);
 
 #endif

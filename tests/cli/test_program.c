@@ -27,6 +27,10 @@ static int set_up(void **state) {
     if (!find_program() || enter_scratch(state) != 0) return -1;
     write_file("gaussian.yaml", GAUSSIAN);
     write_file("endless.yaml", ENDLESS);
+    write_file("long.yaml", /* millions of solves, and no estimate that could end them early */
+               "model: {type: diffusion, domain: square, cells: 24, source: 1, qoi: {integrals: [1]},\n"
+               "        coefficient: {form: exp, mean: 0, modes: sin(j*x1)/j}}\n"
+               "parameters: 44\nmethod: {level: 4}\n");
     write_file("rod.yaml", ROD);
     return 0;
 }
@@ -221,7 +225,7 @@ static void ctrl_c_prints_the_best_result_so_far(void **state) {
     assert_true(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
     char name[64] = "", shown[1 << 16] = "";
     assert_int_equal(ptsname_r(terminal, name, sizeof name), 0);
-    const pid_t child = start(ARGUMENTS("endless.yaml", "--json"), -1, open(name, O_WRONLY | O_NOCTTY));
+    const pid_t child = start(ARGUMENTS("long.yaml", "--json"), -1, open(name, O_WRONLY | O_NOCTTY));
     /* Progress on the terminal shows that the run has begun. */
     assert_int_equal(read(terminal, shown, 1), 1);
     kill(child, SIGINT);

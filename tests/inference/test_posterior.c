@@ -169,7 +169,7 @@ static sbip_status exponentials(void *user, size_t count, const double *y, doubl
     (void)err;
     counter *c = user;
     for (size_t i = 0; i < 4 * count; i++) f[i] = i % 4 < 3 ? exp(y[i / 4 * 3 + i % 4]) : y[i / 4 * 3];
-    if ((c->solves += count) > c->interrupt_after) c->stop = 1;
+    if (atomic_fetch_add(&c->solves, count) + count > c->interrupt_after) c->stop = 1;
     return SBIP_OK;
 }
 

@@ -18,17 +18,25 @@
 #define TYPICAL_COST 2e5
 #define MOST_NANOSECONDS 1e11
 
-enum { SNAPSHOTS = 2, CANDIDATES = 256, WITNESSES = 6, PATIENCE = 6, MAP_SOLVES = 16, KEPT_BACK = 96, AMPLE_SOLVES = 2000000 };
+enum {
+    SNAPSHOTS = 2,
+    CANDIDATES = 256,
+    WITNESSES = 6,
+    PATIENCE = 6,
+    MAP_SOLVES = 16,
+    KEPT_BACK = 96,
+    AMPLE_SOLVES = 2000000
+};
 
 typedef struct {
     sbip_arena arena;
     sbip_full_model *full, reduced;
     sbip_reduction *reduction;
     sbip_evaluator evaluator;
- sbip_sobol sobol;
- size_t rounds;
- size_t suspects; /* the first candidates, which an audit put there */
- double *candidates, *indicator, *u, *exact, *predicted;
+    sbip_sobol sobol;
+    size_t rounds;
+    size_t suspects; /* the first candidates, which an audit put there */
+    double *candidates, *indicator, *u, *exact, *predicted;
     double *unit;    /* what each QoI's error is relative to */
     double residual; /* the size of r at points of the posterior */
     double error;    /* the worst known, on the tolerance's scale */
@@ -44,7 +52,8 @@ static double worst_error(const reducing *r, size_t count) {
         double square = 0, qoi = 0;
         for (size_t o = 0; o < model->residuals; o++) square += pow(exact[o] - predicted[o], 2);
         for (size_t k = 0, o = model->residuals; k < model->qois; k++, o++)
-            if (fabs(exact[o] - predicted[o]) > qoi * r->unit[k]) qoi = fabs(exact[o] - predicted[o]) / r->unit[k];
+            if (fabs(exact[o] - predicted[o]) > qoi * r->unit[k])
+                qoi = fabs(exact[o] - predicted[o]) / r->unit[k];
         worst = fmax(worst, r->residual * sqrt(square) + square / 2 + qoi);
     }
     return worst;
@@ -55,7 +64,9 @@ static void size_up(const reducing *r, size_t count) {
     const sbip_target *model = &r->full->target;
     double field = 0;
     for (size_t k = 0; k < model->qois; k++) {
-        for (size_t i = 0; i < count; i++) r->unit[k] = fmax(r->unit[k], fabs(r->exact[i * sbip_target_width(model) + model->residuals + k]) / 2);
+        for (size_t i = 0; i < count; i++)
+            r->unit[k] =
+                fmax(r->unit[k], fabs(r->exact[i * sbip_target_width(model) + model->residuals + k]) / 2);
         field = fmax(field, r->unit[k]);
     }
     for (size_t k = 0; model->qoi_is_field && k < model->qois; k++) r->unit[k] = field;
@@ -68,31 +79,38 @@ static sbip_status take_snapshots(reducing *r, size_t count, sbip_error *err) {
     r->evaluator = (sbip_evaluator){0};
     SBIP_TRY(sbip_full_model_snapshots(r->full, r->reduction, count, r->u, r->exact, err));
     size_up(r, count);
-    SBIP_TRY(sbip_evaluator_init(&r->evaluator, &r->reduction->model, r->full->problem->prior.names, job->threads, SIZE_MAX, job->control->stop, err));
+    SBIP_TRY(sbip_evaluator_init(&r->evaluator, &r->reduction->model, r->full->problem->prior.names,
+                                 job->threads, SIZE_MAX, job->control->stop, err));
     sbip_full_model_replace(&r->reduced, r->full, &r->evaluator);
-    r->reduced.target.allowance = job->settings->has_level ? SIZE_MAX : (size_t)(MOST_NANOSECONDS / r->reduced.target.cost);
+    r->reduced.target.allowance =
+        job->settings->has_level ? SIZE_MAX : (size_t)(MOST_NANOSECONDS / r->reduced.target.cost);
     return SBIP_OK;
 }
 
 static sbip_status choose_snapshots(reducing *r, sbip_error *err) {
     const size_t d = r->full->target.dimension, parameters = r->full->problem->prior.count;
     double *y = r->indicator + CANDIDATES;
-    sbip_sobol_rows(&r->sobol, sbip_stream(SBIP_STARTS, r->rounds++), 0, CANDIDATES - r->suspects, r->candidates + r->suspects * d);
+    sbip_sobol_rows(&r->sobol, sbip_stream(SBIP_STARTS, r->rounds++), 0, CANDIDATES - r->suspects,
+                    r->candidates + r->suspects * d);
     /* The error is largest toward the boundary, where grids have many nodes. */
-    for (size_t i = r->suspects * d; i < CANDIDATES * d; i++) r->candidates[i] = sbip_inside(1.5 * r->candidates[i]);
-    for (size_t i = 0; i < CANDIDATES; i++) sbip_full_model_point(r->full, r->candidates + i * d, y + i * parameters);
+    for (size_t i = r->suspects * d; i < CANDIDATES * d; i++)
+        r->candidates[i] = sbip_inside(1.5 * r->candidates[i]);
+    for (size_t i = 0; i < CANDIDATES; i++)
+        sbip_full_model_point(r->full, r->candidates + i * d, y + i * parameters);
     sbip_model indicator = r->reduction->model;
     indicator.solve = r->reduction->indicate;
     indicator.observations = 1;
     indicator.qois = 0;
     sbip_evaluator evaluator;
-    sbip_status status = sbip_evaluator_init(&evaluator, &indicator, NULL, r->full->target.job->threads, CANDIDATES, NULL, err);
+    sbip_status status = sbip_evaluator_init(&evaluator, &indicator, NULL, r->full->target.job->threads,
+                                             CANDIDATES, NULL, err);
     if (status == SBIP_OK) status = sbip_evaluate(&evaluator, CANDIDATES, y, r->indicator, err);
     sbip_evaluator_free(&evaluator);
     SBIP_TRY(status);
     size_t worst[SNAPSHOTS];
     gsl_sort_largest_index(worst, SNAPSHOTS, r->indicator, 1, CANDIDATES);
-    for (size_t i = 0; i < SNAPSHOTS; i++) memcpy(r->u + i * d, r->candidates + worst[i] * d, d * sizeof *r->u);
+    for (size_t i = 0; i < SNAPSHOTS; i++)
+        memcpy(r->u + i * d, r->candidates + worst[i] * d, d * sizeof *r->u);
     return SBIP_OK;
 }
 
@@ -108,7 +126,8 @@ static sbip_status grow(reducing *r, double aim, double nanoseconds, sbip_error 
         SBIP_TRY(sbip_target_evaluate(&r->reduced.target, SNAPSHOTS, r->u, r->predicted, err));
         SBIP_TRY(take_snapshots(r, SNAPSHOTS, err));
         r->error = worst_error(r, SNAPSHOTS);
-        if (r->reduction->size == size || (isfinite(nanoseconds) && r->reduced.target.cost > model->cost)) break;
+        if (r->reduction->size == size || (isfinite(nanoseconds) && r->reduced.target.cost > model->cost))
+            break;
         if (r->error > record / 2) continue;
         record = r->error;
         idle = 0;
@@ -121,12 +140,15 @@ static sbip_status audit(reducing *r, const sbip_answer *answer, sbip_error *err
     sbip_target *model = &r->full->target;
     const sbip_estimate *estimate = &answer->estimate;
     const size_t d = model->dimension;
-    sbip_random random = {.seed = model->job->settings->seed, .stream = sbip_stream(SBIP_AUDITS, model->spent)};
+    sbip_random random = {.seed = model->job->settings->seed,
+                          .stream = sbip_stream(SBIP_AUDITS, model->spent)};
     for (size_t i = 0; i < WITNESSES * d; i++) {
-        const double drawn = estimate->mean[i % d] + estimate->std[i % d] * sqrt(3) * (2 * sbip_random_uniform(&random) - 1);
+        const double drawn =
+            estimate->mean[i % d] + estimate->std[i % d] * sqrt(3) * (2 * sbip_random_uniform(&random) - 1);
         r->u[i] = answer->has_map && i < d ? answer->map[i] : isnan(drawn) ? 0 : sbip_inside(drawn);
     }
-    for (size_t k = 0; k < model->qois; k++) r->unit[k] = estimate->unit[d + k] > 0 ? estimate->unit[d + k] : r->unit[k];
+    for (size_t k = 0; k < model->qois; k++)
+        r->unit[k] = estimate->unit[d + k] > 0 ? estimate->unit[d + k] : r->unit[k];
     if (answer->has_map) r->residual = fmax(r->residual, sqrt(2 * sbip_potential(model, answer->map_row)));
     SBIP_TRY(sbip_target_evaluate(&r->reduced.target, WITNESSES, r->u, r->predicted, err));
     SBIP_TRY(sbip_target_evaluate(model, WITNESSES, r->u, r->exact, err));
@@ -143,10 +165,12 @@ static void count_error(const reducing *r, sbip_estimate *estimate) {
     }
     sbip_estimate_score(estimate);
     const size_t length = strlen(estimate->route);
-    snprintf(estimate->route + length, sizeof estimate->route - length, ", on a reduced basis of %zu vectors", r->reduction->size);
+    snprintf(estimate->route + length, sizeof estimate->route - length, ", on a reduced basis of %zu vectors",
+             r->reduction->size);
 }
 
-static sbip_status run_method(reducing *r, sbip_method_function *method, sbip_answer *answer, sbip_error *err) {
+static sbip_status run_method(reducing *r, sbip_method_function *method, sbip_answer *answer,
+                              sbip_error *err) {
     sbip_job *job = r->full->target.job;
     const sbip_method_settings *settings = job->settings;
     sbip_method_settings stricter = *settings;
@@ -167,12 +191,13 @@ static sbip_status start(reducing *r, sbip_error *err) {
     SBIP_TAKE(&r->arena, r->predicted, WITNESSES * sbip_target_width(model));
     SBIP_TAKE(&r->arena, r->unit, model->qois);
     SBIP_TRY(sbip_sobol_init(&r->sobol, d, model->job->settings->seed, &r->arena, err));
-r->residual = model->residuals ? sqrt((double)model->residuals) + 2 : 0;
+    r->residual = model->residuals ? sqrt((double)model->residuals) + 2 : 0;
     r->error = INFINITY;
     return take_snapshots(r, 1, err);
 }
 
-static sbip_status serve(reducing *r, sbip_method_function *method, double nanoseconds, sbip_answer *answer, bool *served, sbip_error *err) {
+static sbip_status serve(reducing *r, sbip_method_function *method, double nanoseconds, sbip_answer *answer,
+                         bool *served, sbip_error *err) {
     sbip_target *model = &r->full->target;
     const double tolerance = model->job->settings->tolerance;
     SBIP_TRY(start(r, err));
@@ -192,11 +217,13 @@ static sbip_status serve(reducing *r, sbip_method_function *method, double nanos
             *served = true;
             count_error(r, &trial.estimate);
             sbip_estimate_offer(&answer->estimate, &trial.estimate);
-            if (trial.has_map) SBIP_TRY(sbip_polish_map(model, trial.map, sbip_min(MAP_SOLVES, sbip_target_remaining(model)), answer, err));
+            if (trial.has_map)
+                SBIP_TRY(sbip_polish_map(model, trial.map, sbip_min(MAP_SOLVES, sbip_target_remaining(model)),
+                                         answer, err));
             return status;
         }
         r->suspects = WITNESSES;
- memcpy(r->candidates, r->u, WITNESSES * model->dimension * sizeof *r->u);
+        memcpy(r->candidates, r->u, WITNESSES * model->dimension * sizeof *r->u);
         SBIP_TRY(grow(r, AIM * tolerance, nanoseconds, err));
     }
     model->job->evaluations = evaluations;
@@ -207,28 +234,34 @@ sbip_status sbip_run_reduced(sbip_full_model *full, sbip_method_function *method
                              sbip_answer *answer, bool *served, sbip_error *err) {
     const sbip_model *model = full->evaluator->model;
     *served = false;
-    if (!model->reduce || sbip_target_remaining(&full->target) < 1 + SNAPSHOTS + WITNESSES + MAP_SOLVES) return SBIP_OK;
+    if (!model->reduce || sbip_target_remaining(&full->target) < 1 + SNAPSHOTS + WITNESSES + MAP_SOLVES)
+        return SBIP_OK;
     reducing r = {.full = full};
     SBIP_TRY(model->reduce(model->state, &r.reduction, err));
     const double in_full = solves * full->target.cost;
-    const double reduced = TYPICAL_SNAPSHOTS * r.reduction->snapshot_cost + WITNESSES * full->target.cost + solves * TYPICAL_COST;
+    const double reduced = TYPICAL_SNAPSHOTS * r.reduction->snapshot_cost + WITNESSES * full->target.cost +
+                           solves * TYPICAL_COST;
     sbip_status status = SBIP_OK;
-    if (insists || PAYOFF * reduced < in_full) status = serve(&r, method, insists ? INFINITY : in_full / 2, answer, served, err);
+    if (insists || PAYOFF * reduced < in_full)
+        status = serve(&r, method, insists ? INFINITY : in_full / 2, answer, served, err);
     sbip_evaluator_free(&r.evaluator);
     r.reduction->model.destroy(r.reduction->model.state);
     sbip_arena_free(&r.arena);
     return status;
 }
 
-sbip_status sbip_run_adaptively(sbip_full_model *full, sbip_method_function *method, sbip_answer *answer, sbip_error *err) {
+sbip_status sbip_run_adaptively(sbip_full_model *full, sbip_method_function *method, sbip_answer *answer,
+                                sbip_error *err) {
     sbip_target *model = &full->target;
-    const double solves = (100 + 25 * (double)model->dimension) * cbrt(1e-3 / model->job->settings->tolerance);
+    const double solves =
+        (100 + 25 * (double)model->dimension) * cbrt(1e-3 / model->job->settings->tolerance);
     const bool is_short = solves > (double)sbip_target_remaining(model);
     bool served;
     sbip_status status = sbip_run_reduced(full, method, solves, is_short, answer, &served, err);
     if (status != SBIP_OK || served) return status;
 
-    const bool may_return = full->evaluator->model->reduce && model->spent < KEPT_BACK / 8 && sbip_target_remaining(model) > (size_t)4 * KEPT_BACK;
+    const bool may_return = full->evaluator->model->reduce && model->spent < KEPT_BACK / 8 &&
+                            sbip_target_remaining(model) > (size_t)4 * KEPT_BACK;
     const size_t kept_back = may_return ? KEPT_BACK : 0;
     model->allowance -= kept_back;
     status = method(full, answer, err);

@@ -4,8 +4,8 @@
 #ifndef SBIP_INFERENCE_SURROGATE_H
 #define SBIP_INFERENCE_SURROGATE_H
 
-#include "inference/target/estimate.h"
 #include "inference/stand_in/subspace.h"
+#include "inference/target/estimate.h"
 #include "quadrature/adaptive.h"
 
 enum { SBIP_MAX_STAGES = 6 };

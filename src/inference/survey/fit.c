@@ -187,7 +187,7 @@ static sbip_status heaviness(const sbip_survey *survey, size_t count, const doub
     const size_t d = survey->target->dimension;
     sbip_tile_load(count, d, u, d, survey->samplers->tile);
     SBIP_TRY(sbip_proposal_density(&survey->proposal, survey->samplers, log_weight, err));
-    for (size_t i = 0; i < count; i++) log_weight[i] = -potential[i] - log_weight[i] - survey->pilot.log_mean;
+    for (size_t i = 0; i < count; i++) log_weight[i] = -potential[i] - log_weight[i] - survey->log_mass;
     return SBIP_OK;
 }
 
@@ -201,6 +201,7 @@ static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_p
     SBIP_TRY(sbip_proposal_append(trial, style, u, false, err));
     trial->components[0].tiles = 2;
     SBIP_TRY(sbip_pool_draw(pool, trial, survey->samplers, SBIP_PROBES, 0, 0, err));
+    survey->log_mass = fmax(survey->log_mass, pool->log_mean);
     *variance = 0;
     for (size_t first = 0; first < pool->count; first += SBIP_LANES) {
         sbip_lanes potential, log_weight;
@@ -211,7 +212,7 @@ static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_p
         for (size_t i = 0; i < SBIP_LANES; i++) {
             if (log_weight[i] < log(HEAVY)) continue;
             const double share =
-                exp(fmin(pool->log_weight[first + i] - survey->pilot.log_mean, 100)) / (double)pool->count;
+                exp(fmin(pool->log_weight[first + i] - survey->log_mass, 100)) / (double)pool->count;
             *variance += share * fmin(exp(log_weight[i]), 20 / target->job->settings->tolerance);
         }
     }
@@ -241,6 +242,7 @@ static sbip_status cover(sbip_survey *survey, size_t first, size_t *added, bool 
     sbip_proposal *proposal = &survey->proposal;
     *added = 0;
     *complete = false;
+    survey->log_mass = survey->pilot.log_mean;
     for (size_t mode = first; mode < survey->modes.count; mode++) {
         const size_t cost = (size_t)8 * SBIP_LANES * sbip_proposal_evaluations(proposal) +
                             2 * sbip_proposal_append_cost(proposal, survey->style);
@@ -271,7 +273,7 @@ static sbip_status cover_all(sbip_survey *survey, sbip_error *err) {
             survey->missed_weight = 0;
             return SBIP_OK;
         }
-        if (!(survey->missed_weight > 0)) survey->missed_weight = INFINITY;
+        if (!complete || !(survey->missed_weight > 0)) survey->missed_weight = INFINITY;
         if (settling_cost(&survey->proposal) > sbip_target_remaining(survey->target) / 2) return SBIP_OK;
         if (added) SBIP_TRY(settle(survey, &survey->proposal, &survey->pilot, err));
         if (anchors >= 2 * tuned) {

@@ -12,12 +12,13 @@ typedef struct {
     double largest_square; /* of a column's norm */
 } sbip_least_squares;
 
-sbip_status sbip_least_squares_init(sbip_least_squares *problem, size_t rows, size_t columns, sbip_arena *arena,
-                                    sbip_error *err);
+sbip_status sbip_least_squares_init(sbip_least_squares *problem, size_t rows, size_t columns,
+                                    sbip_arena *arena, sbip_error *err);
 /* Takes r and the row-major A. */
 void sbip_least_squares_set(sbip_least_squares *problem, const double *r, const double *jacobian);
 
-/* Minimises |r + A step|^2 + damping |step|^2 with u + step in the box, and returns the fall of |r + A step|^2 / 2. */
+/* Minimises |r + A step|^2 + damping |step|^2 with u + step in the box, and returns the fall of |r + A
+ * step|^2 / 2. */
 double sbip_least_squares_solve(sbip_least_squares *problem, const double *u, double damping, double *step);
 
 #endif

@@ -23,10 +23,12 @@ typedef struct {
 /* H = A^T A + sum_k r_k Hessian(r_k). The second part is a difference of Jacobians. */
 static sbip_status hessian(tangent *t, const double *u, double *h, sbip_error *err) {
     const size_t d = t->target->dimension, m = t->rows;
-    double *moved = sbip_take(&t->arena, d, sizeof *moved), *row = sbip_take(&t->arena, sbip_target_width(t->target), sizeof *row);
+    double *moved = sbip_take(&t->arena, d, sizeof *moved),
+           *row = sbip_take(&t->arena, sbip_target_width(t->target), sizeof *row);
     double *other = sbip_take(&t->arena, m * d, sizeof *other);
     SBIP_TRY(sbip_arena_check(&t->arena, "a Hessian", err));
-    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int)d, (int)d, (int)m, 1, t->jacobian, (int)d, t->jacobian, (int)d, 0, h, (int)d);
+    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int)d, (int)d, (int)m, 1, t->jacobian, (int)d,
+                t->jacobian, (int)d, 0, h, (int)d);
     for (size_t j = 0; j < d; j++) {
         const double step = -copysign(CURVATURE_STEP, u[j]);
         memcpy(moved, u, d * sizeof *u);
@@ -34,7 +36,8 @@ static sbip_status hessian(tangent *t, const double *u, double *h, sbip_error *e
         SBIP_TRY(sbip_target_evaluate(t->target, 1, moved, row, err));
         SBIP_TRY(sbip_target_jacobian(t->target, moved, row, other, err));
         cblas_daxpy((int)(m * d), -1, t->jacobian, 1, other, 1);
-        cblas_dgemv(CblasRowMajor, CblasTrans, (int)m, (int)d, 0.5 / step, other, (int)d, t->r, 1, 0, moved, 1);
+        cblas_dgemv(CblasRowMajor, CblasTrans, (int)m, (int)d, 0.5 / step, other, (int)d, t->r, 1, 0, moved,
+                    1);
         cblas_daxpy((int)d, 1, moved, 1, h + j * d, 1);
         cblas_daxpy((int)d, 1, moved, 1, h + j, (int)d);
     }
@@ -48,8 +51,10 @@ static sbip_status add_curvature(tangent *t, const double *u, sbip_error *err) {
     double *gradient = sbip_take(&t->arena, d, sizeof *gradient);
     SBIP_TRY(sbip_arena_check(&t->arena, "a Hessian", err));
     SBIP_TRY(hessian(t, u, h, err));
-    if (LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)d, h, (int)d, values)) return SBIP_OK; /* keeps the tangent */
-    cblas_dgemv(CblasRowMajor, CblasTrans, (int)t->rows, (int)d, 1, t->jacobian, (int)d, t->r, 1, 0, gradient, 1);
+    if (LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)d, h, (int)d, values))
+        return SBIP_OK; /* keeps the tangent */
+    cblas_dgemv(CblasRowMajor, CblasTrans, (int)t->rows, (int)d, 1, t->jacobian, (int)d, t->r, 1, 0, gradient,
+                1);
     for (size_t k = 0; k < d; k++) {
         const double root = sqrt(fmax(values[k], LEAST_CURVATURE));
         values[k] = cblas_ddot((int)d, h + k * d, 1, gradient, 1) / root;
@@ -62,13 +67,14 @@ static sbip_status add_curvature(tangent *t, const double *u, sbip_error *err) {
 }
 
 /* A = Q R with pivoting, which orders the coordinates and reveals the rank. */
-static sbip_status factorise(sbip_linear_model *model, tangent *t, const double *u, bool keeps_basis, sbip_arena *arena,
-                             sbip_error *err) {
+static sbip_status factorise(sbip_linear_model *model, tangent *t, const double *u, bool keeps_basis,
+                             sbip_arena *arena, sbip_error *err) {
     const size_t d = t->target->dimension, m = t->rows, most = sbip_min(m, d);
     double *a = sbip_take(&t->arena, m * d, sizeof *a), *tau = sbip_take(&t->arena, most, sizeof *tau);
     lapack_int *pivots = sbip_take(&t->arena, d, sizeof *pivots);
     SBIP_TRY(sbip_arena_check(&t->arena, "a linear model", err));
-    for (size_t i = 0; i < m * d; i++) a[i % d * m + i / d] = isfinite(t->jacobian[i]) ? fmax(-1e100, fmin(t->jacobian[i], 1e100)) : 0;
+    for (size_t i = 0; i < m * d; i++)
+        a[i % d * m + i / d] = isfinite(t->jacobian[i]) ? fmax(-1e100, fmin(t->jacobian[i], 1e100)) : 0;
     if (LAPACKE_dgeqp3(LAPACK_COL_MAJOR, (int)m, (int)d, a, (int)m, pivots, tau))
         return sbip_fail(err, SBIP_FAILED, "no memory to factorise a %zu x %zu Jacobian", m, d);
     const double leverage = (1 + cblas_dnrm2((int)m, t->r, 1)) * sqrt((double)d);
@@ -89,12 +95,13 @@ static sbip_status factorise(sbip_linear_model *model, tangent *t, const double 
         return sbip_fail(err, SBIP_FAILED, "no memory to factorise a %zu x %zu Jacobian", m, d);
     if (model->basis) memcpy(model->basis, a, k * m * sizeof *a);
     cblas_dgemv(CblasColMajor, CblasTrans, (int)m, (int)k, 1, a, (int)m, t->r, 1, 0, model->offset, 1);
-    cblas_dgemv(CblasColMajor, CblasNoTrans, (int)k, (int)d, -1, model->matrix, (int)k, u, 1, 1, model->offset, 1);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, (int)k, (int)d, -1, model->matrix, (int)k, u, 1, 1,
+                model->offset, 1);
     return SBIP_OK;
 }
 
-sbip_status sbip_linear_model_make(sbip_linear_model *model, sbip_target *target, const double *u, bool curves,
-                                   sbip_arena *arena, sbip_error *err) {
+sbip_status sbip_linear_model_make(sbip_linear_model *model, sbip_target *target, const double *u,
+                                   bool curves, sbip_arena *arena, sbip_error *err) {
     tangent t = {.target = target, .rows = target->residuals};
     SBIP_TAKE(&t.arena, t.r, sbip_target_width(target));
     SBIP_TAKE(&t.arena, t.jacobian, target->residuals * target->dimension);

@@ -7,7 +7,8 @@
 
 /* Levenberg and Marquardt's method from u, with at most `evaluations` points, until a step promises less than
  * `enough`. Leaves the best point in u, and its row in `row`, even when it is interrupted. */
-sbip_status sbip_descend(sbip_target *target, double *u, double *row, double enough, size_t evaluations, sbip_error *err);
+sbip_status sbip_descend(sbip_target *target, double *u, double *row, double enough, size_t evaluations,
+                         sbip_error *err);
 
 /* Where descents from many starts ended. On a ridge, they spread along it. */
 typedef struct {
@@ -27,6 +28,8 @@ void sbip_modes_free(sbip_modes *modes);
 /* Adds the ends of a batch of descents from fresh starts, each batch in order of rising potential. */
 sbip_status sbip_modes_search(sbip_modes *modes, sbip_error *err);
 
-static inline const double *sbip_mode(const sbip_modes *modes, size_t i) { return modes->u + i * modes->target->dimension; }
+static inline const double *sbip_mode(const sbip_modes *modes, size_t i) {
+    return modes->u + i * modes->target->dimension;
+}
 
 #endif

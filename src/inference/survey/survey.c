@@ -8,15 +8,18 @@ enum { PRIOR_PILOT = 4 };
 static sbip_status centre_on_prior(sbip_survey *survey, sbip_error *err) {
     const size_t d = survey->target->dimension, width = sbip_target_width(survey->target);
     const size_t count = sbip_min(PRIOR_PILOT, sbip_max(1, sbip_target_spare(survey->target) / PRIOR_PILOT));
-    double *u = sbip_take(&survey->arena, count * d, sizeof *u), *rows = sbip_take(&survey->arena, count * width, sizeof *rows);
+    double *u = sbip_take(&survey->arena, count * d, sizeof *u),
+           *rows = sbip_take(&survey->arena, count * width, sizeof *rows);
     SBIP_TRY(sbip_arena_check(&survey->arena, "a pilot", err));
     sbip_sobol_rows(&survey->modes.sobol, sbip_stream(SBIP_STARTS, 0), 0, count, u);
     SBIP_TRY(sbip_target_evaluate(survey->target, count, u, rows, err));
     for (size_t k = 0; k < width; k++) {
         survey->modes.best_row[k] = rows[k];
-        for (size_t i = 1; i < count; i++) survey->modes.best_row[k] += (rows[i * width + k] - rows[k]) / (double)count;
+        for (size_t i = 1; i < count; i++)
+            survey->modes.best_row[k] += (rows[i * width + k] - rows[k]) / (double)count;
     }
-    SBIP_TRY(sbip_layout_init(&survey->layout, survey->target, u, survey->modes.best_row, &survey->arena, err));
+    SBIP_TRY(
+        sbip_layout_init(&survey->layout, survey->target, u, survey->modes.best_row, &survey->arena, err));
     sbip_release(&survey->arena, rows);
     return SBIP_OK;
 }
@@ -27,8 +30,8 @@ sbip_status sbip_survey_init(sbip_survey *survey, sbip_target *target, sbip_erro
     SBIP_TRY(sbip_modes_init(&survey->modes, target, err));
     if (target->residuals == 0) return centre_on_prior(survey, err);
     SBIP_TRY(sbip_modes_search(&survey->modes, err));
-    return sbip_layout_init(&survey->layout, target, sbip_mode(&survey->modes, survey->modes.best), survey->modes.best_row,
-                            &survey->arena, err);
+    return sbip_layout_init(&survey->layout, target, sbip_mode(&survey->modes, survey->modes.best),
+                            survey->modes.best_row, &survey->arena, err);
 }
 
 void sbip_survey_free(sbip_survey *survey) {
@@ -45,7 +48,9 @@ sbip_status sbip_survey_estimate(const sbip_survey *survey, sbip_estimate *estim
     double *scratch = sbip_take(&arena, sbip_moments_scratch(&survey->layout, pilot->count), sizeof *scratch);
     const sbip_status status = sbip_moments_init(&moments, &survey->layout, &arena, err);
     if (status == SBIP_OK) {
-        sbip_moments_add(&moments, &survey->layout, &(sbip_points){pilot->count, pilot->u, pilot->rows, pilot->log_weight, NULL}, scratch);
+        sbip_moments_add(&moments, &survey->layout,
+                         &(sbip_points){pilot->count, pilot->u, pilot->rows, pilot->log_weight, NULL},
+                         scratch);
         moments.shift -= log((double)pilot->count);
         sbip_estimate_from_moments(estimate, &survey->layout, &moments);
         strcpy(estimate->route, "a pilot sample");
@@ -60,7 +65,8 @@ double sbip_survey_concentration(const sbip_survey *survey) {
     const double least = survey->modes.potential[survey->modes.best];
     double sum = 0;
     for (size_t i = 0; i < pilot->count; i++) {
-        const double potential = sbip_potential(survey->target, pilot->rows + i * sbip_target_width(survey->target));
+        const double potential =
+            sbip_potential(survey->target, pilot->rows + i * sbip_target_width(survey->target));
         sum += exp(pilot->log_weight[i] - pilot->log_mean + least - potential);
     }
     return sum > 0 ? log(sum / (double)pilot->count) - least - pilot->log_mean : INFINITY;

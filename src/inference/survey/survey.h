@@ -17,6 +17,7 @@ typedef struct {
     sbip_proposal proposal;
     sbip_pool pilot;
     sbip_sampler *samplers; /* one for each thread */
+    double log_mass;        /* the pilot's log Z, or that of a heavier part found since */
     /* Zero if the search was completed. Otherwise any share of the posterior may be missing from the
      * proposal, and this is the weight, in means, that points had in the last part that was found. */
     double missed_weight;

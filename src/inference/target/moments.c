@@ -9,10 +9,11 @@
 /* A weight this far below the largest is zero, which spares all later arithmetic from subnormal numbers. */
 #define LEAST_LOG_WEIGHT (-400.0)
 
-sbip_status sbip_layout_init(sbip_layout *layout, const sbip_target *target, const double *u, const double *row,
-                             sbip_arena *arena, sbip_error *err) {
+sbip_status sbip_layout_init(sbip_layout *layout, const sbip_target *target, const double *u,
+                             const double *row, sbip_arena *arena, sbip_error *err) {
     const size_t parameters = target->residuals ? target->dimension : 0, count = parameters + target->qois;
-    *layout = (sbip_layout){.target = target, .parameters = parameters, .count = count, .size = 1 + 2 * count};
+    *layout =
+        (sbip_layout){.target = target, .parameters = parameters, .count = count, .size = 1 + 2 * count};
     if (parameters > 1 && parameters <= SBIP_MAX_COVARIANCE) {
         layout->covariance = layout->size;
         layout->size += parameters * parameters;
@@ -28,7 +29,8 @@ sbip_status sbip_layout_init(sbip_layout *layout, const sbip_target *target, con
     return SBIP_OK;
 }
 
-sbip_status sbip_moments_init(sbip_moments *moments, const sbip_layout *layout, sbip_arena *arena, sbip_error *err) {
+sbip_status sbip_moments_init(sbip_moments *moments, const sbip_layout *layout, sbip_arena *arena,
+                              sbip_error *err) {
     moments->shift = -INFINITY;
     SBIP_TAKE(arena, moments->sums, layout->size);
     SBIP_TAKE(arena, moments->lost, 1 + 2 * layout->count);
@@ -54,7 +56,8 @@ static void raise_shift(sbip_moments *moments, const sbip_layout *layout, double
 }
 
 /* Adds to w, w x and w x^2, and folds the rounding errors back in. */
-static void add_diagonal(sbip_moments *moments, const sbip_layout *layout, const double *terms, double factor) {
+static void add_diagonal(sbip_moments *moments, const sbip_layout *layout, const double *terms,
+                         double factor) {
     for (size_t i = 0; i <= 2 * layout->count; i++) {
         sbip_sum sum = {moments->sums[i], 0};
         sbip_sum_add(&sum, factor * terms[i] + (moments->lost ? moments->lost[i] : 0));
@@ -86,7 +89,8 @@ size_t sbip_moments_scratch(const sbip_layout *layout, size_t count) {
 
 /* Sums the points' terms, and leaves sqrt |w| x in the rows of `scaled`, which are `stride` apart. */
 SBIP_KERNEL static void sum_terms(const sbip_layout *layout, const sbip_points *points, const double *weight,
-                                  double *restrict terms, double *restrict peak, double *restrict scaled, size_t stride) {
+                                  double *restrict terms, double *restrict peak, double *restrict scaled,
+                                  size_t stride) {
     const sbip_target *target = layout->target;
     const size_t n = layout->count, parameters = layout->parameters;
     const double *restrict centre = layout->centre;
@@ -111,8 +115,8 @@ SBIP_KERNEL static void sum_terms(const sbip_layout *layout, const sbip_points *
 static void add_products(size_t count, const double *signs, size_t width, const double *scaled, size_t stride,
                          double *products) {
     if (!signs) {
-        cblas_dsyrk(CblasRowMajor, CblasUpper, CblasTrans, (int)width, (int)count, 1, scaled, (int)stride, 1, products,
-                    (int)width);
+        cblas_dsyrk(CblasRowMajor, CblasUpper, CblasTrans, (int)width, (int)count, 1, scaled, (int)stride, 1,
+                    products, (int)width);
         return;
     }
     /* Signed weights come from sparse grids, whose nodes are mostly zero. */
@@ -122,9 +126,11 @@ static void add_products(size_t count, const double *signs, size_t width, const 
                 products[a * width + b] += copysign(1, *signs) * x[a] * x[b];
 }
 
-void sbip_moments_add(sbip_moments *moments, const sbip_layout *layout, const sbip_points *points, double *scratch) {
+void sbip_moments_add(sbip_moments *moments, const sbip_layout *layout, const sbip_points *points,
+                      double *scratch) {
     const size_t count = points->count, n = layout->count;
-    double *weight = scratch, *terms = weight + whole_tiles(count), *scaled = terms + 1 + 2 * n, highest = -INFINITY;
+    double *weight = scratch, *terms = weight + whole_tiles(count), *scaled = terms + 1 + 2 * n,
+           highest = -INFINITY;
     for (size_t i = 0; i < whole_tiles(count); i++) {
         weight[i] = points->log_weight[i < count ? i : 0];
         highest = weight[i] > highest ? weight[i] : highest;
@@ -137,15 +143,19 @@ void sbip_moments_add(sbip_moments *moments, const sbip_layout *layout, const sb
         is_signed |= weight[i] < 0;
     }
     memset(terms, 0, (1 + 2 * n) * sizeof *terms);
-    sum_terms(layout, points, weight, terms, moments->peak, scaled, layout->covariance || layout->qoi_products ? n : 0);
+    sum_terms(layout, points, weight, terms, moments->peak, scaled,
+              layout->covariance || layout->qoi_products ? n : 0);
     add_diagonal(moments, layout, terms, 1);
     const double *signs = is_signed ? weight : NULL;
-    if (layout->covariance) add_products(count, signs, layout->parameters, scaled, n, moments->sums + layout->covariance);
+    if (layout->covariance)
+        add_products(count, signs, layout->parameters, scaled, n, moments->sums + layout->covariance);
     if (layout->qoi_products && n > layout->parameters)
-        add_products(count, signs, n - layout->parameters, scaled + layout->parameters, n, moments->sums + layout->qoi_products);
+        add_products(count, signs, n - layout->parameters, scaled + layout->parameters, n,
+                     moments->sums + layout->qoi_products);
 }
 
-void sbip_moments_merge(sbip_moments *moments, const sbip_layout *layout, const sbip_moments *other, double factor) {
+void sbip_moments_merge(sbip_moments *moments, const sbip_layout *layout, const sbip_moments *other,
+                        double factor) {
     raise_shift(moments, layout, other->shift);
     if (!(other->shift - moments->shift > LEAST_LOG_WEIGHT)) return;
     factor *= exp(other->shift - moments->shift);

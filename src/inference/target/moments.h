@@ -15,8 +15,8 @@ typedef struct {
 } sbip_layout;
 
 /* The centre is u and the QoI in `row`. */
-sbip_status sbip_layout_init(sbip_layout *layout, const sbip_target *target, const double *u, const double *row,
-                             sbip_arena *arena, sbip_error *err);
+sbip_status sbip_layout_init(sbip_layout *layout, const sbip_target *target, const double *u,
+                             const double *row, sbip_arena *arena, sbip_error *err);
 
 /* The sums are exp(shift) times those stored, so that no density underflows. */
 typedef struct {
@@ -26,7 +26,8 @@ typedef struct {
     double *peak; /* 1 + count: the largest single w and |w x|; may be NULL */
 } sbip_moments;
 
-sbip_status sbip_moments_init(sbip_moments *moments, const sbip_layout *layout, sbip_arena *arena, sbip_error *err);
+sbip_status sbip_moments_init(sbip_moments *moments, const sbip_layout *layout, sbip_arena *arena,
+                              sbip_error *err);
 void sbip_moments_clear(sbip_moments *moments, const sbip_layout *layout);
 
 typedef struct {
@@ -38,9 +39,11 @@ typedef struct {
 
 /* The doubles of scratch space that adding `count` points takes. */
 size_t sbip_moments_scratch(const sbip_layout *layout, size_t count);
-void sbip_moments_add(sbip_moments *moments, const sbip_layout *layout, const sbip_points *points, double *scratch);
+void sbip_moments_add(sbip_moments *moments, const sbip_layout *layout, const sbip_points *points,
+                      double *scratch);
 /* moments += factor * other */
-void sbip_moments_merge(sbip_moments *moments, const sbip_layout *layout, const sbip_moments *other, double factor);
+void sbip_moments_merge(sbip_moments *moments, const sbip_layout *layout, const sbip_moments *other,
+                        double factor);
 
 /* weight[i] = exp(log_weight[i] - shift), with room for whole tiles in both. */
 void sbip_exponentiate(size_t count, const double *log_weight, double shift, double *weight);
