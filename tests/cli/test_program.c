@@ -226,10 +226,11 @@ static void ctrl_c_prints_the_best_result_so_far(void **state) {
     char name[64] = "", shown[1 << 16] = "";
     assert_int_equal(ptsname_r(terminal, name, sizeof name), 0);
     const pid_t child = start(ARGUMENTS("long.yaml", "--json"), -1, open(name, O_WRONLY | O_NOCTTY));
-    /* Progress on the terminal shows that the run has begun. */
-    assert_int_equal(read(terminal, shown, 1), 1);
+    /* Progress on the terminal, with some solves in it, shows that the run has begun. */
+    size_t size = 0;
+    while (size < 9 || strcmp(shown + size - 7, " solves") != 0 || strncmp(shown + size - 9, " 0", 2) == 0)
+        assert_int_equal(read(terminal, shown + size++, 1), 1);
     kill(child, SIGINT);
-    size_t size = 1;
     for (ssize_t got; (got = read(terminal, shown + size, sizeof shown - 1 - size)) > 0;) size += (size_t)got;
     expect_exit(child, 3);
     close(terminal);
