@@ -3,6 +3,8 @@
 #include <float.h>
 #include <string.h>
 
+#include "quadrature/hindsight.h"
+
 enum {
     LEAST_BATCH = 8,
     BATCHES_PER_DOUBLING = 8,
@@ -195,18 +197,20 @@ static sbip_status review_sum(sbip_adaptive *a, double tolerance, review *r, sbi
     const double rms = a->drift * found.rms;
     r->blind_spot = a->strategy.goal == SBIP_INTEGRAL ? a->drift * found.blind_spot
                                                       : rms * (1 + 4 / sqrt((double)a->audit.count));
-    a->error = fmax(fmin(r->forecast, OVERRULE * a->drift * found.largest), rounding_error(&a->sum));
+    const double foreseen = fmin(r->forecast, OVERRULE * a->drift * found.largest);
+    a->seen_error = rounding_error(&a->sum);
     if (rms > SURPRISE * r->background) r->failed = &a->audit;
     if (r->failed || found.bias > 0 || a->strategy.goal == SBIP_FUNCTION)
-        a->error = fmax(a->error, r->blind_spot);
+        a->seen_error = fmax(a->seen_error, r->blind_spot);
 
     for (sbip_audit *probe = a->probes; probe < a->probes + a->probe_count; probe++) {
         SBIP_TRY(sbip_audit_compare(probe, &a->expansion, a->strategy.threads, &found, err));
         const bool surprises = a->drift * found.mean_absolute > SURPRISE * r->background;
         if (!surprises && !(found.bias > 0)) continue;
-        a->error = fmax(a->error, a->drift * found.blind_spot);
+        a->seen_error = fmax(a->seen_error, a->drift * found.blind_spot);
         if (a->drift * found.blind_spot > tolerance) r->failed = probe;
     }
+    a->error = fmax(foreseen, a->seen_error);
     return SBIP_OK;
 }
 
@@ -278,4 +282,9 @@ sbip_status sbip_adaptive_refine(sbip_adaptive *adaptive, double tolerance, size
         before = progress;
         SBIP_TRY(respond(a, &r, tolerance, evaluations, err));
     }
+}
+
+double sbip_adaptive_likely_error(const sbip_adaptive *adaptive) {
+    const double hindsight = adaptive->drift * sbip_hindsight_error(&adaptive->sum, &adaptive->forecast.tail);
+    return fmin(adaptive->error, fmax(hindsight, adaptive->seen_error));
 }

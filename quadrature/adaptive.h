@@ -24,6 +24,7 @@ typedef struct {
     sbip_expansion expansion; /* up to date whenever a call returns SBIP_OK or gives up */
     double error;             /* on the tolerance's scale */
     double most_work;         /* on sum.work, after which refining gives up; 0: no limit */
+    double seen_error;        /* the part of the error that an audit has shown, or that rounding causes */
     bool exhausted;           /* more evaluations would not help */
 
     /* Further audits that the caller adds where it expects a peak. */
@@ -49,7 +50,10 @@ void sbip_adaptive_free(sbip_adaptive *adaptive);
 sbip_status sbip_adaptive_refine(sbip_adaptive *adaptive, double tolerance, size_t evaluations,
                                  sbip_error *err);
 
-/* The same by the forecast alone, for a caller with an audit of its own. */
+/* A sharper error than the one that sbip_adaptive_refine has met, for an integral that is finished. */
+double sbip_adaptive_likely_error(const sbip_adaptive *adaptive);
+
+/* Refines by the forecast alone, for a caller with an audit of its own. */
 sbip_status sbip_adaptive_grow(sbip_adaptive *adaptive, double tolerance, size_t evaluations,
                                sbip_error *err);
 

@@ -14,8 +14,6 @@
 #define LEAST_WORTH 1e-3
 /* Off its axis, a dimension may converge this many times more slowly. */
 #define OFF_AXIS 4.0
-/* After a level of a rule, a kink leaves an error of up to about this share of that level's L2 norm. */
-#define KINK_SHARE (1.0 / 16)
 /* Within this factor of the goal, the cautious terms are due anyway. */
 #define NEAR_THE_GOAL 8.0
 
@@ -151,7 +149,7 @@ static double hidden_kink(const sbip_forecast *forecast, const sbip_smolyak *sum
     const bool may_hide_kink = forecast->goal == SBIP_INTEGRAL &&
                                sbip_keys_order(&sum->indices, index) == 1 &&
                                sbip_pair_value(pair) < sum->rule[sbip_pair_dimension(pair)]->max_level;
-    return may_hide_kink ? KINK_SHARE * sum->function_size[index] : 0;
+    return may_hide_kink ? SBIP_KINK_SHARE * sum->function_size[index] : 0;
 }
 
 static void learn_second_rate(sbip_forecast *forecast, const sbip_smolyak *sum) {
@@ -215,7 +213,7 @@ static double list_tail(sbip_forecast *forecast, const sbip_smolyak *sum, double
                   coupled_weight(forecast, sbip_keys_order(&sum->indices, i) + 1, size);
     const size_t axes = tail->count - sbip_tail_next_count(tail, sum->integrand.dimension);
     const double likely = weight;
-    if (forecast->goal == SBIP_INTEGRAL) weight = fmax(weight, KINK_SHARE * measured.function);
+    if (forecast->goal == SBIP_INTEGRAL) weight = fmax(weight, SBIP_KINK_SHARE * measured.function);
     *caution += weight - likely;
     forecast->heap[forecast->candidates++] =
         (candidate){weight / (double)(2 * axes), weight, likely / weight, likely / weight, 0, 0, false};

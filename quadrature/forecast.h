@@ -5,6 +5,9 @@
 
 #include "quadrature/tail.h"
 
+/* After a level of a rule, a kink leaves an error of up to about this share of that level's L2 norm. */
+#define SBIP_KINK_SHARE (1.0 / 16)
+
 typedef enum { SBIP_INTEGRAL, SBIP_FUNCTION } sbip_goal;
 
 /* Zero is an empty forecast. Its memory is the sum's. */

@@ -6,6 +6,7 @@ libinternal_la_SOURCES += \
     quadrature/extrapolate.c quadrature/extrapolate.h \
     quadrature/forecast.c quadrature/forecast.h \
     quadrature/grid.c \
+    quadrature/hindsight.c quadrature/hindsight.h \
     quadrature/keys.c quadrature/keys.h \
     quadrature/measure.c quadrature/measure.h \
     quadrature/public.c \

@@ -1,5 +1,6 @@
 /* Finds the terms behind a failed audit. A failing point's coordinates are reset to the centre, in ever
  * smaller groups, as long as the mismatch stays. Those that remain are the support of a missing term. */
+#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -14,6 +15,8 @@ typedef struct {
     size_t limit; /* on sum->evaluations */
     double *y, *trial, *f, *predicted;
     size_t *suspects, suspect_count;
+    size_t output;  /* the worst at the failing point, which alone is followed */
+    double *column; /* its coefficients */
 } inquiry;
 
 static sbip_status mismatch_at(const inquiry *q, const double *y, const double *f, double *mismatch,
@@ -26,8 +29,24 @@ static sbip_status mismatch_at(const inquiry *q, const double *y, const double *
     return SBIP_OK;
 }
 
-static sbip_status narrow_suspects(inquiry *q, double threshold, sbip_error *err) {
-    const size_t dimension = q->sum->integrand.dimension;
+static sbip_status followed_mismatch(const inquiry *q, double *mismatch, sbip_error *err) {
+    sbip_expansion view = *q->expansion;
+    view.outputs = 1;
+    view.coefficients = q->column;
+    double predicted;
+    SBIP_TRY(sbip_smolyak_evaluate(q->sum, 1, q->trial, q->f, err));
+    SBIP_TRY(sbip_expansion_evaluate(&view, 1, q->trial, &predicted, err));
+    q->sum->work += SBIP_LANES * sbip_expansion_cost(view.terms, 1);
+    *mismatch = fabs(q->f[q->output] - predicted) * q->sum->scale[q->output];
+    return SBIP_OK;
+}
+
+/* Needs the scaled residuals in `predicted`. A coordinate is cleared if `share` of the mismatch stays. */
+static sbip_status narrow_suspects(inquiry *q, double share, sbip_error *err) {
+    const size_t dimension = q->sum->integrand.dimension, outputs = q->sum->integrand.outputs;
+    q->output = cblas_idamax((int)outputs, q->predicted, 1);
+    cblas_dcopy((int)q->expansion->terms, q->expansion->coefficients + q->output, (int)outputs, q->column, 1);
+    const double threshold = share * fabs(q->predicted[q->output]);
     for (size_t j = 0; j < dimension; j++) q->suspects[j] = j;
     q->suspect_count = dimension;
     for (size_t group = dimension; group > 1;) {
@@ -39,8 +58,7 @@ static sbip_status narrow_suspects(inquiry *q, double threshold, sbip_error *err
             for (size_t i = first; i < first + count; i++)
                 q->trial[q->suspects[i]] = sbip_smolyak_centre(q->sum, q->suspects[i]);
             double mismatch;
-            SBIP_TRY(sbip_smolyak_evaluate(q->sum, 1, q->trial, q->f, err));
-            SBIP_TRY(mismatch_at(q, q->trial, q->f, &mismatch, err));
+            SBIP_TRY(followed_mismatch(q, &mismatch, err));
             if (mismatch <= threshold) {
                 first += count;
                 continue;
@@ -86,7 +104,7 @@ static sbip_key lowest_missing(const inquiry *q) {
     return best;
 }
 
-static sbip_status repair(sbip_audit *audit, inquiry *q, double background, sbip_error *err) {
+static sbip_status repair(sbip_audit *audit, inquiry *q, double background, sbip_arena *arena, sbip_error *err) {
     sbip_smolyak *sum = q->sum;
     const size_t dimension = sum->integrand.dimension, before = sum->evaluations;
     const size_t attempts = sbip_max(LEAST_ATTEMPTS, sum->solved / NODES_PER_ATTEMPT / dimension);
@@ -102,8 +120,9 @@ static sbip_status repair(sbip_audit *audit, inquiry *q, double background, sbip
         SBIP_TRY(mismatch_at(q, q->y, audit->f + worst * sum->integrand.outputs, &mismatch, err));
         if (mismatch < recorded / 2) continue; /* mended by an earlier attempt */
 
-        SBIP_TRY(
-            narrow_suspects(q, fmax(mismatch / 64, fmin(sqrt(mismatch * background), mismatch / 2)), err));
+        SBIP_RESERVE(arena, q->column, q->expansion->terms);
+        SBIP_TRY(sbip_arena_check(arena, "an audit", err));
+        SBIP_TRY(narrow_suspects(q, fmax(1.0 / 64, fmin(sqrt(background / mismatch), 0.5)), err));
         if (q->suspect_count > SBIP_MAX_ORDER) break;
         const sbip_key missing = lowest_missing(q);
         bool planned;
@@ -125,7 +144,7 @@ sbip_status sbip_audit_repair(sbip_audit *audit, sbip_smolyak *sum, sbip_expansi
     SBIP_TAKE(&arena, q.f, sum->integrand.outputs);
     SBIP_TAKE(&arena, q.predicted, sum->integrand.outputs);
     sbip_status status = sbip_arena_check(&arena, "an audit", err);
-    if (status == SBIP_OK) status = repair(audit, &q, background, err);
+    if (status == SBIP_OK) status = repair(audit, &q, background, &arena, err);
     sbip_arena_free(&arena);
     return status;
 }

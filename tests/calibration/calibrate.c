@@ -3,7 +3,7 @@
  *   95% of the smooth problems converge at 1e-3 or looser, and with at most two parameters down to 1e-5;
  *   the median estimate is within 30 times the true error.
  * Usage: calibrate [-n COUNT] [-f FIRST] [-d DIGITS] [-s KEY=VALUE]... [-v] [-p]
-
+ *
  * Tolerances run from 1e-2 to 10^-DIGITS.
  * -s changes the settings, and leaves only the first promise. -v prints each run, and -p its problem file. */
 #include <gsl/gsl_statistics_double.h>
@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     const char *name;
     share all, loose, small;
-    size_t wrong;
+    size_t wrong, understated;
     double ratios[MOST_RUNS]; /* estimate over true error, of the converged runs */
 } tally;
 
@@ -56,6 +56,7 @@ static void count_run(tally *sums, const trial *t, const sbip_result *result, do
     if (converged)
         sums->ratios[sums->all.converged] = fmax(result->error, TRUTH_ERROR) / fmax(error, TRUTH_ERROR);
     sums->wrong += converged && !(error <= result->tolerance);
+    sums->understated += converged && error > fmax(result->error, TRUTH_ERROR);
     for (size_t i = 0; i < 3; i++) {
         if (!shares[i]) continue;
         shares[i]->runs++;
@@ -112,9 +113,9 @@ static sbip_status run_trial(const options *o, size_t seed, tally *family, tally
 static double median_ratio(tally *sums) { return gsl_stats_median(sums->ratios, 1, sums->all.converged); }
 
 static void print_row(tally *sums) {
-    printf("| %-18s | %4zu/%-4zu | %5zu | %4zu/%-4zu | %4zu/%-4zu | %8.2g |\n", sums->name,
+    printf("| %-18s | %4zu/%-4zu | %5zu | %4zu/%-4zu | %4zu/%-4zu | %8.2g | %5zu |\n", sums->name,
            sums->all.converged, sums->all.runs, sums->wrong, sums->loose.converged, sums->loose.runs,
-           sums->small.converged, sums->small.runs, median_ratio(sums));
+           sums->small.converged, sums->small.runs, median_ratio(sums), sums->understated);
 }
 
 static bool nearly_all(share s) { return 100 * s.converged >= 95 * s.runs; }
@@ -138,7 +139,7 @@ int main(int argc, char **argv) {
         return 1;
     }
     puts("| Family             | Converged | Wrong | Loose     | Small     | Estimate "
-         "|\n|---|---|---|---|---|---|");
+         "| Under |\n|---|---|---|---|---|---|---|");
     for (size_t i = 0; i < FAMILIES; i++)
         if (families[i].name) print_row(&families[i]);
     print_row(&total);

@@ -33,6 +33,24 @@ static void kinks_jumps_and_singular_ends(void **state) {
     assert_mean("y1+y2+y3+y4+y5>3", 5, "tolerance: 1e-2", 1.0 / 120);
 }
 
+/* On a smooth integrand the reported error is sharp, and a weak kink under it still shows in that error. */
+static void a_grid_reports_an_error_near_its_true_one(void **state) {
+    (void)state;
+    const double smooth = sinh(1) * 2 * sinh(0.5) * 4 * sinh(0.25) * 8 * sinh(0.125);
+    const run r = solve("model: {type: formula, qoi: [exp(y1+y2/2+y3/4+y4/8)]}\nparameters: 4\n"
+                        "method: {type: smolyak, tolerance: 1e-6}");
+    assert_near(r.result->qoi.mean[0], smooth, r.result->qoi.error[0]);
+    assert_true(r.result->error < 1e-7);
+    finish(r);
+    for (int trial = 0; trial < 24; trial++) {
+        const double place = fmod(trial * M_SQRT2, 1.8) - 0.9, weight = pow(10, -3 - trial % 6);
+        char formula[128];
+        snprintf(formula, sizeof formula, "exp(y1+y2/2+y3/4+y4/8)+%.17g*abs(y%d-(%.17g))", weight,
+                 1 + trial % 4, place);
+        assert_mean(formula, 4, "type: smolyak, tolerance: 1e-6", smooth + weight * (1 + place * place) / 2);
+    }
+}
+
 static void needles_and_rare_events(void **state) {
     (void)state;
     assert_mean("1+100*exp(-(y1-0.3)^2/2e-7)", 1, "tolerance: 1e-6", 1 + 50 * sqrt(M_PI * 2e-7));
@@ -177,6 +195,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(terms_that_the_first_nodes_miss),
         cmocka_unit_test(kinks_jumps_and_singular_ends),
+        cmocka_unit_test(a_grid_reports_an_error_near_its_true_one),
         cmocka_unit_test(needles_and_rare_events),
         cmocka_unit_test(outputs_of_any_size),
         cmocka_unit_test(every_mode_is_found),

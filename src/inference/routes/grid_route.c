@@ -107,8 +107,15 @@ static void summarise(sbip_grid_route *g, sbip_estimate *estimate) {
     if (layout->qoi_products)
         sum_products(g, layout->parameters - g->first, g->target->qois, sums + layout->qoi_products);
     sbip_estimate_from_moments(estimate, layout, &g->moments);
+    snprintf(estimate->route, sizeof estimate->route, "an adaptive sparse grid of %zu %s",
+             adaptive->sum.solved, g->name);
+}
 
-    const double error = g->overflowed ? INFINITY : adaptive->error * (double)g->blocks / sums[0];
+/* `grid_error` is in the grid's scaled outputs. */
+static void set_errors(const sbip_grid_route *g, double grid_error, sbip_estimate *estimate) {
+    const sbip_adaptive *adaptive = &g->adaptive;
+    const sbip_layout *layout = &g->layout;
+    const double error = g->overflowed ? INFINITY : grid_error * (double)g->blocks / g->moments.sums[0];
     for (size_t o = 0; o < block_size(g); o++)
         g->bounds[place_of(g, o)] = adaptive->scale[o] > 0 || isinf(error) ? error / adaptive->scale[o] : 0;
     if (layout->parameters == 0) g->bounds[0] = 0; /* w is 1 */
@@ -118,8 +125,6 @@ static void summarise(sbip_grid_route *g, sbip_estimate *estimate) {
     for (size_t j = 0; j < g->first; j++)
         estimate->mean_error[j] = estimate->std_error[j] = (1 + fabs(estimate->mean[j])) * g->bounds[0];
     sbip_estimate_score(estimate);
-    snprintf(estimate->route, sizeof estimate->route, "an adaptive sparse grid of %zu %s",
-             adaptive->sum.solved, g->name);
 }
 
 sbip_status sbip_grid_route_advance(void *state, double tolerance, size_t allowance, sbip_estimate *estimate,
@@ -132,9 +137,15 @@ sbip_status sbip_grid_route_advance(void *state, double tolerance, size_t allowa
     for (;;) {
         SBIP_TRY(sbip_adaptive_refine(&g->adaptive, g->grid_tolerance, evaluations, err));
         summarise(g, estimate);
+        set_errors(g, g->adaptive.error, estimate);
         *standing = (sbip_standing){g->adaptive.sum.work, g->adaptive.exhausted || g->overflowed};
-        if (estimate->error <= tolerance || g->adaptive.error > g->grid_tolerance || standing->exhausted)
+        if (estimate->error <= tolerance) {
+            /* The verdict rests on the cautious error. Only a result that has met it reports the sharper one. */
+            const double likely = sbip_adaptive_likely_error(&g->adaptive) + g->survey->neglected_share;
+            set_errors(g, fmin(likely, g->adaptive.error), estimate);
             return SBIP_OK;
+        }
+        if (g->adaptive.error > g->grid_tolerance || standing->exhausted) return SBIP_OK;
         g->grid_tolerance = g->adaptive.error * fmax(0.8 * tolerance / estimate->error, 0.01);
     }
 }

@@ -191,10 +191,15 @@ static sbip_status heaviness(const sbip_survey *survey, size_t count, const doub
     return SBIP_OK;
 }
 
-/* Samples a trial chart at a poorly covered point, for the variance that the poorly covered part of the
- * posterior around it adds to the weights. */
+/* A poorly covered part of the posterior: its share of the mass, and the variance that it adds to the
+ * weights. */
+typedef struct {
+    double share, variance;
+} gap;
+
+/* Samples a trial chart at a poorly covered point. */
 static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_pool *pool, const double *u,
-                               double *variance, sbip_error *err) {
+                               gap *found, sbip_error *err) {
     sbip_target *target = survey->target;
     sbip_style style = survey->style;
     style.shapes = false;
@@ -202,7 +207,6 @@ static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_p
     trial->components[0].tiles = 2;
     SBIP_TRY(sbip_pool_draw(pool, trial, survey->samplers, SBIP_PROBES, 0, 0, err));
     survey->log_mass = fmax(survey->log_mass, pool->log_mean);
-    *variance = 0;
     for (size_t first = 0; first < pool->count; first += SBIP_LANES) {
         sbip_lanes potential, log_weight;
         for (size_t i = 0; i < SBIP_LANES; i++)
@@ -213,7 +217,8 @@ static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_p
             if (log_weight[i] < log(HEAVY)) continue;
             const double share =
                 exp(fmin(pool->log_weight[first + i] - survey->log_mass, 100)) / (double)pool->count;
-            *variance += share * fmin(exp(log_weight[i]), 20 / target->job->settings->tolerance);
+            found->share += share;
+            found->variance += share * fmin(exp(log_weight[i]), 20 / target->job->settings->tolerance);
         }
     }
     return SBIP_OK;
@@ -228,12 +233,15 @@ static sbip_status is_gap(sbip_survey *survey, size_t mode, bool *found, sbip_er
     if (log_weight[0] < log(HEAVY)) return SBIP_OK;
     sbip_proposal trial = {.target = survey->target, .sobol = survey->proposal.sobol};
     sbip_pool pool = {0};
-    double variance = 0;
-    const sbip_status status = measure_gap(survey, &trial, &pool, u, &variance, err);
+    gap part = {0};
+    const sbip_status status = measure_gap(survey, &trial, &pool, u, &part, err);
     sbip_arena_free(&trial.arena);
     sbip_arena_free(&pool.arena);
-    *found = status == SBIP_OK && variance > 0.5;
-    if (*found) survey->missed_weight = exp(fmin(log_weight[0], 100));
+    *found = status == SBIP_OK && part.variance > 0.5;
+    if (*found)
+        survey->missed_weight = exp(fmin(log_weight[0], 100));
+    else
+        survey->neglected_share = fmax(survey->neglected_share, part.share);
     return status;
 }
 

@@ -8,6 +8,7 @@
 #define NEGLIGIBLE_LOG (-100.0)
 #define TWIN_WIDENING 6.0
 #define WEAK_PRECISION 0.03
+#define RANKS_PER_NANOSECOND 8.0
 
 /* In many dimensions, a wider normal shares too few points with the posterior to guard its tails. */
 enum { MOST_WITH_TWIN = 12, CENTRING_ROUNDS = 2, LEAST_MIRRORED = 8 };
@@ -31,9 +32,12 @@ size_t sbip_proposal_evaluations(const sbip_proposal *proposal) {
 }
 
 double sbip_proposal_overhead(const sbip_proposal *proposal) {
-    const double d = (double)proposal->target->dimension,
-                 evaluations = (double)sbip_proposal_evaluations(proposal);
-    return 20 + d * (4 + 4 * (double)proposal->count + 2 * (evaluations - 1));
+    double per_coordinate = 4;
+    for (const sbip_component *c = proposal->components; c < proposal->components + proposal->count; c++) {
+        const double corrections = (double)c->chart.evaluations;
+        per_coordinate += 4 + 2 * corrections + (1 + corrections) * (double)c->chart.rank / RANKS_PER_NANOSECOND;
+    }
+    return 20 + (double)proposal->target->dimension * per_coordinate;
 }
 
 size_t sbip_proposal_append_cost(const sbip_proposal *proposal, sbip_style style) {

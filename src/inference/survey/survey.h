@@ -21,6 +21,7 @@ typedef struct {
     /* Zero if the search was completed. Otherwise any share of the posterior may be missing from the
      * proposal, and this is the weight, in means, that points had in the last part that was found. */
     double missed_weight;
+    double neglected_share; /* of the posterior, in the heaviest part that was too light to get a chart */
 } sbip_survey;
 
 /* Searches for the modes once. It must not move, and needs sbip_survey_free even after a failure. */
