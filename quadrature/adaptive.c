@@ -3,6 +3,7 @@
 #include <float.h>
 #include <string.h>
 
+#include "core/vector.h"
 #include "quadrature/hindsight.h"
 
 enum {
@@ -42,15 +43,17 @@ void sbip_adaptive_free(sbip_adaptive *adaptive) {
 }
 
 /* norm = sqrt(weight * the sum of each column's squares), safe from overflow and underflow. */
-static void column_norms(size_t rows, size_t columns, const double *matrix, double weight, double *unit,
-                         double *norm) {
+SBIP_KERNEL static void column_norms(size_t rows, size_t columns, const double *restrict matrix,
+                                     double weight, double *restrict unit, double *restrict norm) {
     for (size_t c = 0; c < columns; c++) {
         unit[c] = DBL_MIN;
         norm[c] = 0;
     }
     for (const double *row = matrix; row < matrix + rows * columns; row += columns)
+#pragma omp simd
         for (size_t c = 0; c < columns; c++) unit[c] = fabs(row[c]) > unit[c] ? fabs(row[c]) : unit[c];
     for (const double *row = matrix; row < matrix + rows * columns; row += columns)
+#pragma omp simd
         for (size_t c = 0; c < columns; c++) norm[c] += (row[c] / unit[c]) * (row[c] / unit[c]);
     for (size_t c = 0; c < columns; c++) norm[c] = sqrt(weight * norm[c]) * unit[c];
 }

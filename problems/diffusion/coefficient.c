@@ -10,8 +10,6 @@
 /* ---- An exponential coefficient is assembled anew at each point ---- */
 
 /* The scratch holds a, padded to whole vectors. A single point has a psi_j after it, for derivatives. */
-static size_t whole_vectors(size_t count) { return (count + SBIP_LANES - 1) / SBIP_LANES; }
-
 SBIP_KERNEL static void exponentiate(size_t vectors, sbip_lanes *values) {
     for (size_t i = 0; i < vectors; i++) SBIP_EACH_LANE(lane) values[i][lane] = exp(values[i][lane]);
 }
@@ -30,7 +28,7 @@ static bool ignores(const void *source, size_t j) {
 
 static void assemble(const void *source, const double *y, const sbip_assembly *to) {
     const sbip_diffusion *model = source;
-    const size_t values = model->space.points * to->width, vectors = whole_vectors(values);
+    const size_t values = model->space.points * to->width, vectors = sbip_shares(values, SBIP_LANES);
     sbip_series_evaluate(&model->exponent, to->width, y, to->scratch);
     memset(to->scratch + values, 0, (vectors * SBIP_LANES - values) * sizeof *to->scratch);
     exponentiate(vectors, (sbip_lanes *)to->scratch);

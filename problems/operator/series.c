@@ -73,7 +73,7 @@ static void deal_terms(const sbip_series *series, size_t *cursor, slice *slices)
     }
 }
 
-static size_t count_bands(const sbip_series *series) { return (series->size + BAND - 1) / BAND; }
+static size_t count_bands(const sbip_series *series) { return sbip_shares(series->size, BAND); }
 
 sbip_status sbip_series_pack(sbip_series *series, sbip_arena *arena, sbip_error *err) {
     const size_t bands = count_bands(series);

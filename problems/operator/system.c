@@ -127,6 +127,7 @@ sbip_status sbip_solve_run(sbip_solve *solve, sbip_error *err) {
 typedef struct {
     sbip_arena arena;
     sbip_solve single, tile; /* only a solver with lanes has a tile */
+    bool is_solved;          /* `single` holds the factor and the solution for its y */
     /* For linearise, from its first call. */
     sbip_assembly derivative;
     double *adjoints;
@@ -158,6 +159,16 @@ static sbip_status open_workspace(void *state, void **opened, sbip_error *err) {
     return status;
 }
 
+/* A descent asks for the Jacobian where it has just solved. */
+static sbip_status solve_single(workspace *work, const double *y, sbip_error *err) {
+    const size_t bytes = work->single.system->box.count * sizeof *y;
+    if (work->is_solved && memcmp(work->single.y, y, bytes) == 0) return SBIP_OK;
+    memcpy(work->single.y, y, bytes);
+    const sbip_status status = sbip_solve_run(&work->single, err);
+    work->is_solved = status == SBIP_OK;
+    return status;
+}
+
 static sbip_status solve_batch(void *opened, size_t count, const double *y, double *f, sbip_error *err) {
     workspace *work = opened;
     const sbip_system *system = work->single.system;
@@ -165,11 +176,10 @@ static sbip_status solve_batch(void *opened, size_t count, const double *y, doub
     for (size_t first = 0; first < count;) {
         sbip_solve *solve = count - first >= system->least_tile ? &work->tile : &work->single;
         const size_t rows = sbip_min(solve->factor.width, count - first);
-        if (solve == &work->single)
-            memcpy(solve->y, y + first * parameters, parameters * sizeof *y);
-        else
+        if (solve == &work->tile)
             sbip_tile_load(rows, parameters, y + first * parameters, parameters, (sbip_lanes *)solve->y);
-        SBIP_TRY(sbip_solve_run(solve, err));
+        SBIP_TRY(solve == &work->tile ? sbip_solve_run(solve, err)
+                                      : solve_single(work, y + first * parameters, err));
         store_outputs(solve, rows, f + first * system->outputs.weights.rows);
         first += rows;
     }
@@ -206,8 +216,7 @@ static sbip_status linearise(void *opened, const double *y, double *g, double *j
     const double *x = solve->assembly.rhs;
     double *residual = work->derivative.rhs;
 
-    memcpy(solve->y, y, parameters * sizeof *y);
-    SBIP_TRY(sbip_solve_run(solve, err));
+    SBIP_TRY(solve_single(work, y, err));
     for (size_t i = 0; i < outputs->observations; i++) {
         g[i] = outputs->offset[i] + sbip_output_of(outputs, i, x);
         if (!adjoint) continue;

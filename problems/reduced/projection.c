@@ -36,7 +36,7 @@ static void set_size(sbip_projection *p, size_t size) {
 }
 
 static size_t count_tiles(const sbip_projection *p) {
-    return (p->outputs->weights.rows + SBIP_LANES - 1) / SBIP_LANES;
+    return sbip_shares(p->outputs->weights.rows, SBIP_LANES);
 }
 
 sbip_status sbip_projection_allocate(sbip_projection *projection, sbip_arena *arena, sbip_error *err) {

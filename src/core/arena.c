@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { ALIGNMENT = 64, SMALL_REQUEST = 1 << 26 };
+enum { ALIGNMENT = SBIP_CACHE_LINE, SMALL_REQUEST = 1 << 26 };
 
 /* Stands directly before the memory that it describes. */
 typedef struct sbip_block {

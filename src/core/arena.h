@@ -4,13 +4,16 @@
 
 #include "core/status.h"
 
+/* What threads write to is kept this many bytes from what they only read. */
+enum { SBIP_CACHE_LINE = 64 };
+
 /* Zero is an empty arena. One thread at a time may use it. */
 typedef struct {
     struct sbip_block *newest;
     double refused; /* bytes in the first request that failed; 0 while none has */
 } sbip_arena;
 
-/* count * size zeroed bytes on a 64-byte boundary, or NULL. A count of 0 is fine. */
+/* count * size zeroed bytes at the start of a cache line, or NULL. A count of 0 is fine. */
 void *sbip_take(sbip_arena *arena, size_t count, size_t size);
 #define SBIP_TAKE(arena, pointer, count) ((pointer) = sbip_take(arena, count, sizeof *(pointer)))
 

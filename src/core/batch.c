@@ -33,7 +33,7 @@ sbip_status sbip_share_batch(void *user, size_t count, const double *y, double *
     const size_t grains = count / (shared->grain * shared->threads * SHARES_PER_THREAD);
     batch b = {shared, count, shared->grain * sbip_min(sbip_max(grains, 1), SHARES_PER_THREAD), y, NULL};
     b.f = f;
-    return sbip_parallel(shared->threads, (count + b.share - 1) / b.share, run_share, &b, err);
+    return sbip_parallel(shared->threads, sbip_shares(count, b.share), run_share, &b, err);
 }
 
 SBIP_KERNEL static bool all_finite(size_t count, const double *values) {

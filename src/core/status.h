@@ -13,6 +13,8 @@
 #define SBIP_COUNT(array) (sizeof(array) / sizeof *(array))
 
 static inline size_t sbip_min(size_t a, size_t b) { return a < b ? a : b; }
+/* How many shares of `size` it takes to hold `count`. */
+static inline size_t sbip_shares(size_t count, size_t size) { return (count + size - 1) / size; }
 static inline size_t sbip_max(size_t a, size_t b) { return a > b ? a : b; }
 
 #endif

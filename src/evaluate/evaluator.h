@@ -14,9 +14,9 @@ typedef struct {
     const char *const *names; /* the parameters', for messages */
     const volatile sig_atomic_t *stop;
     size_t max_solves;
-    atomic_size_t solves;
     sbip_shared_function threads;
     struct sbip_seat *seats; /* a thread's workspace, opened at its first solve */
+    _Alignas(SBIP_CACHE_LINE) atomic_size_t solves;
 } sbip_evaluator;
 
 /* `stop` may be NULL. The evaluator must not move, and needs sbip_evaluator_free even after a failure. */

@@ -61,8 +61,7 @@ static sbip_status integrand(void *user, size_t count, const double *x, double *
     m->count = count;
     m->x = x;
     m->f = f;
-    return sbip_parallel(m->grid.target->job->threads, (count + SBIP_LANES - 1) / SBIP_LANES, map_tile, m,
-                         err);
+    return sbip_parallel(m->grid.target->job->threads, sbip_shares(count, SBIP_LANES), map_tile, m, err);
 }
 
 static bool is_clear_of_the_box(const sbip_proposal *charts, size_t at) {

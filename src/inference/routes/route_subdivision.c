@@ -20,7 +20,7 @@
 /* A rough cell's neighbours are at most this many times as wide, so that they see a feature that runs on. */
 #define GRADING 4.0
 
-enum { BUCKETS = 128, MOST_FIRST_CELLS = 512, UNMARKED = 255 };
+enum { BUCKETS = 128, MOST_FIRST_CELLS = 512, UNMARKED = 255, CELLS_PER_TASK = 8 };
 
 typedef struct {
     sbip_cell cell;
@@ -96,12 +96,15 @@ static sbip_status split_marked(subdivision *s, size_t most, sbip_error *err) {
     return SBIP_OK;
 }
 
-static sbip_status integrate_leaf(void *context, size_t task, sbip_error *err) {
+static sbip_status integrate_leaves(void *context, size_t task, sbip_error *err) {
     const subdivision *s = context;
-    const size_t i = s->integrated + task;
-    if (s->tree[i].children) return SBIP_OK;
-    return sbip_cell_integrate(&s->rule, &s->tree[i].cell, s->sums + i * s->layout.size,
-                               s->errors + i * s->rule.integrands, s->axes + i * s->rule.integrands, err);
+    const size_t first = s->integrated + task * CELLS_PER_TASK;
+    for (size_t i = first; i < sbip_min(first + CELLS_PER_TASK, s->count); i++)
+        if (!s->tree[i].children)
+            SBIP_TRY(sbip_cell_integrate(&s->rule, &s->tree[i].cell, s->sums + i * s->layout.size,
+                                         s->errors + i * s->rule.integrands, s->axes + i * s->rule.integrands,
+                                         err));
+    return SBIP_OK;
 }
 
 static sbip_status integrate_new_leaves(subdivision *s, sbip_error *err) {
@@ -109,7 +112,8 @@ static sbip_status integrate_new_leaves(subdivision *s, sbip_error *err) {
     SBIP_RESERVE(&s->arena, s->errors, s->count * s->rule.integrands);
     SBIP_RESERVE(&s->arena, s->axes, s->count * s->rule.integrands);
     SBIP_TRY(sbip_arena_check(&s->arena, "the subdivision", err));
-    SBIP_TRY(sbip_parallel(s->target->job->threads, s->count - s->integrated, integrate_leaf, s, err));
+    SBIP_TRY(sbip_parallel(s->target->job->threads, sbip_shares(s->count - s->integrated, CELLS_PER_TASK),
+                           integrate_leaves, s, err));
     s->integrated = s->count;
     return SBIP_OK;
 }

@@ -27,8 +27,10 @@
 #define MISFIT_SHARE 0.4
 #define POINTS_PER_TOLERANCE 4.0
 #define MOST_SEARCHING 16384.0
-/* A mismatch of this many forecasts shows a missing term. */
+/* A mismatch of this many forecasts shows a missing term. An analytic model's terms nearly always follow from
+ * those before, so a search for one, which goes a solve at a time, waits until it is plainly needed. */
 #define SURPRISE 2.0
+#define ANALYTIC_SURPRISE 8.0
 #define GROWTH 1.4
 /* Slower than this, the error falls too slowly for the model to be smooth. */
 #define SMOOTH_RATE 0.35
@@ -104,7 +106,7 @@ static sbip_status improve(fitting *f, double fall, sbip_error *err) {
     sbip_adaptive *stage = sbip_surrogate_last(&f->surrogate);
     const size_t before = stage->sum.solved;
     sbip_job_report(f->model->job, "interpolating the model", INFINITY);
-    if (f->mismatch > SURPRISE * stage->error)
+    if (f->mismatch > (f->model->is_analytic ? ANALYTIC_SURPRISE : SURPRISE) * stage->error)
         SBIP_TRY(sbip_audit_repair(&f->audit, &stage->sum, &stage->expansion, stage->error / stage->drift,
                                    room(f), err));
     const size_t more = sbip_min(room(f), (size_t)((GROWTH - 1) * (double)before) + f->model->dimension + 1);

@@ -11,7 +11,7 @@
 #define SAFE_QOI 1e60
 #define COSTLY 1e9
 
-enum { CACHE_LINE = 8 };
+enum { CACHE_LINE = SBIP_CACHE_LINE / sizeof(double) };
 
 void sbip_full_model_point(const sbip_full_model *full, const double *u, double *y) {
     const sbip_prior *prior = &full->problem->prior;

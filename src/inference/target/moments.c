@@ -66,7 +66,7 @@ static void add_diagonal(sbip_moments *moments, const sbip_layout *layout, const
     }
 }
 
-static size_t whole_tiles(size_t count) { return (count + SBIP_LANES - 1) / SBIP_LANES * SBIP_LANES; }
+static size_t whole_tiles(size_t count) { return sbip_shares(count, SBIP_LANES) * SBIP_LANES; }
 
 SBIP_KERNEL static void exponentiate(size_t count, const double *log_weight, double shift, double *weight) {
     for (size_t first = 0; first < count; first += SBIP_LANES) {

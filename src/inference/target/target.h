@@ -22,8 +22,8 @@ typedef struct {
     sbip_status (*differentiate)(void *user, const double *u, double *jacobian, sbip_error *err);
 
     size_t allowance;
-    atomic_size_t spent;
     double needed; /* after a race that was lost: the points that it would have taken, or infinity */
+    _Alignas(SBIP_CACHE_LINE) atomic_size_t spent;
 } sbip_target;
 
 static inline size_t sbip_target_width(const sbip_target *target) { return target->residuals + target->qois; }
