@@ -1,4 +1,5 @@
-/* The benchmark's sections. Each prints Markdown, and returns false if one of our own runs failed. */
+/* The benchmark's sections. Each prints Markdown, and returns false if one of our own runs failed. They run
+ * in a scratch folder. */
 #ifndef BENCH_BENCH_H
 #define BENCH_BENCH_H
 
@@ -9,7 +10,7 @@
 typedef struct {
     const peer_library *peer; /* NULL when none is named */
     const char *folder;       /* holds the scripts and problems/ */
-    const char *python;
+    const char *python, *program;
 } bench_setup;
 
 bool bench_grids(const bench_setup *setup);
@@ -17,6 +18,7 @@ bool bench_adaptive(const bench_setup *setup);
 bool bench_evaluate(const bench_setup *setup);
 bool bench_posteriors(const bench_setup *setup);
 bool bench_cookies(const bench_setup *setup);
+bool bench_sizes(const bench_setup *setup);
 bool bench_threads(const bench_setup *setup);
 
 #endif

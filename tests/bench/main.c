@@ -14,10 +14,12 @@ typedef struct {
 static const section sections[] = {
     {"grids", bench_grids},           {"adaptive", bench_adaptive}, {"evaluate", bench_evaluate},
     {"posteriors", bench_posteriors}, {"cookies", bench_cookies},   {"threads", bench_threads},
+    {"sizes", bench_sizes},
 };
 
 static int usage(void) {
-    fputs("usage: bench [-t TASMANIAN_PREFIX] [-p PYTHON] [-f FOLDER] [SECTION]...\nsections:", stderr);
+    fputs("usage: bench [-t TASMANIAN_PREFIX] [-p PYTHON] -f FOLDER -x PROGRAM [SECTION]...\nsections:",
+          stderr);
     for (size_t s = 0; s < LENGTH(sections); s++) fprintf(stderr, " %s", sections[s].name);
     fputc('\n', stderr);
     return 2;
@@ -30,16 +32,18 @@ static const section *find_section(const char *name) {
 }
 
 int main(int argc, char **argv) {
-    bench_setup setup = {.folder = "tests/bench", .python = "python3"};
+    bench_setup setup = {.python = "python3"};
     const char *prefix = "";
-    for (int option; (option = getopt(argc, argv, "t:p:f:")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "t:p:f:x:")) != -1;) {
         switch (option) {
         case 't': prefix = optarg; break;
         case 'p': setup.python = optarg; break;
         case 'f': setup.folder = optarg; break;
+        case 'x': setup.program = optarg; break;
         default: return usage();
         }
     }
+    if (!setup.folder || !setup.program) return usage();
     for (int i = optind; i < argc; i++)
         if (!find_section(argv[i])) return usage();
     if (*prefix && !(setup.peer = peer_open(prefix))) return EXIT_FAILURE;

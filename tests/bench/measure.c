@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <math.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_RUNS = 5, LARGEST_RESULT = 256 };
+enum { MOST_RUNS = 5, LARGEST_RESULT = 256, MOST_ARGUMENTS = 16 };
 
 /* A task is repeated while its runs so far have taken less than this. */
 #define REPEAT_SECONDS 2.0
@@ -36,6 +35,12 @@ double *new_doubles(size_t count) {
     double *values = malloc((count ? count : 1) * sizeof *values);
     if (!values) quit("out of memory");
     return values;
+}
+
+FILE *create_file(const char *name) {
+    FILE *file = fopen(name, "w");
+    if (!file) quit(strerror(errno));
+    return file;
 }
 
 static double read_clock(clockid_t clock) {
@@ -86,4 +91,26 @@ measurement measure_best(timed_task *task, const void *job, unsigned limit, void
         memcpy(result, other, size);
     }
     return best;
+}
+
+static double run_program(const void *arguments, void *result) {
+    (void)result;
+    char *const *words = arguments;
+    const double start = wall_seconds();
+    const pid_t child = fork();
+    if (child == 0) {
+        dup2(fileno(create_file("/dev/null")), STDOUT_FILENO);
+        execv(words[0], words);
+        quit(strerror(errno));
+    }
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) != child || status != 0) quit("the program failed");
+    return wall_seconds() - start;
+}
+
+measurement measure_program(const bench_setup *setup, const char *const *arguments) {
+    const char *words[MOST_ARGUMENTS + 2] = {setup->program};
+    for (size_t i = 0; i < MOST_ARGUMENTS && arguments[i]; i++) words[i + 1] = arguments[i];
+    char unused;
+    return measure_best(run_program, words, NO_LIMIT, &unused, sizeof unused);
 }

@@ -3,6 +3,9 @@
 #define BENCH_MEASURE_H
 
 #include <smolyak-bip/status.h>
+#include <stdio.h>
+
+#include "tests/bench/bench.h"
 
 #define NO_LIMIT 0
 
@@ -23,6 +26,9 @@ measurement measure_once(timed_task *task, const void *job, unsigned limit, void
 /* The same, but repeats a quick task and keeps its best run. */
 measurement measure_best(timed_task *task, const void *job, unsigned limit, void *result, size_t size);
 
+/* The wall time of the program with these NULL-ended arguments, whose output is dropped. */
+measurement measure_program(const bench_setup *setup, const char *const *arguments);
+
 /* Of this thread: unlike the wall clock, it leaves out the time given to other programs. */
 double processor_seconds(void);
 double wall_seconds(void);
@@ -30,5 +36,6 @@ double wall_seconds(void);
 /* These end the process when they fail. SBIP_NOT_CONVERGED is no failure. */
 void require(sbip_status status, const sbip_error *err);
 double *new_doubles(size_t count);
+FILE *create_file(const char *name);
 
 #endif

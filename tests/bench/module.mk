@@ -19,6 +19,7 @@ tests_bench_bench_SOURCES = \
     tests/bench/python.h \
     tests/bench/reciprocal.c \
     tests/bench/reciprocal.h \
+    tests/bench/sizes.c \
     tests/bench/strategies.c \
     tests/bench/strategies.h \
     tests/bench/table.c \
@@ -40,5 +41,6 @@ EXTRA_DIST += \
 .PHONY: bench
 bench: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) tests/bench/bench$(EXEEXT)
-	$(AM_V_at)OPENBLAS_NUM_THREADS=1 tests/bench/bench$(EXEEXT) -f '$(srcdir)/tests/bench' \
-	    -t '$(TASMANIAN)' -p "$${PYTHON:-python3}" $(BENCH)
+	$(AM_V_at)scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && cd "$$scratch" && \
+	    OPENBLAS_NUM_THREADS=1 '$(abs_builddir)/tests/bench/bench$(EXEEXT)' -f '$(abs_srcdir)/tests/bench' \
+	    -x '$(abs_builddir)/.libs/smolyak-bip$(EXEEXT)' -t '$(TASMANIAN)' -p "$${PYTHON:-python3}" $(BENCH)

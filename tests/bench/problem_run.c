@@ -7,10 +7,10 @@
 #include "tests/bench/measure.h"
 #include "tests/bench/table.h"
 
-enum { RUN_SECONDS = 120 };
+enum { RUN_SECONDS = 300 };
 
 typedef struct {
-    char path[PATH_MAX];
+    const char *path;
     const problem_spec *spec;
     sbip_control control;
     double (*clock)(void);
@@ -69,8 +69,13 @@ static double solve(const void *argument, void *summary) {
 
 problem_run run_problem(const bench_setup *setup, const problem_spec *spec, size_t threads,
                         double (*clock)(void)) {
-    problem_job job = {.spec = spec, .control.threads = threads, .clock = clock};
-    problem_path(setup, spec->name, job.path);
+    char path[PATH_MAX];
+    problem_path(setup, spec->name, path);
+    return run_file(path, spec, threads, clock);
+}
+
+problem_run run_file(const char *path, const problem_spec *spec, size_t threads, double (*clock)(void)) {
+    const problem_job job = {.path = path, .spec = spec, .control.threads = threads, .clock = clock};
     problem_run run;
     const ending end = measure_best(solve, &job, RUN_SECONDS, &run, sizeof run).ending;
     if (end == FINISHED) return run;

@@ -27,6 +27,9 @@ void problem_path(const bench_setup *setup, const char *name, char path[PATH_MAX
 problem_run run_problem(const bench_setup *setup, const problem_spec *spec, size_t threads,
                         double (*clock)(void));
 
+/* The same for any file, with the spec's settings. */
+problem_run run_file(const char *path, const problem_spec *spec, size_t threads, double (*clock)(void));
+
 /* Prints the name and the settings as one cell. */
 void put_problem(const problem_spec *spec);
 
