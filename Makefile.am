@@ -37,7 +37,6 @@ include src/core/module.mk
 include quadrature/module.mk
 include src/input/module.mk
 include problems/module.mk
-include problems/reduced/module.mk
 include src/evaluate/module.mk
 include src/problem/module.mk
 include src/inference/module.mk

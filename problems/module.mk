@@ -11,14 +11,6 @@ libwidths_la_SOURCES = \
     problems/operator/width.h
 
 libinternal_la_SOURCES += \
-    src/input/calculator.c \
-    src/input/formula.c src/input/formula.h \
-    src/input/memo.h src/input/piece.h \
-    src/problem/check.c \
-    problems/formula_model.c \
-    problems/linear_model.c \
-    problems/parameters.c problems/parameters.h \
-    problems/registry.c problems/registry.h \
     problems/diffusion/coefficient.c \
     problems/diffusion/diffusion.c problems/diffusion/diffusion.h \
     problems/diffusion/truncation.c \
@@ -26,6 +18,8 @@ libinternal_la_SOURCES += \
     problems/fem/functionals.c problems/fem/functionals.h \
     problems/fem/mesh.c problems/fem/mesh.h \
     problems/fem/space.c problems/fem/space.h \
+    problems/formula_model.c \
+    problems/linear_model.c \
     problems/linear_system/bounds.c \
     problems/linear_system/linear_system.c problems/linear_system/linear_system.h \
     problems/linear_system/matrices.c \
@@ -39,10 +33,18 @@ libinternal_la_SOURCES += \
     problems/operator/pattern.c problems/operator/pattern.h \
     problems/operator/solver.c problems/operator/solver.h \
     problems/operator/umfpack.c \
+    problems/parameters.c problems/parameters.h \
     problems/proof/definite.c \
     problems/proof/family.c problems/proof/family.h \
     problems/proof/majorant.c problems/proof/majorant.h \
     problems/proof/norms.c problems/proof/norms.h \
     problems/proof/pencil.c problems/proof/pencil.h \
     problems/proof/subdivision.c \
-    problems/proof/witness.c problems/proof/witness.h
+    problems/proof/witness.c problems/proof/witness.h \
+    problems/reduced/basis.c problems/reduced/basis.h \
+    problems/reduced/cholesky.c problems/reduced/cholesky.h \
+    problems/reduced/galerkin.c problems/reduced/galerkin.h \
+    problems/reduced/projection.c problems/reduced/projection.h \
+    problems/reduced/reduction.c problems/reduced/reduction.h \
+    problems/reduced/snapshot.c problems/reduced/snapshot.h \
+    problems/registry.c problems/registry.h

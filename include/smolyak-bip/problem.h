@@ -47,6 +47,14 @@ typedef struct {
     double *error, *std_error; /* estimated absolute errors of the mean and of std */
 } sbip_summary;
 
+/* What a sampling method says of its draws. With no samples, it is of another method. */
+typedef struct {
+    size_t samples;
+    double min_ess; /* effective samples: of the weights, or the least over a chain's quantities */
+    double acceptance_rate, max_rhat; /* of Markov chains */
+    double coverage;                  /* the result's errors are this many standard errors */
+} sbip_diagnostics;
+
 /* Names point into the problem, so free the result first. */
 typedef struct {
     sbip_outcome outcome;
@@ -69,6 +77,7 @@ typedef struct {
      * the data; and the chance that noise alone gives a larger chi^2 with that many degrees of freedom. */
     double misfit, misfit_expected, misfit_probability;
 
+    sbip_diagnostics diagnostics;
     size_t solves, reused, evaluations;
 } sbip_result;
 

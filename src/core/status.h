@@ -10,6 +10,10 @@
         if (tried_ != SBIP_OK) return tried_;                                                                \
     } while (0)
 
+static inline bool sbip_has_result(sbip_status status) {
+    return status == SBIP_OK || status == SBIP_NOT_CONVERGED;
+}
+
 #define SBIP_COUNT(array) (sizeof(array) / sizeof *(array))
 
 static inline size_t sbip_min(size_t a, size_t b) { return a < b ? a : b; }

@@ -1,1 +1,2 @@
-libinternal_la_SOURCES += src/evaluate/evaluator.c src/evaluate/evaluator.h
+libinternal_la_SOURCES += \
+    src/evaluate/evaluator.c src/evaluate/evaluator.h

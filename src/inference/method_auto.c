@@ -43,4 +43,4 @@ static sbip_status run(sbip_full_model *full, sbip_answer *answer, sbip_error *e
 }
 
 const sbip_method sbip_auto_method = {
-    {"auto", "picks a route for the posterior at hand, and audits it", NULL}, run};
+    .entry = {"auto", "picks a route for the posterior at hand, and audits it", NULL}, .run = run};

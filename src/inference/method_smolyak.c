@@ -16,4 +16,5 @@ static sbip_status run(sbip_full_model *full, sbip_answer *answer, sbip_error *e
 }
 
 const sbip_method sbip_smolyak_method = {
-    {"smolyak", "a sparse grid on exp(-Phi) itself: adaptive, or of a fixed level", NULL}, run};
+    .entry = {"smolyak", "a sparse grid on exp(-Phi) itself: adaptive, or of a fixed level", NULL},
+    .run = run};

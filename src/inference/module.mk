@@ -1,7 +1,13 @@
 libinternal_la_SOURCES += \
+    src/inference/chains/chains.c src/inference/chains/chains.h \
+    src/inference/chains/ledger.c src/inference/chains/ledger.h \
+    src/inference/chains/metropolis.c src/inference/chains/metropolis.h \
+    src/inference/chains/mixing.c src/inference/chains/mixing.h \
     src/inference/fixed_grid.c \
     src/inference/method.h \
     src/inference/method_auto.c \
+    src/inference/method_mcmc.c \
+    src/inference/method_sampling.c \
     src/inference/method_smolyak.c \
     src/inference/methods.c \
     src/inference/result.c src/inference/result.h \
@@ -15,7 +21,7 @@ libinternal_la_SOURCES += \
     src/inference/routes/route_sobol.c \
     src/inference/routes/route_sparse_grid.c \
     src/inference/routes/route_subdivision.c \
-    src/inference/run.c \
+    src/inference/run.c src/inference/run.h \
     src/inference/stand_in/interpolated.c src/inference/stand_in/interpolated.h \
     src/inference/stand_in/posterior_audit.c src/inference/stand_in/posterior_audit.h \
     src/inference/stand_in/reduced.c src/inference/stand_in/reduced.h \
@@ -37,4 +43,6 @@ libinternal_la_SOURCES += \
     src/inference/target/full_model.c src/inference/target/full_model.h \
     src/inference/target/job.c src/inference/target/job.h \
     src/inference/target/moments.c src/inference/target/moments.h \
+    src/inference/target/replicates.c src/inference/target/replicates.h \
+    src/inference/target/sketch.c src/inference/target/sketch.h \
     src/inference/target/target.c src/inference/target/target.h

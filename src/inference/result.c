@@ -56,6 +56,8 @@ static void set_fit(sbip_result *result, const sbip_full_model *full, const sbip
     result->has_data = likelihood->observations > 0;
     result->log_evidence = result->has_data ? answer->estimate.log_evidence - likelihood->scatter : 0;
     result->log_evidence_error = result->has_data ? known(answer->estimate.log_evidence_error) : 0;
+    if (result->has_data && sbip_method_at(full->problem->method.type)->lacks_evidence)
+        result->log_evidence = result->log_evidence_error = NAN;
     result->log_marginal_likelihood =
         result->log_evidence + (result->has_data ? likelihood->log_normaliser : 0);
     result->misfit = result->misfit_expected = result->misfit_probability = NAN;
@@ -79,6 +81,7 @@ sbip_status sbip_result_new(const sbip_full_model *full, const sbip_answer *answ
                         .tolerance = problem->method.tolerance,
                         .error = known(answer->estimate.error),
                         .qoi_is_field = problem->model.qoi_is_field,
+                        .diagnostics = job->diagnostics,
                         .solves = job->evaluator.solves + problem->setup_solves,
                         .evaluations = job->evaluations};
     take_summary(&made.parameters, count, problem->prior.names, &arena);

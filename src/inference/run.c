@@ -1,21 +1,16 @@
-/* The main job: check, integrate, report. */
+#include "inference/run.h"
+
 #include <math.h>
 #include <stdio.h>
 
 #include "core/parallel.h"
 #include "inference/result.h"
+#include "inference/target/sketch.h"
 
 enum { MOST_REPEATS = 3 };
 
-typedef struct {
-    sbip_arena arena;
-    sbip_job job;
-    sbip_full_model full;
-    sbip_answer answer;
-} run;
-
 /* One solve shows QoI that are too large or too small to square. If it misleads, the run is repeated. */
-static sbip_status size_up_qoi(run *r, sbip_error *err) {
+static sbip_status size_up_qoi(sbip_inquiry *r, sbip_error *err) {
     sbip_target *target = &r->full.target;
     for (size_t j = 0; j < target->dimension; j++)
         r->answer.map[j] = fmod((double)(j + 1) * M_SQRT2, 1) - 0.5;
@@ -24,7 +19,7 @@ static sbip_status size_up_qoi(run *r, sbip_error *err) {
     return SBIP_OK;
 }
 
-static bool rescales(run *r) {
+static bool rescales(sbip_inquiry *r) {
     const sbip_target *target = &r->full.target;
     double *sizes = r->answer.estimate.unit + target->dimension;
     for (size_t k = 0; r->answer.has_map && k < target->qois; k++)
@@ -32,20 +27,23 @@ static bool rescales(run *r) {
     return sbip_full_model_rescale(&r->full, sizes);
 }
 
-static sbip_status run_method(run *r, const sbip_problem *problem, sbip_error *err) {
+static sbip_status run_method(sbip_inquiry *r, const sbip_problem *problem, sbip_error *err) {
     const sbip_method_settings *settings = &problem->method;
     sbip_target *target = &r->full.target;
     SBIP_TRY(sbip_estimate_init(&r->answer.estimate, target, &r->arena, err));
     r->answer.has_map = false;
+    if (r->job.sketch) r->job.sketch->points = 0;
     if (settings->has_level) return sbip_run_fixed_grid(&r->full, &r->answer, err);
-    if (target->qois && target->spent == 0) SBIP_TRY(size_up_qoi(r, err));
+    if (target->qois && target->spent == 0 && !settings->samples) SBIP_TRY(size_up_qoi(r, err));
     return sbip_method_at(settings->type)->run(&r->full, &r->answer, err);
 }
 
-static void advise(const run *r, const sbip_error *cause, sbip_result *result) {
+static void advise(const sbip_inquiry *r, const sbip_error *cause, sbip_result *result) {
     char help[128] = "";
     const bool felt_the_budget = r->job.evaluator.solves > r->job.settings->max_solves / 16;
-    if (result->error < 0.5)
+    if (r->job.settings->samples)
+        snprintf(help, sizeof help, ". A larger method.samples may help");
+    else if (result->error < 0.5 && result->error > r->job.settings->tolerance)
         snprintf(help, sizeof help, ". Set method.tolerance to %.1g or more%s", 1.5 * result->error,
                  felt_the_budget ? ", or raise method.max_solves" : "");
     else if (!r->job.settings->has_level)
@@ -57,13 +55,35 @@ static void advise(const run *r, const sbip_error *cause, sbip_result *result) {
         snprintf(result->advice, sizeof result->advice, "the run was interrupted: run it again to the end");
 }
 
-static sbip_status carry_out(run *r, const sbip_problem *problem, sbip_result **result, sbip_error *err) {
+static sbip_status check_request(const sbip_problem *problem, sbip_error *err) {
     const sbip_method_settings *settings = &problem->method;
+    const sbip_method *method = sbip_method_at(settings->type);
     if (problem->likelihood.observations == 0 && problem->model.qois == 0)
         return sbip_fail(err, SBIP_BAD_INPUT,
                          "the problem has neither data nor a qoi, so there is nothing to compute");
-    sbip_posedness posedness;
-    SBIP_TRY(sbip_problem_posedness(problem, &posedness, err));
+    if (settings->samples && !method->samples)
+        return sbip_fail(
+            err, SBIP_BAD_INPUT,
+            "method.samples: %s draws no given number of samples; set method.type to mc, qmc or mcmc",
+            method->entry.name);
+    if (settings->has_level && method->samples)
+        return sbip_fail(err, SBIP_BAD_INPUT,
+                         "method.level: %s has no grid; give method.samples, or set method.type to smolyak",
+                         method->entry.name);
+    return SBIP_OK;
+}
+
+sbip_job sbip_job_for(const sbip_problem *problem, const sbip_control *control) {
+    static const sbip_control defaults = {0};
+    if (!control) control = &defaults;
+    return (sbip_job){.settings = &problem->method,
+                      .control = control,
+                      .scatter = problem->likelihood.scatter,
+                      .threads = sbip_thread_count(control->threads)};
+}
+
+static sbip_status integrate(sbip_inquiry *r, const sbip_problem *problem, sbip_error *err) {
+    const sbip_method_settings *settings = &problem->method;
     SBIP_TRY(sbip_evaluator_init(&r->job.evaluator, &problem->model, problem->prior.names, r->job.threads,
                                  settings->max_solves - sbip_min(problem->setup_solves, settings->max_solves),
                                  r->job.control->stop, err));
@@ -71,40 +91,48 @@ static sbip_status carry_out(run *r, const sbip_problem *problem, sbip_result **
     SBIP_TAKE(&r->arena, r->answer.map, r->full.target.dimension);
     SBIP_TAKE(&r->arena, r->answer.map_row, sbip_target_width(&r->full.target));
     SBIP_TRY(sbip_arena_check(&r->arena, "the run", err));
+    sbip_status status = run_method(r, problem, err);
+    for (size_t repeats = 0; sbip_has_result(status) && rescales(r); repeats++) {
+        if (repeats == MOST_REPEATS)
+            return sbip_fail(err, SBIP_FAILED,
+                             "a QoI spans more orders of magnitude than a double can sum: use its logarithm");
+        status = run_method(r, problem, err);
+    }
+    return status;
+}
 
+sbip_status sbip_inquire(sbip_inquiry *inquiry, const sbip_problem *problem, sbip_result **result,
+                         sbip_error *err) {
+    const sbip_method_settings *settings = &problem->method;
+    sbip_posedness posedness;
+    SBIP_TRY(check_request(problem, err));
+    SBIP_TRY(sbip_problem_posedness(problem, &posedness, err));
     sbip_error cause = {{0}};
-    sbip_status status = run_method(r, problem, &cause);
-    for (size_t repeats = 0; (status == SBIP_OK || status == SBIP_NOT_CONVERGED) && rescales(r); repeats++)
-        status =
-            repeats < MOST_REPEATS
-                ? run_method(r, problem, &cause)
-                : sbip_fail(&cause, SBIP_FAILED,
-                            "a QoI spans more orders of magnitude than a double can sum: use its logarithm");
-    if (status != SBIP_OK && status != SBIP_NOT_CONVERGED) return sbip_fail(err, status, "%s", cause.message);
+    const sbip_status status = integrate(inquiry, problem, &cause);
+    if (!sbip_has_result(status)) return sbip_fail(err, status, "%s", cause.message);
 
-    SBIP_TRY(sbip_result_new(&r->full, &r->answer, result, err));
+    SBIP_TRY(sbip_result_new(&inquiry->full, &inquiry->answer, result, err));
     (*result)->posedness = posedness;
-    (*result)->outcome = status != SBIP_OK     ? SBIP_UNCONVERGED
-                         : settings->has_level ? SBIP_FIXED
-                                               : SBIP_CONVERGED;
+    (*result)->outcome = status != SBIP_OK                          ? SBIP_UNCONVERGED
+                         : settings->has_level || settings->samples ? SBIP_FIXED
+                                                                    : SBIP_CONVERGED;
     if (status == SBIP_OK) return SBIP_OK;
-    advise(r, &cause, *result);
+    advise(inquiry, &cause, *result);
     return sbip_fail(err, status, "%s", (*result)->advice);
+}
+
+void sbip_inquiry_free(sbip_inquiry *inquiry) {
+    sbip_evaluator_free(&inquiry->job.evaluator);
+    sbip_arena_free(&inquiry->arena);
 }
 
 sbip_status sbip_run(const sbip_problem *problem, const sbip_control *control, sbip_result **result,
                      sbip_error *err) {
-    static const sbip_control defaults = {0};
-    if (!control) control = &defaults;
     *result = NULL;
-    run r = {.job = {.settings = &problem->method,
-                     .control = control,
-                     .scatter = problem->likelihood.scatter,
-                     .threads = sbip_thread_count(control->threads)}};
+    sbip_inquiry inquiry = {.job = sbip_job_for(problem, control)};
     sbip_numerics_enter();
-    const sbip_status status = carry_out(&r, problem, result, err);
-    sbip_evaluator_free(&r.job.evaluator);
+    const sbip_status status = sbip_inquire(&inquiry, problem, result, err);
+    sbip_inquiry_free(&inquiry);
     sbip_numerics_leave();
-    sbip_arena_free(&r.arena);
     return status;
 }

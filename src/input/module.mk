@@ -1,13 +1,17 @@
 libinternal_la_SOURCES += \
+    src/input/calculator.c \
     src/input/cells.c src/input/cells.h \
     src/input/file.c src/input/file.h \
+    src/input/formula.c src/input/formula.h \
     src/input/market.c src/input/market.h \
     src/input/matrix.c src/input/matrix.h \
+    src/input/memo.h \
     src/input/names.c src/input/names.h \
     src/input/node.c src/input/node.h \
     src/input/number.c src/input/number.h \
+    src/input/piece.h \
+    src/input/settings.c \
     src/input/storage.c src/input/storage.h \
     src/input/table.c src/input/table.h \
     src/input/tree.c src/input/tree.h \
-    src/input/settings.c \
     src/input/yaml.c

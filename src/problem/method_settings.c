@@ -6,6 +6,7 @@
 #include "input/matrix.h"
 
 enum { BUILT_IN_SOLVES = 10000000, OWN_MODEL_SOLVES = 10000, MAX_LEVEL = 1000 };
+static const size_t MAX_SAMPLES = (size_t)1 << 34;
 static const double DEFAULT_TOLERANCE = 1e-3, LEAST_TOLERANCE = 1e-14;
 
 static sbip_status read_tolerance(sbip_node node, double *tolerance, sbip_error *err) {
@@ -50,8 +51,8 @@ static sbip_status read_grid(sbip_node node, size_t parameters, sbip_arena *aren
 
 sbip_status sbip_method_settings_read(sbip_node node, size_t parameters, bool model_is_built_in,
                                       sbip_arena *arena, sbip_method_settings *method, sbip_error *err) {
-    static const char *const keys[] = {"tolerance", "type",    "max_solves", "rule",
-                                       "level",     "weights", "seed",       NULL};
+    static const char *const keys[] = {"tolerance", "type", "max_solves", "rule", "level",
+                                       "weights",   "seed", "samples",    NULL};
     *method = (sbip_method_settings){.tolerance = DEFAULT_TOLERANCE,
                                      .max_solves = model_is_built_in ? BUILT_IN_SOLVES : OWN_MODEL_SOLVES};
     if (!sbip_node_exists(node)) return SBIP_OK;
@@ -61,6 +62,7 @@ sbip_status sbip_method_settings_read(sbip_node node, size_t parameters, bool mo
     SBIP_TRY(read_tolerance(sbip_node_get(node, "tolerance"), &method->tolerance, err));
     SBIP_TRY(
         read_optional_count(sbip_node_get(node, "max_solves"), 1, SIZE_MAX / 2, &method->max_solves, err));
+    SBIP_TRY(read_optional_count(sbip_node_get(node, "samples"), 2, MAX_SAMPLES, &method->samples, err));
     size_t seed = 0;
     SBIP_TRY(read_optional_count(sbip_node_get(node, "seed"), 0, SIZE_MAX, &seed, err));
     method->seed = seed;

@@ -14,6 +14,7 @@ typedef struct {
     bool has_level;
     unsigned level;
     double *weights; /* of a fixed grid, one per parameter; NULL if it is isotropic */
+    size_t samples;  /* 0: as many as the tolerance takes */
     uint64_t seed;
 } sbip_method_settings;
 

@@ -1,4 +1,5 @@
 libinternal_la_SOURCES += \
+    src/problem/check.c \
     src/problem/data.c src/problem/data.h \
     src/problem/forward.c \
     src/problem/likelihood.c src/problem/likelihood.h \

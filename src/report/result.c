@@ -23,7 +23,9 @@ static void write_status(FILE *stream, const sbip_result *result) {
     const sbip_word error = sbip_show_error(result->error);
     const sbip_word estimate = isfinite(result->error) ? sbip_word_of("estimated error %s", error.text)
                                                        : sbip_word_of("error unknown");
-    if (result->outcome == SBIP_FIXED)
+    if (result->outcome == SBIP_FIXED && result->diagnostics.samples)
+        sbip_text_item(stream, "Status", "a given number of samples: %s", estimate.text);
+    else if (result->outcome == SBIP_FIXED)
         sbip_text_item(stream, "Status", "fixed grid, with no control of its error");
     else
         sbip_text_item(stream, "Status", "%s: %s, tolerance %g",
@@ -139,6 +141,16 @@ static void write_misfit(FILE *stream, const sbip_result *result) {
                                                        : "nil");
 }
 
+static void write_diagnostics(FILE *stream, const sbip_diagnostics *found) {
+    if (!found->samples) return;
+    const sbip_word chains = sbip_word_of("; R-hat %s, acceptance %s", sbip_show(found->max_rhat, 4).text,
+                                          sbip_show(found->acceptance_rate, 2).text);
+    sbip_text_item(stream, "Samples", "%s, with an effective size of %s%s. The errors are %s standard errors",
+                   sbip_show_count(found->samples).text,
+                   sbip_show_count((size_t)fmin(fmax(found->min_ess, 0), 1e15)).text,
+                   isnan(found->acceptance_rate) ? "" : chains.text, sbip_show(found->coverage, 2).text);
+}
+
 static sbip_word counted(size_t count, const char *noun) {
     return sbip_word_of("%s %s%s", sbip_show_count(count).text, noun, count == 1 ? "" : "s");
 }
@@ -152,6 +164,7 @@ static void write_text(const void *subject, FILE *stream) {
     fputc('\n', stream);
     sbip_text_posedness(stream, &result->posedness);
     write_misfit(stream, result);
+    write_diagnostics(stream, &result->diagnostics);
     const sbip_word reused = sbip_word_of(" (and %s reused)", sbip_show_count(result->reused).text);
     sbip_text_item(stream, "Work", "%s%s, %s of the integrand", counted(result->solves, "model solve").text,
                    result->reused ? reused.text : "", counted(result->evaluations, "evaluation").text);

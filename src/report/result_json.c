@@ -62,6 +62,28 @@ static json_t *errors(const sbip_result *result) {
     });
 }
 
+static json_t *standard_errors_of(const sbip_summary *summary, double coverage) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < summary->count; i++)
+        array = sbip_json_append(array, sbip_json_number(summary->error[i] / coverage));
+    return array;
+}
+
+static json_t *standard_errors(const sbip_result *result) {
+    const double coverage = result->diagnostics.coverage;
+    if (!result->diagnostics.samples) return json_null();
+    return sbip_json_object((sbip_json_member[]){
+        {"log_evidence", sbip_json_number(result->log_evidence_error / coverage)},
+        {"parameters", standard_errors_of(&result->parameters, coverage)},
+        {"qoi", standard_errors_of(&result->qoi, coverage)},
+        {0},
+    });
+}
+
+static json_t *diagnostic(const sbip_result *result, double value) {
+    return sbip_json_number(result->diagnostics.samples ? value : NAN);
+}
+
 static json_t *work(const sbip_result *result) {
     return sbip_json_object((sbip_json_member[]){
         {"solves", sbip_json_count(result->solves)},
@@ -96,6 +118,11 @@ json_t *sbip_result_json(const sbip_result *result) {
         {"parameters", parameters(result)},
         {"qoi", qoi(result)},
         {"error", errors(result)},
+        {"standard_error", standard_errors(result)},
+        {"samples", result->diagnostics.samples ? sbip_json_count(result->diagnostics.samples) : json_null()},
+        {"acceptance_rate", diagnostic(result, result->diagnostics.acceptance_rate)},
+        {"min_ess", diagnostic(result, result->diagnostics.min_ess)},
+        {"max_rhat", diagnostic(result, result->diagnostics.max_rhat)},
         {"work", work(result)},
         {"checks", sbip_json_posedness(&result->posedness, (sbip_json_member){"misfit", misfit(result)})},
         {0},

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "inference/target/sketch.h"
+
 /* A fall of the potential that moves the point by about 1e-9 posterior deviations. */
 #define OPTIMAL 1e-18
 
@@ -34,6 +36,27 @@ sbip_status sbip_polish_map(sbip_target *target, const double *u, size_t evaluat
     return status;
 }
 
+sbip_status sbip_sketch_posterior(sbip_survey *survey, sbip_error *err) {
+    sbip_target *target = survey->target;
+    sbip_sketch *sketch = target->job->sketch;
+    if (!sketch) return SBIP_OK;
+    sbip_pool pool = {0};
+    sbip_status status = sbip_survey_fit(survey, err);
+    const size_t affordable =
+        sbip_min(sbip_target_spare(target), SBIP_SKETCH_VALUES / sbip_target_width(target)) /
+        sbip_proposal_evaluations(&survey->proposal);
+    const size_t points = sbip_min(sbip_sketch_capacity(target->dimension), affordable);
+    if (status == SBIP_OK && points > survey->pilot.count)
+        status = sbip_pool_draw(&pool, &survey->proposal, survey->samplers, SBIP_SKETCHES, 0, points, err);
+    const sbip_pool *best = pool.count ? &pool : &survey->pilot;
+    if (best->count) {
+        sketch->points = 0;
+        sbip_sketch_add_points(sketch, target->dimension, best->count, best->u, best->log_weight);
+    }
+    sbip_arena_free(&pool.arena);
+    return status == SBIP_NOT_CONVERGED ? SBIP_OK : status;
+}
+
 static sbip_status integrate(sbip_survey *survey, const sbip_route *only, sbip_answer *answer,
                              sbip_error *err) {
     const sbip_modes *modes = &survey->modes;
@@ -52,6 +75,7 @@ sbip_status sbip_integrate_directly(sbip_target *target, const sbip_route *only,
     sbip_survey survey;
     sbip_status status = sbip_survey_init(&survey, target, err);
     if (status == SBIP_OK) status = integrate(&survey, only, answer, err);
+    if (status == SBIP_OK) status = sbip_sketch_posterior(&survey, err);
     sbip_survey_free(&survey);
     return status;
 }

@@ -14,4 +14,7 @@ sbip_status sbip_integrate_directly(sbip_target *target, const sbip_route *only,
 sbip_status sbip_polish_map(sbip_target *target, const double *u, size_t evaluations, sbip_answer *answer,
                             sbip_error *err);
 
+/* Gives the job's sketch, if it has one, points of the surveyed posterior. */
+sbip_status sbip_sketch_posterior(sbip_survey *survey, sbip_error *err);
+
 #endif

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "inference/target/sketch.h"
+
 /* The range of log w. A larger w shows a mode that the survey missed. */
 #define LEAST_LOG_WEIGHT (-400.0)
 #define HIGHEST_LOG_WEIGHT 100.0
@@ -140,9 +142,11 @@ sbip_status sbip_grid_route_advance(void *state, double tolerance, size_t allowa
         set_errors(g, g->adaptive.error, estimate);
         *standing = (sbip_standing){g->adaptive.sum.work, g->adaptive.exhausted || g->overflowed};
         if (estimate->error <= tolerance) {
-            /* The verdict rests on the cautious error. Only a result that has met it reports the sharper one. */
+            /* The verdict rests on the cautious error. Only a result that has met it reports the sharper one.
+             */
             const double likely = sbip_adaptive_likely_error(&g->adaptive) + g->survey->neglected_share;
             set_errors(g, fmin(likely, g->adaptive.error), estimate);
+            sbip_sketch_set_grid(g->target->job->sketch, &g->adaptive.sum, g->coordinate);
             return SBIP_OK;
         }
         if (g->adaptive.error > g->grid_tolerance || standing->exhausted) return SBIP_OK;

@@ -15,6 +15,7 @@ typedef struct sbip_grid_route {
     size_t blocks, first, count; /* x is the layout's entries first ... first + count - 1 */
     double shift;                /* the logarithm that w is relative to */
     const char *name;
+    size_t *coordinate; /* the target's, for each of the grid's; NULL if they are the same */
     /* Completes the sums of the layout's entries before `first`; may be NULL. */
     void (*complete)(const struct sbip_grid_route *route);
 

@@ -89,9 +89,11 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
                                 .name = "nodes, scaled to the posterior"};
     const sbip_rule_type **types = sbip_take(&m->grid.arena, d, sizeof(sbip_rule_type *));
     SBIP_TAKE(&m->grid.arena, m->bells, d);
+    SBIP_TAKE(&m->grid.arena, m->grid.coordinate, d);
     SBIP_TRY(sbip_arena_check(&m->grid.arena, "a sparse grid", err));
     for (size_t at = 0; at < d; at++) {
         const size_t input = sbip_chart_input(&m->charts.components[0].chart, at);
+        m->grid.coordinate[input] = m->charts.components[0].chart.steps[at].coordinate;
         const bool is_normal = is_clear_of_the_box(&m->charts, at);
         types[input] = is_normal ? &sbip_odd_gauss : &sbip_gauss_patterson;
         for (size_t c = 0; !is_normal && c < m->charts.count; c++)

@@ -11,6 +11,7 @@
 #include "inference/routes/direct.h"
 #include "inference/stand_in/posterior_audit.h"
 #include "inference/stand_in/surrogate.h"
+#include "inference/target/sketch.h"
 
 /* An error of this many noise deviations needs no tempering. */
 #define UNTEMPERED 0.3
@@ -248,6 +249,7 @@ static sbip_status sharpen(fitting *f, sbip_answer *answer, sbip_error *err) {
         const size_t more = sbip_min(due - sbip_min(due, f->audit.count), room(f));
         if (more) SBIP_TRY(add_witnesses(f, more, err));
         SBIP_TRY(measure_flaw(f, err));
+        sbip_job_report(f->model->job, "auditing the interpolant", f->flaw.error);
         const bool could_end = f->flaw.error <= aim || f->stalled;
         if (could_end && (is_last || f->flaw.error > LAST_RESORT_SHARE / FLAW_SHARE * aim)) return SBIP_OK;
         is_last |= could_end;
@@ -275,7 +277,7 @@ static sbip_status integrate(fitting *f, sbip_answer *answer, sbip_error *err) {
     double share = can_converge ? tolerance - f->flaw.error : fmin(f->flaw.error, 0.1);
     for (;;) {
         const sbip_status status = sbip_race(&f->survey, NULL, share, &reduced, err);
-        if (status != SBIP_OK && status != SBIP_NOT_CONVERGED) return status;
+        if (!sbip_has_result(status)) return status;
         SBIP_TRY(sbip_surrogate_lift(&f->surrogate, &reduced, &f->lifted, err));
         sbip_add_flaw(&f->lifted, &f->flaw);
         snprintf(f->lifted.route, sizeof f->lifted.route, "%.120s, on an interpolant with %zu nodes",
@@ -325,7 +327,12 @@ sbip_status sbip_integrate_interpolated(sbip_target *model, sbip_answer *answer,
     fitting f = {.model = model,
                  .surrogate = {.model = model, .residual_scale = 1},
                  .limit = model->allowance - for_map};
-    const sbip_status status = run(&f, answer, err);
+    sbip_status status = run(&f, answer, err);
+    if (status == SBIP_OK) {
+        sbip_sketch_set_grid(model->job->sketch, last_sum(&f), NULL);
+        sbip_sketch_set_chaos(model->job->sketch, &f.surrogate.stages->adaptive.sum);
+        status = sbip_sketch_posterior(&f.survey, err);
+    }
     sbip_survey_free(&f.survey);
     sbip_surrogate_free(&f.surrogate);
     sbip_arena_free(&f.arena);

@@ -82,8 +82,9 @@ static sbip_status take_snapshots(reducing *r, size_t count, sbip_error *err) {
     SBIP_TRY(sbip_evaluator_init(&r->evaluator, &r->reduction->model, r->full->problem->prior.names,
                                  job->threads, SIZE_MAX, job->control->stop, err));
     sbip_full_model_replace(&r->reduced, r->full, &r->evaluator);
+    const bool is_fixed = job->settings->has_level || job->settings->samples;
     r->reduced.target.allowance =
-        job->settings->has_level ? SIZE_MAX : (size_t)(MOST_NANOSECONDS / r->reduced.target.cost);
+        is_fixed ? SIZE_MAX / 2 : (size_t)(MOST_NANOSECONDS / r->reduced.target.cost);
     return SBIP_OK;
 }
 
@@ -210,7 +211,7 @@ static sbip_status serve(reducing *r, sbip_method_function *method, double nanos
         trial.has_map = false;
         model->job->evaluations = evaluations;
         const sbip_status status = run_method(r, method, &trial, err);
-        if (status != SBIP_OK && status != SBIP_NOT_CONVERGED) return status;
+        if (!sbip_has_result(status)) return status;
         const bool is_interrupted = sbip_evaluator_poll(r->full->evaluator, NULL) != SBIP_OK;
         if (!is_interrupted) SBIP_TRY(audit(r, &trial, err));
         if (r->error <= SHARE * tolerance) {
@@ -271,4 +272,13 @@ sbip_status sbip_run_adaptively(sbip_full_model *full, sbip_method_function *met
     const sbip_status again = sbip_run_reduced(full, method, solves, true, answer, &served, &second);
     if (again == SBIP_OK) return served ? SBIP_OK : status;
     return sbip_fail(err, again, "%s", second.message);
+}
+
+sbip_status sbip_run_sampler(sbip_full_model *full, sbip_method_function *method, sbip_answer *answer,
+                             sbip_error *err) {
+    const sbip_method_settings *settings = full->target.job->settings;
+    const double solves = settings->samples ? (double)settings->samples : pow(settings->tolerance, -2);
+    bool served;
+    const sbip_status status = sbip_run_reduced(full, method, solves, false, answer, &served, err);
+    return status != SBIP_OK || served ? status : method(full, answer, err);
 }

@@ -15,4 +15,8 @@ sbip_status sbip_run_reduced(sbip_full_model *full, sbip_method_function *method
 sbip_status sbip_run_adaptively(sbip_full_model *full, sbip_method_function *method, sbip_answer *answer,
                                 sbip_error *err);
 
+/* Runs a sampling method on a reduced basis if that pays, and otherwise on the model. */
+sbip_status sbip_run_sampler(sbip_full_model *full, sbip_method_function *method, sbip_answer *answer,
+                             sbip_error *err);
+
 #endif

@@ -1,8 +1,6 @@
 #include "inference/survey/truncated_normal.h"
 
-#include <gsl/gsl_cdf.h>
-#include <pthread.h>
-
+#include "core/normal.h"
 #include "core/vector.h"
 #include "inference/target/target.h"
 
@@ -14,42 +12,8 @@
 #define LEAST_PRECISION 1e-4
 #define STEEPEST_LINE 0.9
 
-/* The normal quantile of p <= 1/2 is smooth in s = log(-2 log p). A Chebyshev series on this range of s
- * gives it to 1e-12, without the branches that would keep it from vectorising. */
-enum { QUANTILE_TERMS = 21 };
-#define LOWEST_S 0.3
-#define HIGHEST_S 6.6
-
-static double quantile_series[QUANTILE_TERMS];
-
-static void fit_quantile_series(void) {
-    for (size_t i = 0; i < QUANTILE_TERMS; i++) {
-        const double angle = M_PI * ((double)i + 0.5) / QUANTILE_TERMS;
-        const double s = (LOWEST_S + HIGHEST_S + (HIGHEST_S - LOWEST_S) * cos(angle)) / 2;
-        const double quantile = gsl_cdf_ugaussian_Pinv(exp(-exp(s) / 2));
-        for (size_t k = 0; k < QUANTILE_TERMS; k++)
-            quantile_series[k] += (k ? 2 : 1) * quantile * cos((double)k * angle) / QUANTILE_TERMS;
-    }
-}
-
 SBIP_INLINE double distribution(double z) {
     return 0.5 * erfc((z > CERTAIN ? -CERTAIN : z < -FAR ? FAR : -z) * M_SQRT1_2);
-}
-
-SBIP_INLINE void normal_quantile(const double *p, double *z) {
-    sbip_lanes x, next = {0}, after = {0};
-    SBIP_EACH_LANE(lane) x[lane] = log(p[lane] < 0.5 ? p[lane] : 1 - p[lane]);
-    SBIP_EACH_LANE(lane)
-    x[lane] = (2 * log(-2 * x[lane]) - LOWEST_S - HIGHEST_S) * (1 / (HIGHEST_S - LOWEST_S));
-    for (size_t k = QUANTILE_TERMS; --k > 0;) {
-        SBIP_EACH_LANE(lane) {
-            const double current = 2 * x[lane] * next[lane] + (quantile_series[k] - after[lane]);
-            after[lane] = next[lane];
-            next[lane] = current;
-        }
-    }
-    SBIP_EACH_LANE(lane)
-    z[lane] = (p[lane] < 0.5 ? 1 : -1) * (x[lane] * next[lane] - after[lane] + quantile_series[0]);
 }
 
 /* Mirrored so that the mean is not negative, the interval lies toward the lower tail, where the distribution
@@ -78,7 +42,7 @@ SBIP_KERNEL static void normal(double precision, const double *tilt, const doubl
         sbip_lanes p;
         SBIP_EACH_LANE(lane)
         p[lane] = below[lane] + mass[lane] * (tilt[lane] < 0 ? 1 - uniform[lane] : uniform[lane]);
-        normal_quantile(p, z);
+        sbip_normal_quantiles(p, z);
         SBIP_EACH_LANE(lane)
         u[lane] = (tilt[lane] < 0 ? -1 : 1) * sbip_inside(1 + (z[lane] - upper[lane]) / root[lane]);
     }
@@ -96,8 +60,6 @@ SBIP_KERNEL static void normal(double precision, const double *tilt, const doubl
 
 void sbip_truncated_normal(double precision, const double *tilt, const double *uniform, double *u,
                            double *place, double *log_density) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, fit_quantile_series);
     normal(fmax(precision, LEAST_PRECISION), tilt, uniform, u, place, log_density);
 }
 

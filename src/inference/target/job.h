@@ -15,6 +15,8 @@ typedef struct {
     sbip_evaluator evaluator;
     size_t evaluations; /* of an integrand */
     sbip_grid *grid;    /* while a fixed grid is summed */
+    sbip_diagnostics diagnostics;
+    struct sbip_sketch *sketch; /* NULL unless pictures are wanted */
 } sbip_job;
 
 /* Tells the caller how far the run is. `error` may be infinite. */
@@ -31,7 +33,10 @@ enum {
     SBIP_CUTS,
     SBIP_SCOUTS,
     SBIP_AUDITS,
-    SBIP_RESAMPLING
+    SBIP_RESAMPLING,
+    SBIP_CHAINS,
+    SBIP_SKETCHES,
+    SBIP_MEASUREMENTS
 };
 static inline uint64_t sbip_stream(unsigned use, size_t number) { return (uint64_t)use << 32 | number; }
 

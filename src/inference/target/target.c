@@ -17,6 +17,14 @@ size_t sbip_target_remaining(const sbip_target *target) {
     return target->allowance - sbip_min(target->spent, target->allowance);
 }
 
+sbip_status sbip_require_solves(const sbip_target *target, size_t count, sbip_error *err) {
+    if (count <= sbip_target_remaining(target)) return SBIP_OK;
+    const size_t most = target->job->settings->max_solves;
+    return sbip_fail(err, SBIP_BAD_INPUT,
+                     "this run takes at least %zu solves, more than method.max_solves (%zu) allows",
+                     count + most - sbip_min(most, sbip_target_remaining(target)), most);
+}
+
 sbip_status sbip_target_spend(sbip_target *target, size_t count, sbip_error *err) {
     SBIP_TRY(sbip_evaluator_poll(&target->job->evaluator, err));
     if (count > sbip_target_remaining(target))

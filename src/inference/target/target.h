@@ -37,6 +37,8 @@ sbip_function sbip_target_evaluate;
 /* Counts points that are evaluated some other way. */
 sbip_status sbip_target_spend(sbip_target *target, size_t count, sbip_error *err);
 size_t sbip_target_remaining(const sbip_target *target);
+/* Refuses a run that is known to take more points than are left. */
+sbip_status sbip_require_solves(const sbip_target *target, size_t count, sbip_error *err);
 
 /* The points that cost too little to be worth saving: searches, pilots and audits are sized by this. */
 size_t sbip_target_spare(const sbip_target *target);
