@@ -22,7 +22,8 @@ pkginclude_HEADERS = \
     include/smolyak-bip/report.h \
     include/smolyak-bip/settings.h \
     include/smolyak-bip/smolyak-bip.h \
-    include/smolyak-bip/status.h
+    include/smolyak-bip/status.h \
+    include/smolyak-bip/study.h
 
 bin_PROGRAMS =
 check_PROGRAMS =
@@ -40,6 +41,8 @@ include problems/module.mk
 include src/evaluate/module.mk
 include src/problem/module.mk
 include src/inference/module.mk
+include src/document/module.mk
+include src/studies/module.mk
 include src/report/module.mk
 include src/cli/module.mk
 include tests/module.mk

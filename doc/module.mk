@@ -8,7 +8,11 @@ dist_doc_DATA = \
     doc/models.md \
     doc/problem-file.md \
     doc/reliability.md \
+    doc/studies.md \
     doc/tutorial.md
+
+figuresdir = $(docdir)/figures
+dist_figures_DATA = doc/figures/rates.svg
 
 examplesdir = $(docdir)/examples
 dist_examples_DATA = \
@@ -17,6 +21,8 @@ dist_examples_DATA = \
     doc/examples/invert.c \
     doc/examples/integrate.c \
     doc/examples/plate.yaml \
+    doc/examples/rates.yaml \
+    doc/examples/rod.yaml \
     doc/examples/springs.yaml
 
 check_PROGRAMS += doc/examples/integrate doc/examples/invert

@@ -17,6 +17,7 @@ libinternal_la_SOURCES += \
     problems/fem/field.c problems/fem/field.h \
     problems/fem/functionals.c problems/fem/functionals.h \
     problems/fem/mesh.c problems/fem/mesh.h \
+    problems/fem/scene.c problems/fem/scene.h \
     problems/fem/space.c problems/fem/space.h \
     problems/formula_model.c \
     problems/linear_model.c \

@@ -21,6 +21,9 @@ enum {
 #define SURPRISE 2.0
 /* With every residual this far below the tolerance, the forecast is overruled. */
 #define OVERRULE 16.0
+/* A corner of the box can hold an error that no node sees, so hindsight may lower the audited one only so
+ * far. */
+#define MOST_SHARPENING 32.0
 
 sbip_status sbip_adaptive_init(sbip_adaptive *adaptive, const sbip_integrand *integrand,
                                const sbip_strategy *strategy, sbip_error *err) {
@@ -289,5 +292,6 @@ sbip_status sbip_adaptive_refine(sbip_adaptive *adaptive, double tolerance, size
 
 double sbip_adaptive_likely_error(const sbip_adaptive *adaptive) {
     const double hindsight = adaptive->drift * sbip_hindsight_error(&adaptive->sum, &adaptive->forecast.tail);
-    return fmin(adaptive->error, fmax(hindsight, adaptive->seen_error));
+    return fmin(adaptive->error,
+                fmax(fmax(hindsight, adaptive->seen_error), adaptive->error / MOST_SHARPENING));
 }

@@ -5,6 +5,7 @@ include tests/input/module.mk
 include tests/models/module.mk
 include tests/problem/module.mk
 include tests/inference/module.mk
+include tests/studies/module.mk
 include tests/cli/module.mk
 include tests/bench/module.mk
 include tests/calibration/module.mk

@@ -27,6 +27,7 @@ typedef struct {
 typedef void sbip_whiten(const void *noise, size_t count, double *rows);
 
 typedef struct sbip_reduction sbip_reduction;
+typedef struct sbip_scene sbip_scene;
 
 /* Only the version, the sizes and `solve` are required; leave the rest zero. */
 typedef struct {
@@ -54,6 +55,8 @@ typedef struct {
                                     const void *noise, sbip_truncation *truncation, sbip_error *err);
     /* Starts a cheap approximation of the model, such as a reduced basis, with nothing in it yet. */
     sbip_status (*reduce)(void *state, sbip_reduction **reduction, sbip_error *err);
+    /* Makes the fields that pictures show. */
+    sbip_status (*stage)(void *state, sbip_scene **scene, sbip_error *err);
     void (*destroy)(void *state);
 } sbip_model;
 
@@ -70,6 +73,30 @@ struct sbip_reduction {
                         sbip_error *err);
     /* One number for each point, which is large where the error is. Gets a workspace. */
     sbip_function *indicate;
+};
+
+/* Segments, triangles or tetrahedra; or boxes, where bit d of a corner's number marks the far end in
+ * direction d. */
+typedef struct {
+    size_t dimension, count, corners;
+    const size_t *vertex; /* count x corners */
+} sbip_mesh_cells;
+
+#define SBIP_MAX_SHAPES 9
+
+/* Fields at the vertices of a mesh. In one dimension, the vertices are in order. */
+struct sbip_scene {
+    /* Has the full model's observations, and for its QoI each field in turn. Its `destroy` frees the scene.
+     */
+    sbip_model model;
+    size_t vertices, fields;
+    size_t qoi_field; /* the one that is the full model's QoI, if that is a field; otherwise `fields` */
+    const char *const *names; /* fields: letters and digits */
+    const double *position;   /* vertices x dimension */
+    sbip_mesh_cells cells;
+    /* Writes up to SBIP_MAX_SHAPES vertices whose weighted values give a field at x, and returns their
+     * number: 0 outside the mesh. Gets model.state. */
+    size_t (*locate)(void *state, const double *x, size_t *vertex, double *weight);
 };
 
 /* A row of a registry. */

@@ -5,6 +5,7 @@
 
 #include <smolyak-bip/problem.h>
 #include <smolyak-bip/quadrature.h>
+#include <smolyak-bip/study.h>
 #include <stdio.h>
 
 /* Text is a summary for people. JSON is one object on one line, with every value in full. */
@@ -17,6 +18,17 @@ SBIP_API sbip_status sbip_solution_write(const sbip_solution *solution, sbip_for
 SBIP_API sbip_status sbip_checks_write(const sbip_checks *checks, sbip_format format, FILE *stream,
                                        sbip_error *err);
 
+SBIP_API sbip_status sbip_document_write(const sbip_document *document, sbip_format format, FILE *stream,
+                                         sbip_error *err);
+
+/* Writes result.json, result.txt, CSV tables, gnuplot scripts, report.html and any VTK file into a folder,
+ * and the SVG figures if gnuplot is on the PATH. Nothing is written if it would replace a file that
+ * `settings` have read; they may be NULL. */
+SBIP_API sbip_status sbip_document_save(const sbip_document *document, const sbip_settings *settings,
+                                        const char *folder, sbip_error *err);
+/* Makes a folder and those above it, or says why it cannot be written to. */
+SBIP_API sbip_status sbip_make_folder(const char *folder, sbip_error *err);
+
 /* Every node and weight of a grid that was made with this `dimension`. The text is CSV. */
 SBIP_API sbip_status sbip_grid_write(const sbip_grid *grid, size_t dimension, sbip_format format,
                                      FILE *stream, sbip_error *err);
@@ -24,7 +36,7 @@ SBIP_API sbip_status sbip_grid_write(const sbip_grid *grid, size_t dimension, sb
 SBIP_API sbip_status sbip_grid_write_summary(const sbip_grid *grid, sbip_format format, FILE *stream,
                                              sbip_error *err);
 
-/* The model types, methods and rules. */
+/* The model types, methods, rules and studies. */
 SBIP_API sbip_status sbip_registries_write(sbip_format format, FILE *stream, sbip_error *err);
 
 /* Makes text fit to show, in place: control characters and bytes that are not UTF-8 give way to '?', and

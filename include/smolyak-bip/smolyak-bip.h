@@ -8,5 +8,6 @@
 #include <smolyak-bip/report.h>
 #include <smolyak-bip/settings.h>
 #include <smolyak-bip/status.h>
+#include <smolyak-bip/study.h>
 
 #endif

@@ -1,6 +1,7 @@
 /* The `diffusion` model's keys. */
 #include "problems/diffusion/diffusion.h"
 #include "problems/fem/functionals.h"
+#include "problems/fem/scene.h"
 #include "problems/reduced/reduction.h"
 #include "problems/registry.h"
 
@@ -67,6 +68,25 @@ static sbip_status check(void *state, sbip_posedness *posedness, sbip_error *err
     return SBIP_OK;
 }
 
+static sbip_status reveal(void *workspace, const double *y, double *observations, double *solution,
+                          sbip_error *err) {
+    const sbip_system *system;
+    const double *x;
+    SBIP_TRY(sbip_system_reveal(workspace, y, observations, &system, &x, err));
+    const sbip_space *space = &((const sbip_diffusion *)system)->space;
+    for (size_t v = 0; v < space->mesh.vertices; v++)
+        solution[v] = space->unknown[v] == SBIP_PRESCRIBED ? space->prescribed[v] : x[space->unknown[v]];
+    return SBIP_OK;
+}
+
+static sbip_status stage(void *state, sbip_scene **scene, sbip_error *err) {
+    const sbip_diffusion *self = state;
+    return sbip_scene_new(
+        &(sbip_cast){
+            &self->served, &self->space, 1, {&self->coefficient}, {"coefficient", "solution"}, 1, reveal},
+        scene, err);
+}
+
 static sbip_status read_model(sbip_node node, const sbip_parameters *parameters, sbip_model *model,
                               sbip_error *err) {
     sbip_diffusion *self = model->state;
@@ -84,7 +104,9 @@ static sbip_status read_model(sbip_node node, const sbip_parameters *parameters,
     SBIP_TRY(sbip_system_analyse(&self->system, arena, err));
     model->check = check;
     model->bound_truncation = sbip_diffusion_truncation;
+    model->stage = stage;
     SBIP_TRY(sbip_system_serve(model, arena, err));
+    self->served = *model;
     return self->coefficient.exponential ? SBIP_OK : sbip_offer_reduction(model, arena, err);
 }
 

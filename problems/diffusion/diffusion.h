@@ -15,6 +15,7 @@ typedef struct {
     sbip_affine affine;   /* for an affine coefficient */
     sbip_series exponent; /* for an exponential one: log a at the Gauss points */
     sbip_posedness posedness;
+    sbip_model served;
 } sbip_diffusion;
 
 /* Samples the coefficient, and from it sets system.assembler and posedness. */

@@ -168,3 +168,48 @@ double sbip_mode_at(const sbip_sampler *sampler, size_t j, const double *x) {
     memcpy(sampler->calculators->variables, x, sampler->space->mesh.dimension * sizeof *x);
     return sbip_calculate(sampler->calculators, select_mode(sampler, j));
 }
+
+/* ---- Fields at the vertices ---- */
+
+static void average_at_vertices(const sbip_sampler *sampler, double *values, double *counts) {
+    const sbip_mesh *mesh = &sampler->space->mesh;
+    const size_t points = sampler->space->element.points;
+    for (size_t v = 0; v < mesh->vertices; v++) values[v] = counts[v] = 0;
+    for (size_t cell = 0; cell < mesh->cells; cell++) {
+        double sum = 0;
+        for (size_t q = 0; q < points; q++) sum += sampler->values[cell * points + q];
+        for (const size_t *v = mesh->vertex + cell * mesh->corners;
+             v < mesh->vertex + (cell + 1) * mesh->corners; v++) {
+            values[*v] += sum;
+            counts[*v] += (double)points;
+        }
+    }
+    for (size_t v = 0; v < mesh->vertices; v++) values[v] /= counts[v];
+}
+
+sbip_status sbip_field_at_vertices(const sbip_field *field, const sbip_space *space, size_t parameters,
+                                   sbip_arena *arena, sbip_series *series, sbip_error *err) {
+    const size_t n = space->mesh.vertices;
+    SBIP_TRY(sbip_series_init(n, parameters, arena, series, err));
+    sbip_arena scratch = {0};
+    sbip_sampler sampler;
+    double *values = sbip_take(&scratch, 2 * n, sizeof *values);
+    sbip_status status = sbip_sampler_open(field, space, &scratch, &sampler, err);
+    if (status == SBIP_OK) status = sbip_sample_mean(&sampler, err);
+    if (status == SBIP_OK) average_at_vertices(&sampler, series->mean, values);
+    for (size_t j = 0; status == SBIP_OK && j < field->terms; j++) {
+        status = sbip_sample_mode(&sampler, j, err);
+        if (status != SBIP_OK) break;
+        average_at_vertices(&sampler, values, values + n);
+        status = sbip_series_set(series, j, values, arena, err);
+    }
+    sbip_sampler_close(&sampler);
+    sbip_arena_free(&scratch);
+    return status;
+}
+
+void sbip_field_evaluate(const sbip_field *field, const sbip_series *series, const double *y,
+                         double *values) {
+    sbip_series_evaluate(series, 1, y, values);
+    for (size_t i = 0; field->exponential && i < series->size; i++) values[i] = exp(values[i]);
+}

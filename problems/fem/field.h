@@ -4,6 +4,7 @@
 
 #include "input/formula.h"
 #include "problems/fem/space.h"
+#include "problems/operator/series.h"
 
 /* Passes a status on, and puts the node's file, line and key before the message if it is SBIP_BAD_INPUT. */
 sbip_status sbip_blame(sbip_node node, sbip_status status, sbip_error *err);
@@ -46,5 +47,11 @@ sbip_status sbip_sample_mode(const sbip_sampler *sampler, size_t j, sbip_error *
 
 /* One value of a mode. */
 double sbip_mode_at(const sbip_sampler *sampler, size_t j, const double *x);
+
+/* The field's parts at the vertices: each the mean over the Gauss points of the cells around. */
+sbip_status sbip_field_at_vertices(const sbip_field *field, const sbip_space *space, size_t parameters,
+                                   sbip_arena *arena, sbip_series *series, sbip_error *err);
+/* The field at y, from such a series. */
+void sbip_field_evaluate(const sbip_field *field, const sbip_series *series, const double *y, double *values);
 
 #endif

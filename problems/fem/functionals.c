@@ -73,12 +73,12 @@ sbip_status sbip_functionals_read(sbip_node node, const sbip_space *space, sbip_
     if (sbip_node_exists(at)) SBIP_TRY(read_points(at, space->mesh.dimension, arena, &points, err));
 
     writer w = {space, arena, outputs, NULL, outputs->weights.rows};
-    if (names) *names = SBIP_TAKE(arena, w.names, points.rows + sbip_formula_count(integrals));
+    if (names) *names = SBIP_TAKE(arena, w.names, points.rows + sbip_list_size(integrals));
     SBIP_TRY(sbip_arena_check(arena, "the model's outputs", err));
     for (size_t i = 0; i < points.rows; i++)
         SBIP_TRY(add_point(&w, at, points.value + i * points.columns, err));
-    for (size_t i = 0; i < sbip_formula_count(integrals); i++)
-        SBIP_TRY(add_integral(&w, sbip_formula_node(integrals, i), err));
+    for (size_t i = 0; i < sbip_list_size(integrals); i++)
+        SBIP_TRY(add_integral(&w, sbip_list_item(integrals, i), err));
     return SBIP_OK;
 }
 

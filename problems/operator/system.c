@@ -186,6 +186,18 @@ static sbip_status solve_batch(void *opened, size_t count, const double *y, doub
     return SBIP_OK;
 }
 
+sbip_status sbip_system_reveal(void *opened, const double *y, double *observations,
+                               const sbip_system **system, const double **x, sbip_error *err) {
+    workspace *work = opened;
+    SBIP_TRY(solve_single(work, y, err));
+    *system = work->single.system;
+    *x = work->single.assembly.rhs;
+    const sbip_outputs *outputs = &(*system)->outputs;
+    for (size_t i = 0; i < outputs->observations; i++)
+        observations[i] = outputs->offset[i] + sbip_output_of(outputs, i, *x);
+    return SBIP_OK;
+}
+
 static bool prefers_adjoints(const sbip_system *system) {
     return system->outputs.observations < system->box.count;
 }
@@ -209,17 +221,15 @@ static sbip_status linearise(void *opened, const double *y, double *g, double *j
     workspace *work = opened;
     sbip_solve *solve = &work->single;
     if (!work->derivative.width) SBIP_TRY(prepare_derivatives(work, err));
-    const sbip_system *system = solve->system;
+    const sbip_system *system;
+    const double *x;
+    SBIP_TRY(sbip_system_reveal(work, y, g, &system, &x, err));
     const sbip_outputs *outputs = &system->outputs;
     const size_t n = system->pattern.size, parameters = system->box.count;
     const bool adjoint = prefers_adjoints(system);
-    const double *x = solve->assembly.rhs;
     double *residual = work->derivative.rhs;
 
-    SBIP_TRY(solve_single(work, y, err));
-    for (size_t i = 0; i < outputs->observations; i++) {
-        g[i] = outputs->offset[i] + sbip_output_of(outputs, i, x);
-        if (!adjoint) continue;
+    for (size_t i = 0; adjoint && i < outputs->observations; i++) {
         sbip_output_weights(outputs, i, n, work->adjoints + i * n);
         SBIP_TRY(sbip_substitute(&solve->factor, true, work->adjoints + i * n, err));
     }

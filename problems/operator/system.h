@@ -78,4 +78,9 @@ sbip_status sbip_solve_factorise(sbip_solve *solve, sbip_error *err);
 /* The same, and leaves x in solve->assembly.rhs. A breakdown is an error that names y. */
 sbip_status sbip_solve_run(sbip_solve *solve, sbip_error *err);
 
+/* Solves at one point in a workspace of a served model. Writes the observations; *x lasts until the next
+ * solve. */
+sbip_status sbip_system_reveal(void *opened, const double *y, double *observations,
+                               const sbip_system **system, const double **x, sbip_error *err);
+
 #endif

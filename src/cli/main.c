@@ -9,14 +9,16 @@ static const char HELP[] = "Evidence and posterior moments of Bayesian inverse p
                            "  smolyak-bip [run] FILE           compute the posterior\n"
                            "  smolyak-bip forward FILE         solve the model once\n"
                            "  smolyak-bip check FILE           bound well-posedness and truncation\n"
+                           "  smolyak-bip study NAME FILE      run an experiment; `list` names them\n"
                            "  smolyak-bip grid --dimension J --level L\n"
                            "                                   print a grid's nodes and weights as CSV\n"
-                           "  smolyak-bip list                 list the model types, methods and rules\n"
+                           "  smolyak-bip list                 list the models, methods, rules and studies\n"
                            "  smolyak-bip init TYPE            print a problem file to start from\n"
                            "\n"
                            "Options:\n"
                            "  --json             print one JSON object, with every value in full\n"
                            "  --set KEY=VALUE    change the file's value, as in noise.std=0.1; repeatable\n"
+                           "  --output DIR       write JSON, tables, figures and report.html there\n"
                            "  --threads N        use N threads (default: one for each core)\n"
                            "  --quiet            show no progress\n"
                            "  --at V,V,...       forward: the parameters (default: the prior's centre)\n"
@@ -40,18 +42,21 @@ enum {
 typedef struct {
     const char *name;
     cli_command *execute;
-    const char *operand; /* what the one operand is; NULL if there is none */
-    unsigned options;    /* a bit for each option that applies */
+    size_t operands;
+    const char *wanted; /* what they are */
+    unsigned options;   /* a bit for each option that applies */
 } command;
 
 /* The first is the default. */
 static const command commands[] = {
-    {"run", cli_run, "a problem file", ON_A_PROBLEM},
-    {"forward", cli_forward, "a problem file", ON_A_PROBLEM | 1 << CLI_AT},
-    {"check", cli_check, "a problem file", ON_A_PROBLEM},
-    {"grid", cli_grid, NULL, ON_A_GRID | 1 << CLI_JSON},
-    {"list", cli_list, NULL, 1 << CLI_JSON},
-    {"init", cli_init, "a model type, as `smolyak-bip list` shows them", 0},
+    {"run", cli_run, 1, "a problem file", ON_A_PROBLEM | 1 << CLI_OUTPUT},
+    {"study", cli_study, 2, "a name, as `smolyak-bip list` shows them, and a problem file",
+     ON_A_PROBLEM | 1 << CLI_OUTPUT},
+    {"forward", cli_forward, 1, "a problem file", ON_A_PROBLEM | 1 << CLI_AT},
+    {"check", cli_check, 1, "a problem file", ON_A_PROBLEM},
+    {"grid", cli_grid, 0, NULL, ON_A_GRID | 1 << CLI_JSON},
+    {"list", cli_list, 0, NULL, 1 << CLI_JSON},
+    {"init", cli_init, 1, "a model type, as `smolyak-bip list` shows them", 0},
     {0},
 };
 
@@ -62,9 +67,10 @@ static const command *find_command(const char *name) {
 }
 
 static sbip_status execute(const command *chosen, const cli_options *options, sbip_error *err) {
-    if (chosen->operand && !options->operands[0])
-        return sbip_fail(err, SBIP_BAD_INPUT, "%s needs %s", chosen->name, chosen->operand);
-    const char *surplus = options->operands[chosen->operand ? 1 : 0];
+    for (size_t i = 0; i < chosen->operands; i++)
+        if (!options->operands[i])
+            return sbip_fail(err, SBIP_BAD_INPUT, "%s needs %s", chosen->name, chosen->wanted);
+    const char *surplus = options->operands[chosen->operands];
     if (surplus) return sbip_fail(err, SBIP_BAD_INPUT, "%s has no use for '%s'", chosen->name, surplus);
     for (cli_option option = 0; option < CLI_OPTIONS; option++)
         if (options->value[option] && !((chosen->options | ANY_COMMAND) >> option & 1))

@@ -10,4 +10,5 @@ smolyak_bip_SOURCES = \
     src/cli/main.c \
     src/cli/options.c src/cli/options.h \
     src/cli/run.c \
+    src/cli/study.c \
     src/cli/watch.c src/cli/watch.h

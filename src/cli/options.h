@@ -9,6 +9,7 @@ typedef enum {
     CLI_SET,
     CLI_THREADS,
     CLI_QUIET,
+    CLI_OUTPUT,
     CLI_AT,
     CLI_DIMENSION,
     CLI_LEVEL,

@@ -1,9 +1,10 @@
 #include "core/arena.h"
 
-#include <stdarg.h>
+#include <locale.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { ALIGNMENT = SBIP_CACHE_LINE, SMALL_REQUEST = 1 << 26 };
@@ -59,17 +60,39 @@ void *sbip_reserve(sbip_arena *arena, void *array, size_t count, size_t size) {
     return refuse(arena, needed, old ? attach(arena, old, old, held) : NULL);
 }
 
+char *sbip_print_list(sbip_arena *arena, const char *format, va_list arguments) {
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), callers = uselocale(plain);
+    char *text = NULL;
+    const int length = vasprintf(&text, format, arguments);
+    uselocale(callers);
+    if (plain) freelocale(plain);
+    if (length < 0) return refuse(arena, 0, NULL);
+    char *kept = sbip_take(arena, (size_t)length + 1, 1);
+    if (kept) memcpy(kept, text, (size_t)length);
+    free(text);
+    return kept;
+}
+
 char *sbip_print(sbip_arena *arena, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    va_end(arguments);
-    char *text = sbip_take(arena, size, 1);
-    if (!text) return NULL;
-    va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
+    char *text = sbip_print_list(arena, format, arguments);
     va_end(arguments);
     return text;
+}
+
+const char *sbip_print_numbers(sbip_arena *arena, size_t count, const double *values) {
+    enum { WIDEST = 32 };
+    char *list = sbip_take(arena, count + 1, WIDEST), *end = list;
+    if (!list) return "";
+    *end++ = '[';
+    for (size_t i = 0; i < count; i++) {
+        char *number = sbip_print(arena, "%s%.17g", i ? ", " : "", values[i]);
+        end = stpcpy(end, number ? number : "");
+        sbip_release(arena, number);
+    }
+    *end = ']';
+    return list;
 }
 
 void sbip_release(sbip_arena *arena, void *memory) {

@@ -2,6 +2,8 @@
 #ifndef SBIP_CORE_ARENA_H
 #define SBIP_CORE_ARENA_H
 
+#include <stdarg.h>
+
 #include "core/status.h"
 
 /* What threads write to is kept this many bytes from what they only read. */
@@ -23,8 +25,12 @@ void *sbip_reserve(sbip_arena *arena, void *array, size_t count, size_t size);
 #define SBIP_RESERVE(arena, pointer, count)                                                                  \
     ((pointer) = sbip_reserve(arena, pointer, count, sizeof *(pointer)))
 
-/* A formatted string, or NULL. */
+/* A formatted string, with a decimal point in any locale; or NULL. */
 char *sbip_print(sbip_arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
+char *sbip_print_list(sbip_arena *arena, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
+/* "[1, 2.5]", in full. Empty if there is no memory. */
+const char *sbip_print_numbers(sbip_arena *arena, size_t count, const double *values);
 
 /* SBIP_FAILED if any request was refused, with its size and `purpose` in the message. */
 static inline sbip_status sbip_arena_check(const sbip_arena *arena, const char *purpose, sbip_error *err) {

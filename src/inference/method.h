@@ -15,6 +15,7 @@ extern const sbip_method sbip_auto_method, sbip_smolyak_method, sbip_mc_method, 
     sbip_mcmc_method;
 
 const sbip_method *sbip_method_at(size_t index);
+size_t sbip_method_index(const sbip_method *method);
 
 /* The quadrature of the settings' fixed grid. */
 sbip_method_function sbip_run_fixed_grid;

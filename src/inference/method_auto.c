@@ -5,22 +5,15 @@
 #include "inference/stand_in/interpolated.h"
 #include "inference/stand_in/reduced.h"
 
-/* An interpolant costs about this many nanoseconds a point, and this many more for each input and output. */
-#define INTERPOLANT_COST 1500.0
-#define COST_PER_VALUE 20.0
-
 /* An interpolant is no help to a cheap model that needs more points than this. */
 #define MOST_FREE_POINTS 1e8
 
-enum { AMPLE_BUDGET = 2000000, LEAST_DIRECT_BUDGET = 400 };
+enum { LEAST_DIRECT_BUDGET = 400 };
 
 static sbip_status run_on_model(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
     sbip_target *model = &full->target;
     if (model->residuals == 0) return sbip_integrate_directly(model, NULL, answer, err);
-    const double values = (double)(model->dimension + sbip_min(sbip_target_width(model), 100));
-    const bool is_cheap = model->cost <= INTERPOLANT_COST + COST_PER_VALUE * values &&
-                          sbip_target_remaining(model) >= AMPLE_BUDGET;
-
+    const bool is_cheap = sbip_stands_for_itself(model, sbip_target_remaining(model));
     const size_t kept_back = is_cheap ? sbip_target_remaining(model) / 64 : 0;
     model->allowance -= kept_back;
     sbip_status status = is_cheap ? sbip_integrate_directly(model, NULL, answer, err)

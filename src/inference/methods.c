@@ -8,3 +8,9 @@ const sbip_method *sbip_method_at(size_t index) { return methods[index]; }
 const sbip_entry *sbip_method_entry(size_t index) {
     return index < SBIP_COUNT(methods) ? &methods[index]->entry : NULL;
 }
+
+size_t sbip_method_index(const sbip_method *method) {
+    size_t index = 0;
+    while (index + 1 < SBIP_COUNT(methods) && methods[index] != method) index++;
+    return index;
+}

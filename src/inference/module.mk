@@ -23,6 +23,7 @@ libinternal_la_SOURCES += \
     src/inference/routes/route_subdivision.c \
     src/inference/run.c src/inference/run.h \
     src/inference/stand_in/interpolated.c src/inference/stand_in/interpolated.h \
+    src/inference/stand_in/interpolation.c src/inference/stand_in/interpolation.h \
     src/inference/stand_in/posterior_audit.c src/inference/stand_in/posterior_audit.h \
     src/inference/stand_in/reduced.c src/inference/stand_in/reduced.h \
     src/inference/stand_in/subspace.c src/inference/stand_in/subspace.h \

@@ -9,16 +9,7 @@
 
 enum { MOST_REPEATS = 3 };
 
-/* One solve shows QoI that are too large or too small to square. If it misleads, the run is repeated. */
-static sbip_status size_up_qoi(sbip_inquiry *r, sbip_error *err) {
-    sbip_target *target = &r->full.target;
-    for (size_t j = 0; j < target->dimension; j++)
-        r->answer.map[j] = fmod((double)(j + 1) * M_SQRT2, 1) - 0.5;
-    SBIP_TRY(sbip_target_evaluate(target, 1, r->answer.map, r->answer.map_row, err));
-    sbip_full_model_rescale(&r->full, r->answer.map_row + target->residuals);
-    return SBIP_OK;
-}
-
+/* If the first solve has misled about the size of a QoI, the run is repeated. */
 static bool rescales(sbip_inquiry *r) {
     const sbip_target *target = &r->full.target;
     double *sizes = r->answer.estimate.unit + target->dimension;
@@ -34,7 +25,8 @@ static sbip_status run_method(sbip_inquiry *r, const sbip_problem *problem, sbip
     r->answer.has_map = false;
     if (r->job.sketch) r->job.sketch->points = 0;
     if (settings->has_level) return sbip_run_fixed_grid(&r->full, &r->answer, err);
-    if (target->qois && target->spent == 0 && !settings->samples) SBIP_TRY(size_up_qoi(r, err));
+    if (target->qois && target->spent == 0 && !settings->samples)
+        SBIP_TRY(sbip_full_model_size_up(&r->full, err));
     return sbip_method_at(settings->type)->run(&r->full, &r->answer, err);
 }
 
@@ -87,7 +79,8 @@ static sbip_status integrate(sbip_inquiry *r, const sbip_problem *problem, sbip_
     SBIP_TRY(sbip_evaluator_init(&r->job.evaluator, &problem->model, problem->prior.names, r->job.threads,
                                  settings->max_solves - sbip_min(problem->setup_solves, settings->max_solves),
                                  r->job.control->stop, err));
-    SBIP_TRY(sbip_full_model_init(&r->full, problem, &r->job, !settings->has_level, &r->arena, err));
+    SBIP_TRY(sbip_full_model_init(&r->full, problem, &r->job, &r->job.evaluator, !settings->has_level,
+                                  &r->arena, err));
     SBIP_TAKE(&r->arena, r->answer.map, r->full.target.dimension);
     SBIP_TAKE(&r->arena, r->answer.map_row, sbip_target_width(&r->full.target));
     SBIP_TRY(sbip_arena_check(&r->arena, "the run", err));

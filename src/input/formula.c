@@ -289,16 +289,8 @@ sbip_status sbip_formulas_add(sbip_formulas *formulas, sbip_node node, sbip_erro
     return sbip_try_pieces(formulas, first, node, err);
 }
 
-size_t sbip_formula_count(sbip_node list) {
-    return sbip_node_kind_of(list) == SBIP_LIST ? sbip_node_size(list) : sbip_node_exists(list);
-}
-
-sbip_node sbip_formula_node(sbip_node list, size_t index) {
-    return sbip_node_kind_of(list) == SBIP_LIST ? sbip_node_item(list, index) : list;
-}
-
 sbip_status sbip_formulas_add_list(sbip_formulas *formulas, sbip_node node, sbip_error *err) {
-    for (size_t i = 0; i < sbip_formula_count(node); i++)
-        SBIP_TRY(sbip_formulas_add(formulas, sbip_formula_node(node, i), err));
+    for (size_t i = 0; i < sbip_list_size(node); i++)
+        SBIP_TRY(sbip_formulas_add(formulas, sbip_list_item(node, i), err));
     return SBIP_OK;
 }

@@ -28,9 +28,6 @@ sbip_status sbip_formulas_init(size_t variables, const char *const *names, sbip_
 sbip_status sbip_formulas_add(sbip_formulas *formulas, sbip_node node, sbip_error *err);
 /* Appends every formula of a list. A lone formula is a list of one, and an absent node an empty list. */
 sbip_status sbip_formulas_add_list(sbip_formulas *formulas, sbip_node node, sbip_error *err);
-/* The length of such a list, and the place of its formula `index`. */
-size_t sbip_formula_count(sbip_node list);
-sbip_node sbip_formula_node(sbip_node list, size_t index);
 
 /* Whether formulas use `name` for a function or a constant. */
 bool sbip_formula_reserves(const char *name);

@@ -66,8 +66,8 @@ static sbip_status read_path(const char *path, const char *const *picks, request
 
 static sbip_status read_file(sbip_node node, const char *name, const char *const *picks, request *want,
                              sbip_error *err) {
-    const char *path = sbip_print(&want->scratch, "%s%s", *name == '/' ? "" : node.settings->folder, name);
-    SBIP_TRY(sbip_arena_check(&want->scratch, name, err));
+    const char *path;
+    SBIP_TRY(sbip_node_path(node, name, &want->scratch, &path, err));
     sbip_error cause;
     const sbip_status status = read_path(path, picks, want, &cause);
     if (status == SBIP_BAD_INPUT) return sbip_node_fail(node, err, "%s", cause.message);

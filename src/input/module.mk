@@ -3,6 +3,7 @@ libinternal_la_SOURCES += \
     src/input/cells.c src/input/cells.h \
     src/input/file.c src/input/file.h \
     src/input/formula.c src/input/formula.h \
+    src/input/inputs.c \
     src/input/market.c src/input/market.h \
     src/input/matrix.c src/input/matrix.h \
     src/input/memo.h \

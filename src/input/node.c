@@ -17,6 +17,8 @@ sbip_node sbip_settings_root(const sbip_settings *settings) {
 
 sbip_node_kind sbip_node_kind_of(sbip_node node) { return node.missing_key ? SBIP_ABSENT : node.tree->kind; }
 
+const char *sbip_node_key(sbip_node node) { return node.missing_key ? node.missing_key : node.tree->key; }
+
 bool sbip_node_exists(sbip_node node) { return sbip_node_kind_of(node) != SBIP_ABSENT; }
 
 sbip_node sbip_node_get(sbip_node map, const char *key) {
@@ -144,4 +146,12 @@ sbip_status sbip_node_entry(sbip_node node, const sbip_entry *(*registry)(size_t
     const char *names[MAX_ENTRIES + 1] = {NULL};
     for (size_t i = 0; i < MAX_ENTRIES && registry(i); i++) names[i] = registry(i)->name;
     return sbip_node_choice(node, names, index, err);
+}
+
+size_t sbip_list_size(sbip_node list) {
+    return sbip_node_kind_of(list) == SBIP_LIST ? sbip_node_size(list) : sbip_node_exists(list);
+}
+
+sbip_node sbip_list_item(sbip_node list, size_t index) {
+    return sbip_node_kind_of(list) == SBIP_LIST ? sbip_node_item(list, index) : list;
 }

@@ -27,6 +27,11 @@ sbip_node sbip_node_get(sbip_node map, const char *key);
 /* The number of items of a list or a map; otherwise 0. */
 size_t sbip_node_size(sbip_node node);
 sbip_node sbip_node_item(sbip_node node, size_t index);
+/* The same for a list in which a lone value counts as a list of one, and an absent node as an empty one. */
+size_t sbip_list_size(sbip_node list);
+sbip_node sbip_list_item(sbip_node list, size_t index);
+/* The key that the node stands under; NULL in a list. */
+const char *sbip_node_key(sbip_node node);
 
 /* Writes "FILE:LINE: dotted.key: cause" and returns SBIP_BAD_INPUT. */
 sbip_status sbip_node_fail(sbip_node node, sbip_error *err, const char *format, ...)
@@ -46,5 +51,15 @@ sbip_status sbip_node_choice(sbip_node node, const char *const *choices, size_t 
 /* The same among the names of a registry. */
 sbip_status sbip_node_entry(sbip_node node, const sbip_entry *(*registry)(size_t), size_t *index,
                             sbip_error *err);
+
+/* The path of the file `name`, which is relative to the problem file. It is recorded as an input. */
+sbip_status sbip_node_path(sbip_node node, const char *name, sbip_arena *arena, const char **path,
+                           sbip_error *err);
+/* Whether `path` is the problem file or one of those inputs, under any name. */
+bool sbip_settings_has_input(const sbip_settings *settings, const char *path);
+
+/* Settings that can be changed without changing these, which must outlive them. They share their inputs.
+ * Free the copy even after a failure. */
+sbip_status sbip_settings_copy(const sbip_settings *settings, sbip_settings **copy, sbip_error *err);
 
 #endif

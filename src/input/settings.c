@@ -24,6 +24,7 @@ static sbip_status create(const char *yaml, const char *source, size_t folder_le
     sbip_settings *fresh = sbip_take(&arena, 1, sizeof *fresh);
     SBIP_TRY(sbip_arena_check(&arena, source, err));
     fresh->arena = arena;
+    fresh->inputs = &fresh->own_inputs;
     const sbip_status status = fill(fresh, yaml, source, folder_length, err);
     if (status == SBIP_OK)
         *settings = fresh;
@@ -41,6 +42,10 @@ sbip_status sbip_settings_read(const char *path, sbip_settings **settings, sbip_
     if (status == SBIP_OK)
         status = create(file.next, path, slash ? (size_t)(slash + 1 - path) : 0, settings, err);
     sbip_arena_free(&scratch);
+    if (status == SBIP_OK) status = sbip_settings_note_input(*settings, path, err);
+    if (status == SBIP_OK) return SBIP_OK;
+    sbip_settings_free(*settings);
+    *settings = NULL;
     return status;
 }
 
@@ -50,7 +55,32 @@ sbip_status sbip_settings_parse(const char *yaml, sbip_settings **settings, sbip
 }
 
 void sbip_settings_free(sbip_settings *settings) {
-    if (settings) sbip_arena_free(&settings->arena);
+    if (!settings) return;
+    sbip_arena_free(&settings->own_inputs.arena);
+    sbip_arena_free(&settings->arena);
+}
+
+/* Text is shared with the original. */
+static sbip_tree *copy_tree(sbip_settings *settings, const sbip_tree *tree, sbip_tree *parent) {
+    sbip_tree *copy = sbip_tree_new(settings, tree->kind, tree->line);
+    if (!copy) return NULL;
+    *copy = *tree;
+    copy->parent = parent;
+    if (tree->kind != SBIP_LIST && tree->kind != SBIP_MAP) return copy;
+    copy->items = sbip_tree_slots(settings, tree->size);
+    for (size_t i = 0; copy->items && i < tree->size; i++)
+        copy->items[i] = copy_tree(settings, tree->items[i], copy);
+    return copy;
+}
+
+sbip_status sbip_settings_copy(const sbip_settings *settings, sbip_settings **copy, sbip_error *err) {
+    sbip_arena arena = {0};
+    sbip_settings *fresh = *copy = sbip_take(&arena, 1, sizeof *fresh);
+    SBIP_TRY(sbip_arena_check(&arena, settings->source, err));
+    *fresh = (sbip_settings){
+        .arena = arena, .source = settings->source, .folder = settings->folder, .inputs = settings->inputs};
+    fresh->root = copy_tree(fresh, settings->root, NULL);
+    return sbip_arena_check(&fresh->arena, settings->source, err);
 }
 
 typedef struct {

@@ -18,6 +18,13 @@ typedef struct sbip_tree {
     };
 } sbip_tree;
 
+/* The files that have been named so far. */
+typedef struct {
+    sbip_arena arena;
+    size_t count;
+    const char **paths;
+} sbip_inputs;
+
 struct sbip_settings {
     sbip_arena arena;
     char *pool; /* values are many and small, so they share allocations */
@@ -25,12 +32,15 @@ struct sbip_settings {
     const char *source; /* for messages */
     const char *folder; /* empty, or ends with a slash */
     sbip_tree *root;
+    sbip_inputs own_inputs, *inputs; /* a copy points to the original's */
 };
 
 /* These return NULL when memory runs out, which the settings' arena records. */
 sbip_tree *sbip_tree_new(sbip_settings *settings, sbip_node_kind kind, unsigned line);
 sbip_tree **sbip_tree_slots(sbip_settings *settings, size_t count);
 char *sbip_tree_string(sbip_settings *settings, const char *text, size_t length);
+
+sbip_status sbip_settings_note_input(const sbip_settings *settings, const char *path, sbip_error *err);
 
 /* Where a map holds `key`, in any letter case; NULL if it does not. */
 sbip_tree **sbip_tree_find(const sbip_tree *map, const char *key);

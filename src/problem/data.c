@@ -65,7 +65,6 @@ sbip_status sbip_data_read(sbip_node data, sbip_node noise, sbip_problem *proble
     SBIP_TRY(sbip_noise_read(noise, &values, &problem->arena, &gaussian, err));
     if (is_synthetic(data)) sbip_noise_add(&gaussian, &random, values.value);
     SBIP_TRY(sbip_likelihood_init(&values, &gaussian, &problem->arena, &problem->likelihood, err));
-    sbip_release(&problem->arena, values.value);
     if (isfinite(problem->likelihood.scatter)) return SBIP_OK;
     return sbip_node_fail(data, err, "the values overflow in units of the noise");
 }

@@ -63,6 +63,16 @@ void sbip_likelihood_residuals(const sbip_likelihood *likelihood, size_t count, 
     standardise(likelihood, likelihood->mean, count, rows, stride);
 }
 
+double sbip_likelihood_colour(const sbip_likelihood *likelihood, const double *r, size_t i) {
+    return likelihood->factor ? dot(i + 1, likelihood->factor + i * likelihood->observations, r)
+                              : r[i] / likelihood->inverse_std[i];
+}
+
+double sbip_likelihood_std(const sbip_likelihood *likelihood, size_t i) {
+    if (!likelihood->factor) return 1 / likelihood->inverse_std[i];
+    return sqrt(sbip_likelihood_colour(likelihood, likelihood->factor + i * likelihood->observations, i));
+}
+
 static double half_sum_of_squares(size_t count, const double *values) {
     sbip_sum sum = {0};
     for (size_t i = 0; i < count; i++) sbip_sum_add(&sum, values[i] * values[i] / 2);
@@ -102,5 +112,7 @@ sbip_status sbip_likelihood_init(const sbip_dense *data, const sbip_noise *noise
 
     sbip_likelihood_residuals(likelihood, n, data->value, m);
     likelihood->scatter = half_sum_of_squares(n * m, data->value) / (double)n;
+    likelihood->deviations = data->value;
+    for (size_t i = 0; i < n * m; i++) data->value[i] /= root_n;
     return SBIP_OK;
 }

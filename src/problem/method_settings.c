@@ -7,13 +7,14 @@
 
 enum { BUILT_IN_SOLVES = 10000000, OWN_MODEL_SOLVES = 10000, MAX_LEVEL = 1000 };
 static const size_t MAX_SAMPLES = (size_t)1 << 34;
-static const double DEFAULT_TOLERANCE = 1e-3, LEAST_TOLERANCE = 1e-14;
+static const double DEFAULT_TOLERANCE = 1e-3;
 
-static sbip_status read_tolerance(sbip_node node, double *tolerance, sbip_error *err) {
+sbip_status sbip_tolerance_read(sbip_node node, double *tolerance, sbip_error *err) {
     if (!sbip_node_exists(node)) return SBIP_OK;
     SBIP_TRY(sbip_node_number(node, tolerance, err));
-    if (*tolerance >= LEAST_TOLERANCE && *tolerance < 1) return SBIP_OK;
-    return sbip_node_fail(node, err, "must be at least %g and below 1, not %g", LEAST_TOLERANCE, *tolerance);
+    if (*tolerance >= SBIP_LEAST_TOLERANCE && *tolerance < 1) return SBIP_OK;
+    return sbip_node_fail(node, err, "must be at least %g and below 1, not %g", SBIP_LEAST_TOLERANCE,
+                          *tolerance);
 }
 
 static sbip_status read_optional_count(sbip_node node, size_t least, size_t most, size_t *count,
@@ -59,7 +60,7 @@ sbip_status sbip_method_settings_read(sbip_node node, size_t parameters, bool mo
     SBIP_TRY(sbip_node_keys(node, keys, err));
     const sbip_node type = sbip_node_get(node, "type");
     if (sbip_node_exists(type)) SBIP_TRY(sbip_node_entry(type, sbip_method_entry, &method->type, err));
-    SBIP_TRY(read_tolerance(sbip_node_get(node, "tolerance"), &method->tolerance, err));
+    SBIP_TRY(sbip_tolerance_read(sbip_node_get(node, "tolerance"), &method->tolerance, err));
     SBIP_TRY(
         read_optional_count(sbip_node_get(node, "max_solves"), 1, SIZE_MAX / 2, &method->max_solves, err));
     SBIP_TRY(read_optional_count(sbip_node_get(node, "samples"), 2, MAX_SAMPLES, &method->samples, err));

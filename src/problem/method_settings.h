@@ -6,6 +6,8 @@
 
 #include "input/node.h"
 
+#define SBIP_LEAST_TOLERANCE 1e-14
+
 typedef struct {
     size_t type; /* an index for sbip_method_entry; the default is 0 */
     double tolerance;
@@ -17,6 +19,9 @@ typedef struct {
     size_t samples;  /* 0: as many as the tolerance takes */
     uint64_t seed;
 } sbip_method_settings;
+
+/* If the node is absent, *tolerance stays. */
+sbip_status sbip_tolerance_read(sbip_node node, double *tolerance, sbip_error *err);
 
 /* Reads the value of `method`, which may be absent. */
 sbip_status sbip_method_settings_read(sbip_node node, size_t parameters, bool model_is_built_in,

@@ -129,3 +129,24 @@ sbip_status sbip_prior_read(sbip_node node, sbip_arena *arena, sbip_prior *prior
     SBIP_TRY(take_prior(count, arena, prior, err));
     return read_range(sbip_node_get(node, "range"), 0, count, arena, prior, err);
 }
+
+void sbip_prior_coordinates(const sbip_prior *prior, const double *y, double *u) {
+    for (size_t j = 0; j < prior->count; j++) u[j] = (y[j] - prior->centre[j]) / prior->half_width[j];
+}
+
+const char *sbip_prior_doubled(const sbip_prior *prior, sbip_arena *arena) {
+    enum { LONGEST_ITEM = MAX_NAME + 100 };
+    char *list = sbip_take(arena, 2 * prior->count + 1, LONGEST_ITEM);
+    if (!list) return NULL;
+    char *end = stpcpy(list, "parameters=[");
+    for (size_t j = 0; j < 2 * prior->count; j++) {
+        const size_t like = sbip_min(j, prior->count - 1);
+        const char *name = j == like ? prior->names[j] : sbip_print(arena, "further_term_%zu", j + 1);
+        const char *item = name ? sbip_print(arena, "{name: '%s', range: [%.17g, %.17g]},", name,
+                                             prior->lower[like], prior->upper[like])
+                                : NULL;
+        end = stpcpy(end, item ? item : "");
+    }
+    *end = ']';
+    return list;
+}

@@ -34,8 +34,8 @@ static sbip_status read_model(sbip_node node, sbip_problem *problem, sbip_error 
 /* The method comes before the model, so that a slip there is reported before a large model is assembled. */
 static sbip_status read_problem(sbip_node root, const sbip_model *model, sbip_problem *problem,
                                 sbip_error *err) {
-    SBIP_TRY(
-        sbip_node_keys(root, (const char *[]){"model", "parameters", "data", "noise", "method", NULL}, err));
+    SBIP_TRY(sbip_node_keys(
+        root, (const char *[]){"model", "parameters", "data", "noise", "method", "study", NULL}, err));
     SBIP_TRY(sbip_prior_read(sbip_node_get(root, "parameters"), &problem->arena, &problem->prior, err));
     SBIP_TRY(sbip_method_settings_read(sbip_node_get(root, "method"), problem->prior.count, !model,
                                        &problem->arena, &problem->method, err));

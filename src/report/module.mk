@@ -1,6 +1,13 @@
 libinternal_la_SOURCES += \
     src/report/checks.c \
     src/report/digits.c src/report/digits.h \
+    src/report/document/csv.c \
+    src/report/document/formats.h \
+    src/report/document/gnuplot.c \
+    src/report/document/html.c \
+    src/report/document/save.c \
+    src/report/document/summary.c \
+    src/report/document/vtk.c \
     src/report/grid.c \
     src/report/json.c src/report/json.h \
     src/report/output.c src/report/output.h \

@@ -1,4 +1,4 @@
-/* The model types, methods and rules. */
+/* The model types, methods, rules and studies. */
 #include "report/json.h"
 
 static const struct {
@@ -8,6 +8,7 @@ static const struct {
     {"models", "Model types (model.type)", sbip_model_entry},
     {"methods", "Methods (method.type)", sbip_method_entry},
     {"rules", "Rules (method.rule)", sbip_rule_entry},
+    {"studies", "Studies (smolyak-bip study NAME FILE)", sbip_study_entry},
 };
 
 static void write_text(const void *subject, FILE *stream) {

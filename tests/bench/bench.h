@@ -19,6 +19,7 @@ bool bench_evaluate(const bench_setup *setup);
 bool bench_posteriors(const bench_setup *setup);
 bool bench_cookies(const bench_setup *setup);
 bool bench_sizes(const bench_setup *setup);
+bool bench_studies(const bench_setup *setup);
 bool bench_threads(const bench_setup *setup);
 
 #endif

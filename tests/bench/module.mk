@@ -22,6 +22,7 @@ tests_bench_bench_SOURCES = \
     tests/bench/sizes.c \
     tests/bench/strategies.c \
     tests/bench/strategies.h \
+    tests/bench/studies.c \
     tests/bench/table.c \
     tests/bench/table.h \
     tests/bench/threads.c

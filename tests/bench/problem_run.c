@@ -20,13 +20,19 @@ void problem_path(const bench_setup *setup, const char *name, char path[PATH_MAX
     snprintf(path, PATH_MAX, "%s/problems/%s.yaml", setup->folder, name);
 }
 
-static sbip_problem *read_problem(const problem_job *job) {
+sbip_settings *read_settings(const char *path, const problem_spec *spec) {
     sbip_settings *settings;
+    sbip_error err;
+    require(sbip_settings_read(path, &settings, &err), &err);
+    for (size_t i = 0; i < MOST_SETTINGS && spec->settings[i]; i++)
+        require(sbip_settings_set(settings, spec->settings[i], &err), &err);
+    return settings;
+}
+
+static sbip_problem *read_problem(const problem_job *job) {
+    sbip_settings *settings = read_settings(job->path, job->spec);
     sbip_problem *problem;
     sbip_error err;
-    require(sbip_settings_read(job->path, &settings, &err), &err);
-    for (size_t i = 0; i < MOST_SETTINGS && job->spec->settings[i]; i++)
-        require(sbip_settings_set(settings, job->spec->settings[i], &err), &err);
     require(sbip_problem_new(settings, NULL, &problem, &err), &err);
     sbip_settings_free(settings);
     return problem;

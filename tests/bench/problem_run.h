@@ -3,6 +3,7 @@
 #define BENCH_PROBLEM_RUN_H
 
 #include <limits.h>
+#include <smolyak-bip/settings.h>
 #include <stdint.h>
 
 #include "tests/bench/bench.h"
@@ -22,6 +23,8 @@ typedef struct {
 } problem_run;
 
 void problem_path(const bench_setup *setup, const char *name, char path[PATH_MAX]);
+
+sbip_settings *read_settings(const char *path, const problem_spec *spec);
 
 /* `clock` is wall_seconds or, for one thread, processor_seconds. */
 problem_run run_problem(const bench_setup *setup, const problem_spec *spec, size_t threads,

@@ -1,7 +1,15 @@
 #!/bin/sh
-# Run by `make check`: every example must converge.
+# Run by `make check`: every example must converge, and so must every command in its comments.
 set -eu
-for problem in "${srcdir:-.}"/doc/examples/*.yaml; do
+program=$PWD/smolyak-bip
+examples=$(cd "${srcdir:-.}/doc/examples" && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cp "$examples"/* "$scratch"
+cd "$scratch"
+for problem in *.yaml; do
     echo "$problem"
-    ./smolyak-bip "$problem"
+    "$program" "$problem"
+    # The sanitizers would make these take many minutes.
+    [ -n "${ASAN_OPTIONS:-}" ] || sed -n 's/^#  *smolyak-bip //p' "$problem" | xargs -r -t -L 1 "$program"
 done

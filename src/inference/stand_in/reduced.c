@@ -18,15 +18,7 @@
 #define TYPICAL_COST 2e5
 #define MOST_NANOSECONDS 1e11
 
-enum {
-    SNAPSHOTS = 2,
-    CANDIDATES = 256,
-    WITNESSES = 6,
-    PATIENCE = 6,
-    MAP_SOLVES = 16,
-    KEPT_BACK = 96,
-    AMPLE_SOLVES = 2000000
-};
+enum { SNAPSHOTS = 2, CANDIDATES = 256, WITNESSES = 6, PATIENCE = 6, MAP_SOLVES = 16, KEPT_BACK = 96 };
 
 typedef struct {
     sbip_arena arena;
@@ -267,7 +259,7 @@ sbip_status sbip_run_adaptively(sbip_full_model *full, sbip_method_function *met
     model->allowance -= kept_back;
     status = method(full, answer, err);
     model->allowance += kept_back;
-    if (status != SBIP_NOT_CONVERGED || !may_return || model->allowance > AMPLE_SOLVES) return status;
+    if (status != SBIP_NOT_CONVERGED || !may_return || model->allowance > SBIP_AMPLE_BUDGET) return status;
     sbip_error second;
     const sbip_status again = sbip_run_reduced(full, method, solves, true, answer, &served, &second);
     if (again == SBIP_OK) return served ? SBIP_OK : status;

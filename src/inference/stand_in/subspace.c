@@ -87,3 +87,11 @@ void sbip_subspace_lift(const sbip_subspace *subspace, const double *coordinates
     else
         memcpy(vector, coordinates, subspace->length * sizeof *vector);
 }
+
+void sbip_subspace_project(const sbip_subspace *subspace, const double *vector, double *coordinates) {
+    if (subspace->basis)
+        cblas_dgemv(CblasRowMajor, CblasNoTrans, (int)subspace->rank, (int)subspace->length, 1,
+                    subspace->basis, (int)subspace->length, vector, 1, 0, coordinates, 1);
+    else
+        memcpy(coordinates, vector, subspace->length * sizeof *vector);
+}

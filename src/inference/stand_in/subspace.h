@@ -21,4 +21,7 @@ sbip_status sbip_subspace_take(sbip_subspace *subspace, size_t count, const doub
 /* vector = the basis' combination with these coordinates. */
 void sbip_subspace_lift(const sbip_subspace *subspace, const double *coordinates, double *vector);
 
+/* The coordinates of the nearest vector in the span. */
+void sbip_subspace_project(const sbip_subspace *subspace, const double *vector, double *coordinates);
+
 #endif

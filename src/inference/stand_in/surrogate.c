@@ -3,11 +3,10 @@
 #include <cblas.h>
 #include <string.h>
 
+#include "inference/stand_in/interpolation.h"
+
 /* The share of the tolerance that dropping directions may take. */
 #define COMPRESSION 0.05
-
-/* An integral on the surrogate may take this many times the usual patience, since it is the main work. */
-#define PATIENCE_FACTOR 2.5
 
 enum { LONGEST_UNCOMPRESSED = 12 };
 
@@ -22,14 +21,8 @@ static double largest_of(size_t count, const double *values) {
 static void scale_outputs(void *user, const double *integral, const double *rms, double *scale) {
     (void)integral;
     const sbip_surrogate *surrogate = user;
-    const sbip_target *model = surrogate->model;
-    const double field = largest_of(model->qois, rms + model->residuals);
-    for (size_t o = 0; o < sbip_target_width(model); o++) {
-        const double size = model->qoi_is_field ? field : rms[o];
-        scale[o] = o < model->residuals ? surrogate->residual_scale
-                   : size > 0           ? surrogate->qoi_scale / size
-                                        : 0;
-    }
+    sbip_scale_row(surrogate->model, surrogate->model->qois, surrogate->residual_scale, surrogate->qoi_scale,
+                   rms, scale);
 }
 
 sbip_status sbip_surrogate_add_stage(sbip_surrogate *surrogate, const double *mean, const double *std,
@@ -47,15 +40,11 @@ sbip_status sbip_surrogate_add_stage(sbip_surrogate *surrogate, const double *me
         if (mean && precision > 1)
             stage->bells[j] = (sbip_bell){sbip_inside(mean[j] * (1 + 3 / precision)), precision};
     }
-    const sbip_integrand integrand = {.dimension = model->dimension,
-                                      .outputs = sbip_target_width(model),
-                                      .function = evaluate_model,
-                                      .user = surrogate,
-                                      .type = &sbip_weighted_leja,
-                                      .bells = stage->bells,
-                                      .pooled = model->residuals};
-    const sbip_strategy strategy = {SBIP_FUNCTION, scale_outputs, 0, job->threads, job->settings->seed};
-    return sbip_adaptive_init(&stage->adaptive, &integrand, &strategy, err);
+    const sbip_integrand rows = {.outputs = sbip_target_width(model),
+                                 .function = evaluate_model,
+                                 .user = surrogate,
+                                 .bells = stage->bells};
+    return sbip_interpolate_target(&stage->adaptive, model, rows, scale_outputs, err);
 }
 
 void sbip_surrogate_free(sbip_surrogate *surrogate) {
@@ -203,8 +192,7 @@ sbip_status sbip_surrogate_freeze(sbip_surrogate *surrogate, double temperature,
         .evaluate = evaluate,
         .differentiate = differentiate,
     };
-    surrogate->target.allowance = (size_t)(PATIENCE_FACTOR * sbip_target_patience(&surrogate->target) /
-                                           (cost + 100 + 15 * (double)model->dimension));
+    surrogate->target.allowance = sbip_stand_in_allowance(&surrogate->target);
     if (surrogate->qoi.basis) SBIP_TRY(share_tolerance(surrogate, field, err));
     double *coefficients = sbip_take(&surrogate->frozen, terms * width, sizeof *coefficients);
     SBIP_TRY(sbip_arena_check(&surrogate->frozen, "an interpolant", err));

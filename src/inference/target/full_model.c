@@ -25,6 +25,7 @@ void sbip_full_model_point(const sbip_full_model *full, const double *u, double 
         if (y[j] >= prior->upper[j] || u[i] >= 1)
             y[j] = u[i] < 1 ? nextafter(prior->upper[j], -INFINITY) : prior->upper[j];
     }
+    for (size_t j = full->kept; j < prior->count; j++) y[j] = 0;
 }
 
 static double *largest_of(const sbip_full_model *full, size_t worker) {
@@ -63,7 +64,8 @@ static sbip_status solve(const sbip_full_model *full, const sbip_reduction *redu
     if (status == SBIP_OK)
         status = reduction
                      ? sbip_evaluate_snapshots(full->evaluator, reduction, count, y ? y : u, outputs, err)
-                     : sbip_evaluate(full->evaluator, count, y ? y : u, outputs, err);
+                 : full->memory ? sbip_recall(full->memory, count, y ? y : u, outputs, err)
+                                : sbip_evaluate(full->evaluator, count, y ? y : u, outputs, err);
     if (status == SBIP_OK) finish_rows(full, count, outputs, f);
     sbip_arena_free(&arena);
     return status;
@@ -90,7 +92,7 @@ static sbip_status whiten_jacobian(const sbip_full_model *full, const double *u,
     SBIP_TRY(sbip_evaluate_jacobian(full->evaluator, y, g, raw, err));
     for (size_t i = 0; i < d; i++)
         for (size_t k = 0, j = full->parameter[i]; k < m; k++)
-            columns[i * m + k] = raw[k * parameters + j] * problem->prior.half_width[j];
+            columns[i * m + k] = j < full->kept ? raw[k * parameters + j] * problem->prior.half_width[j] : 0;
     sbip_likelihood_whiten(&problem->likelihood, d, columns);
     for (size_t i = 0; i < d; i++)
         for (size_t k = 0; k < m; k++) jacobian[k * d + i] = columns[i * m + k];
@@ -115,22 +117,28 @@ static void attach(sbip_full_model *full, sbip_evaluator *evaluator) {
     full->target.spent = 0;
 }
 
+void sbip_full_model_drop(sbip_full_model *full, size_t count) {
+    full->kept -= count;
+    full->is_unit_box &= count == 0;
+}
+
 void sbip_full_model_replace(sbip_full_model *copy, const sbip_full_model *full, sbip_evaluator *evaluator) {
     *copy = *full;
     attach(copy, evaluator);
 }
 
 sbip_status sbip_full_model_init(sbip_full_model *full, const sbip_problem *problem, sbip_job *job,
-                                 bool drops_ignored, sbip_arena *arena, sbip_error *err) {
+                                 sbip_evaluator *evaluator, bool drops_ignored, sbip_arena *arena,
+                                 sbip_error *err) {
     const sbip_model *model = &problem->model;
     const sbip_prior *prior = &problem->prior;
-    *full = (sbip_full_model){.problem = problem, .is_unit_box = true};
+    *full = (sbip_full_model){.problem = problem, .kept = prior->count, .is_unit_box = true};
     full->target = (sbip_target){.job = job,
                                  .residuals = problem->likelihood.observations,
                                  .qois = model->qois,
                                  .qoi_is_field = model->qoi_is_field,
                                  .is_analytic = model->is_analytic};
-    attach(full, &job->evaluator);
+    attach(full, evaluator);
     SBIP_TAKE(arena, full->parameter, prior->count);
     SBIP_TAKE(arena, full->qoi_factor, model->qois);
     SBIP_TAKE(arena, full->largest, job->threads * (model->qois + CACHE_LINE));
@@ -167,4 +175,16 @@ bool sbip_full_model_rescale(sbip_full_model *full, const double *sizes) {
         changed = true;
     }
     return changed;
+}
+
+sbip_status sbip_full_model_size_up(sbip_full_model *full, sbip_error *err) {
+    sbip_target *target = &full->target;
+    sbip_arena arena = {0};
+    double *u = sbip_take(&arena, target->dimension + sbip_target_width(target), sizeof *u);
+    SBIP_TRY(sbip_arena_check(&arena, "a solve", err));
+    for (size_t j = 0; j < target->dimension; j++) u[j] = fmod((double)(j + 1) * M_SQRT2, 1) - 0.5;
+    const sbip_status status = sbip_target_evaluate(target, 1, u, u + target->dimension, err);
+    if (status == SBIP_OK) sbip_full_model_rescale(full, u + target->dimension + target->residuals);
+    sbip_arena_free(&arena);
+    return status;
 }

@@ -7,6 +7,11 @@
 #define SPARE_NANOSECONDS 2e8
 #define PATIENCE 1.5e10
 #define SMALL_PROBLEM 50.0
+/* An integral on a stand-in may take this many times the usual patience, since it is the main work. */
+#define PATIENCE_FACTOR 2.5
+/* An interpolant costs about this many nanoseconds a point, and this many more for each input and output. */
+#define INTERPOLANT_COST 1500.0
+#define COST_PER_VALUE 20.0
 #define DIFFERENCE_STEP 0x1p-24
 /* Keeps squares and sums of potentials finite. Any density this small is zero. */
 #define LARGEST_POTENTIAL 1e300
@@ -48,6 +53,16 @@ size_t sbip_target_spare(const sbip_target *target) {
 
 double sbip_target_patience(const sbip_target *target) {
     return PATIENCE * fmax(1, (double)(target->dimension + sbip_target_width(target)) / SMALL_PROBLEM);
+}
+
+bool sbip_stands_for_itself(const sbip_target *model, size_t budget) {
+    const double values = (double)(model->dimension + sbip_min(sbip_target_width(model), 100));
+    return model->cost <= INTERPOLANT_COST + COST_PER_VALUE * values && budget >= SBIP_AMPLE_BUDGET;
+}
+
+size_t sbip_stand_in_allowance(const sbip_target *stand_in) {
+    return (size_t)(PATIENCE_FACTOR * sbip_target_patience(stand_in) /
+                    (stand_in->cost + 100 + 15 * (double)stand_in->dimension));
 }
 
 size_t sbip_target_block(const sbip_target *target) {

@@ -27,6 +27,11 @@ typedef struct {
 } sbip_target;
 
 static inline size_t sbip_target_width(const sbip_target *target) { return target->residuals + target->qois; }
+/* What the error of a coordinate's mean is relative to. */
+static inline double sbip_parameter_unit(const sbip_target *target, size_t j) {
+    (void)target, (void)j;
+    return 1;
+}
 static inline double sbip_inside(double u) {
     return u < -SBIP_EDGE ? -SBIP_EDGE : u > SBIP_EDGE ? SBIP_EDGE : u;
 }
@@ -44,6 +49,11 @@ sbip_status sbip_require_solves(const sbip_target *target, size_t count, sbip_er
 size_t sbip_target_spare(const sbip_target *target);
 /* The nanoseconds that work which no budget counts may take. It grows with the size of the problem. */
 double sbip_target_patience(const sbip_target *target);
+enum { SBIP_AMPLE_BUDGET = 2000000 };
+/* Whether a model is cheaper than its interpolant would be, and has the solves for a whole integral. */
+bool sbip_stands_for_itself(const sbip_target *model, size_t budget);
+/* The points that an integral on a stand-in may take. */
+size_t sbip_stand_in_allowance(const sbip_target *stand_in);
 /* The rows of a batch that stays in cache, a multiple of SBIP_LANES. */
 size_t sbip_target_block(const sbip_target *target);
 

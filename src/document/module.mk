@@ -1,0 +1,2 @@
+libinternal_la_SOURCES += \
+    src/document/document.c src/document/document.h

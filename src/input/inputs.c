@@ -1,0 +1,34 @@
+/* The files that a problem reads. */
+#include <sys/stat.h>
+
+#include "input/tree.h"
+
+sbip_status sbip_settings_note_input(const sbip_settings *settings, const char *path, sbip_error *err) {
+    sbip_inputs *inputs = settings->inputs;
+    sbip_status status;
+#pragma omp critical(sbip_inputs)
+    {
+        const char *copy = sbip_print(&inputs->arena, "%s", path);
+        SBIP_RESERVE(&inputs->arena, inputs->paths, inputs->count + 1);
+        status = sbip_arena_check(&inputs->arena, path, err);
+        if (status == SBIP_OK) inputs->paths[inputs->count++] = copy;
+    }
+    return status;
+}
+
+sbip_status sbip_node_path(sbip_node node, const char *name, sbip_arena *arena, const char **path,
+                           sbip_error *err) {
+    *path = sbip_print(arena, "%s%s", *name == '/' ? "" : node.settings->folder, name);
+    SBIP_TRY(sbip_arena_check(arena, name, err));
+    return sbip_settings_note_input(node.settings, *path, err);
+}
+
+bool sbip_settings_has_input(const sbip_settings *settings, const char *path) {
+    struct stat file, input;
+    if (stat(path, &file) != 0) return false;
+    for (size_t i = 0; i < settings->inputs->count; i++)
+        if (stat(settings->inputs->paths[i], &input) == 0 && input.st_dev == file.st_dev &&
+            input.st_ino == file.st_ino)
+            return true;
+    return false;
+}

@@ -1,0 +1,198 @@
+#include "studies/convergence/trial.h"
+
+#include <time.h>
+
+#include "inference/method.h"
+
+/* Nanoseconds of solves from which on the samplers get an interpolant, and the accuracy that it then has. */
+#define QUICK 3e9
+#define ACCURACY 3e-4
+
+enum { TIMED_SOLVES = 32 };
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static bool is_quick(const sbip_model *model, double solves) {
+    return model->cost > 0 && model->cost * solves < QUICK;
+}
+
+/* Unlike fmax, it keeps NaN: an unknown mean is no small error. */
+static double worse(double error, double other) { return other > error || isnan(other) ? other : error; }
+
+static void measure_errors(const sbip_problem *problem, const sbip_result *got, const sbip_result *truth,
+                           double *error) {
+    const sbip_summary *qoi = &truth->qoi;
+    const double ratio = exp(got->log_evidence - truth->log_evidence);
+    double field = 0, spread = 0, numerator = 0, mean = 0;
+    for (size_t k = 0; truth->qoi_is_field && k < qoi->count; k++)
+        field = fmax(field, hypot(qoi->mean[k], qoi->std[k]));
+    for (size_t k = 0; k < qoi->count; k++) {
+        const double unit = fmax(field, hypot(qoi->mean[k], qoi->std[k]));
+        if (!(unit > 0)) continue;
+        numerator = worse(numerator, fabs(ratio * got->qoi.mean[k] - qoi->mean[k]) / unit);
+        mean = worse(mean, fabs(got->qoi.mean[k] - qoi->mean[k]) / unit);
+        spread = worse(spread, fabs(got->qoi.std[k] - qoi->std[k]) / unit);
+    }
+    for (size_t j = 0; truth->has_data && j < truth->parameters.count; j++) {
+        const double unit = sbip_prior_unit(&problem->prior, j);
+        mean = worse(mean, fabs(got->parameters.mean[j] - truth->parameters.mean[j]) / unit);
+        spread = worse(spread, fabs(got->parameters.std[j] - truth->parameters.std[j]) / unit);
+    }
+    error[SBIP_EVIDENCE_ERROR] = truth->has_data ? fabs(got->log_evidence - truth->log_evidence) : NAN;
+    error[SBIP_NUMERATOR_ERROR] = qoi->count ? numerator : NAN;
+    error[SBIP_MEAN_ERROR] = mean;
+    error[SBIP_LARGEST_ERROR] = isnan(mean) ? NAN : fmax(fmax(mean, spread / 3), error[SBIP_EVIDENCE_ERROR]);
+}
+
+/* Leaves *result NULL if the budget is too small to start on. */
+static sbip_status run_with(const sbip_proving_ground *g, const sbip_problem *problem,
+                            sbip_method_settings settings, sbip_result **result, sbip_error *err) {
+    sbip_job *job = &g->studio->job;
+    sbip_problem changed = *problem;
+    changed.method = settings;
+    changed.setup_solves = 0;
+    /* A reduced basis would hide what a method does with its solves, so only the reference may use one. */
+    if (g->reference) changed.model.reduce = NULL;
+    sbip_job_report(job, sbip_method_entry(settings.type)->name, INFINITY);
+    const sbip_status status =
+        sbip_run(&changed, &(sbip_control){.threads = job->threads, .stop = job->control->stop}, result, err);
+    if (*result && problem == g->problem) job->evaluator.solves += (*result)->solves;
+    if (*result) job->evaluations += (*result)->evaluations;
+    return status == SBIP_FAILED ? status : sbip_evaluator_poll(&job->evaluator, err);
+}
+
+sbip_status sbip_run_trial(sbip_proving_ground *ground, sbip_method_settings settings, sbip_trial *trial,
+                           sbip_error *err) {
+    const bool stands_in = ground->solve_seconds > 0 && sbip_method_at(settings.type)->samples;
+    const double start = now();
+    sbip_result *result;
+    const sbip_status status =
+        run_with(ground, stands_in ? &ground->stand_in : ground->problem, settings, &result, err);
+    *trial = (sbip_trial){NAN, NAN, {NAN, NAN, NAN, NAN}};
+    if (result) {
+        trial->solves = (double)result->solves;
+        trial->seconds = now() - start + (stands_in ? trial->solves * ground->solve_seconds : 0);
+        measure_errors(ground->problem, result, ground->reference, trial->error);
+    }
+    sbip_result_free(result);
+    return status;
+}
+
+/* ---- The reference ---- */
+
+/* A grid's error is taken to be its distance from the grid with a quarter of the solves. That is believed
+ * only if it agrees with the audited result. */
+static sbip_status try_grid(sbip_proving_ground *g, size_t solves, sbip_result *grids[2], sbip_error *err) {
+    sbip_method_settings settings = {.type = sbip_method_index(&sbip_smolyak_method),
+                                     .tolerance = SBIP_LEAST_TOLERANCE,
+                                     .rule = g->problem->method.rule,
+                                     .seed = g->problem->method.seed};
+    for (size_t i = 0; i < 2; i++) {
+        settings.max_solves = i ? solves : solves / 4;
+        SBIP_TRY(run_with(g, g->problem, settings, &grids[i], err));
+        if (!grids[i]) return SBIP_OK;
+    }
+    double own[SBIP_ERROR_KINDS], gap[SBIP_ERROR_KINDS];
+    measure_errors(g->problem, grids[0], grids[1], own);
+    measure_errors(g->problem, grids[1], g->reference, gap);
+    const bool grew = 2 * grids[0]->solves < grids[1]->solves;
+    const double error =
+        fmax(fmin(grew ? own[SBIP_LARGEST_ERROR] : NAN, grids[1]->error), SBIP_LEAST_TOLERANCE);
+    if (isnan(own[SBIP_LARGEST_ERROR]) ||
+        !(error < g->reference_error && gap[SBIP_LARGEST_ERROR] <= 2 * g->reference_error))
+        return SBIP_OK;
+    sbip_result *replaced = g->reference;
+    g->reference = grids[1];
+    g->reference_error = error;
+    grids[1] = replaced;
+    return SBIP_OK;
+}
+
+sbip_status sbip_find_reference(sbip_proving_ground *ground, size_t grid_solves, bool insists,
+                                sbip_error *err) {
+    const sbip_method_settings *own = &ground->problem->method;
+    const sbip_method_settings settings = {.type = sbip_method_index(&sbip_auto_method),
+                                           .tolerance = own->tolerance,
+                                           .max_solves = own->max_solves,
+                                           .seed = own->seed + 1};
+    SBIP_TRY(run_with(ground, ground->problem, settings, &ground->reference, err));
+    if (!ground->reference) return SBIP_BAD_INPUT;
+    ground->reference_error = ground->reference->error;
+    if (!(ground->reference_error < 0.1))
+        return sbip_fail(err, SBIP_NOT_CONVERGED, "there is no reference to measure errors against: %s",
+                         ground->reference->advice);
+    sbip_result *grids[2] = {NULL};
+    const sbip_status status = insists || is_quick(&ground->problem->model, (double)grid_solves)
+                                   ? try_grid(ground, grid_solves, grids, err)
+                                   : SBIP_OK;
+    for (size_t i = 0; i < 2; i++) sbip_result_free(grids[i]);
+    return status;
+}
+
+/* ---- The samplers' stand-in, as a model whose observations are whitened already ---- */
+
+static sbip_status solve_stand_in(void *state, size_t count, const double *y, double *f, sbip_error *err) {
+    const sbip_member *member = state;
+    const sbip_target *target = member->target;
+    const sbip_prior *prior = &member->exact.problem->prior;
+    sbip_arena arena = {0};
+    double *u = sbip_reserve(&arena, NULL, count * prior->count, sizeof *u);
+    SBIP_TRY(sbip_arena_check(&arena, "a batch of solves", err));
+    for (size_t i = 0; i < count; i++)
+        sbip_prior_coordinates(prior, y + i * prior->count, u + i * prior->count);
+    const sbip_status status = target->evaluate(target->user, count, u, f, err);
+    sbip_arena_free(&arena);
+    for (size_t i = 0; status == SBIP_OK && i < count; i++)
+        for (size_t k = 0; k < target->qois; k++)
+            f[i * sbip_target_width(target) + target->residuals + k] /= member->exact.qoi_factor[k];
+    return status;
+}
+
+static sbip_status time_a_solve(sbip_proving_ground *g, sbip_error *err) {
+    sbip_target *exact = &g->family.members->exact.target;
+    double *u =
+        sbip_take(&g->family.arena, TIMED_SOLVES * (exact->dimension + sbip_target_width(exact)), sizeof *u);
+    SBIP_TRY(sbip_arena_check(&g->family.arena, "a batch of solves", err));
+    sbip_sobol_rows(&g->family.adaptive.sobol, sbip_stream(SBIP_SCOUTS, 0), 0, TIMED_SOLVES, u);
+    const double start = now();
+    SBIP_TRY(sbip_target_evaluate(exact, TIMED_SOLVES, u, u + TIMED_SOLVES * exact->dimension, err));
+    g->solve_seconds = (now() - start) / TIMED_SOLVES;
+    return SBIP_OK;
+}
+
+sbip_status sbip_prepare_samplers(sbip_proving_ground *ground, double solves, sbip_error *err) {
+    sbip_proving_ground *g = ground;
+    const sbip_model *model = &g->problem->model;
+    if (is_quick(model, solves)) return SBIP_OK;
+    bool grew;
+    SBIP_TRY(sbip_family_open(&g->family, g->studio, 1, &(sbip_variant){g->problem, 0}, true, err));
+    SBIP_TRY(sbip_family_refine(&g->family, ACCURACY, &grew, err));
+    if (!g->family.is_interpolated) return SBIP_OK;
+    const sbip_target *target = g->family.members->target;
+    g->stand_in = *g->problem;
+    g->stand_in.model = (sbip_model){.version = SBIP_MODEL_VERSION,
+                                     .parameters = model->parameters,
+                                     .observations = target->residuals,
+                                     .qois = model->qois,
+                                     .qoi_is_field = model->qoi_is_field,
+                                     .cost = target->cost,
+                                     .grain = SBIP_LANES,
+                                     .state = g->family.members,
+                                     .solve = solve_stand_in};
+    sbip_likelihood *likelihood = &g->stand_in.likelihood;
+    likelihood->factor = NULL;
+    SBIP_TAKE(&g->family.arena, likelihood->mean, target->residuals);
+    SBIP_TAKE(&g->family.arena, likelihood->inverse_std, target->residuals);
+    SBIP_TRY(sbip_arena_check(&g->family.arena, "the study", err));
+    for (size_t k = 0; k < target->residuals; k++) likelihood->inverse_std[k] = 1;
+    return time_a_solve(g, err);
+}
+
+void sbip_proving_ground_free(sbip_proving_ground *ground) {
+    sbip_result_free(ground->reference);
+    sbip_family_close(&ground->family);
+}

@@ -1,0 +1,19 @@
+libinternal_la_SOURCES += \
+    src/studies/convergence/convergence.c \
+    src/studies/convergence/trial.c src/studies/convergence/trial.h \
+    src/studies/distance.c src/studies/distance.h \
+    src/studies/family.c src/studies/family.h \
+    src/studies/mesh.c \
+    src/studies/multilevel/levels.c src/studies/multilevel/levels.h \
+    src/studies/multilevel/multilevel.c \
+    src/studies/multilevel/shared_rule.c src/studies/multilevel/shared_rule.h \
+    src/studies/pair.c src/studies/pair.h \
+    src/studies/portrait/chaos.c \
+    src/studies/portrait/densities.c \
+    src/studies/portrait/fields.c \
+    src/studies/portrait/portrait.c src/studies/portrait/portrait.h \
+    src/studies/portrait/predictions.c \
+    src/studies/stability.c \
+    src/studies/studies.c \
+    src/studies/study.c src/studies/study.h \
+    src/studies/truncation.c

@@ -1,0 +1,79 @@
+#include "studies/pair.h"
+
+#include <cblas.h>
+#include <math.h>
+
+#include "core/vector.h"
+
+/* Keeps the squares of the QoI finite. A ratio this large leaves no doubt that A and B are far apart. */
+#define HIGHEST_GAP 200.0
+
+double sbip_potential_gap(size_t residuals, const double *a, const double *b) {
+    double gap = 0;
+    for (size_t k = 0; k < residuals; k++) gap += (a[k] - b[k]) * (a[k] + b[k]) / 2;
+    return gap;
+}
+
+static void combine(const sbip_pair_target *pair, const double *a, const double *b, double *row) {
+    const size_t m = pair->a->residuals;
+    for (size_t k = 0; k < m; k++) row[k] = pair->pairing == SBIP_MIDWAY ? M_SQRT1_2 * a[k] : a[k];
+    for (size_t k = 0; pair->pairing == SBIP_MIDWAY && k < m; k++) row[m + k] = M_SQRT1_2 * b[k];
+    if (pair->target.qois == 0) return;
+    const double gap = sbip_potential_gap(m, a, b) - pair->offset, x = fmin(gap, HIGHEST_GAP);
+    row[m] = pair->pairing == SBIP_GAP ? gap : expm1(x / 2);
+    if (pair->pairing != SBIP_ENTROPY) return;
+    const double excess = row[m] * (2 + row[m]);
+    row[m + 1] = fabs(x) < 1e-4 ? x * x * (0.5 + x / 3) : x * excess + (x - excess);
+}
+
+static sbip_status evaluate_in(const sbip_pair_target *pair, size_t count, const double *u, double *f,
+                               sbip_arena *arena, sbip_error *err) {
+    const size_t a_width = sbip_target_width(pair->a),
+                 b_width = pair->pairing == SBIP_ALONE ? 0 : sbip_target_width(pair->b);
+    const size_t block = sbip_min(count, sbip_max(SBIP_LANES, (1U << 20) / (a_width + b_width)));
+    double *a = sbip_reserve(arena, NULL, block * (a_width + b_width), sizeof *a);
+    SBIP_TRY(sbip_arena_check(arena, "a batch of solves", err));
+    double *b = a + block * a_width;
+    for (size_t first = 0; first < count; first += block) {
+        const size_t size = sbip_min(block, count - first);
+        const double *points = u + first * pair->target.dimension;
+        SBIP_TRY(pair->a->evaluate(pair->a->user, size, points, a, err));
+        if (b_width) SBIP_TRY(pair->b->evaluate(pair->b->user, size, points, b, err));
+        for (size_t i = 0; i < size; i++)
+            combine(pair, a + i * a_width, b + i * b_width,
+                    f + (first + i) * sbip_target_width(&pair->target));
+    }
+    return SBIP_OK;
+}
+
+static sbip_status evaluate(void *user, size_t count, const double *u, double *f, sbip_error *err) {
+    sbip_arena arena = {0};
+    const sbip_status status = evaluate_in(user, count, u, f, &arena, err);
+    sbip_arena_free(&arena);
+    return status;
+}
+
+static sbip_status differentiate(void *user, const double *u, double *jacobian, sbip_error *err) {
+    const sbip_pair_target *pair = user;
+    const size_t size = pair->a->residuals * pair->a->dimension;
+    SBIP_TRY(pair->a->differentiate(pair->a->user, u, jacobian, err));
+    if (pair->pairing != SBIP_MIDWAY) return SBIP_OK;
+    SBIP_TRY(pair->b->differentiate(pair->b->user, u, jacobian + size, err));
+    cblas_dscal((int)(2 * size), M_SQRT1_2, jacobian, 1);
+    return SBIP_OK;
+}
+
+void sbip_pair_init(sbip_pair_target *pair, sbip_pairing pairing, sbip_target *a, sbip_target *b,
+                    double offset) {
+    const bool is_differentiable = a->differentiate && (pairing != SBIP_MIDWAY || b->differentiate);
+    *pair = (sbip_pair_target){.target = *a, .pairing = pairing, .a = a, .b = b, .offset = offset};
+    sbip_target *target = &pair->target;
+    target->residuals *= pairing == SBIP_MIDWAY ? 2 : 1;
+    target->qois = pairing == SBIP_ENTROPY ? 2 : pairing >= SBIP_GAP;
+    target->qoi_is_field = false;
+    target->cost += pairing == SBIP_ALONE ? 0 : b->cost;
+    target->user = pair;
+    target->evaluate = evaluate;
+    target->differentiate = is_differentiable ? differentiate : NULL;
+    target->spent = 0;
+}

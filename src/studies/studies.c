@@ -1,0 +1,87 @@
+/* The table of studies, and what all of them do at their start and end. */
+#include "core/parallel.h"
+#include "inference/run.h"
+#include "input/names.h"
+#include "studies/study.h"
+
+static const sbip_study_type *const types[] = {
+    &sbip_convergence_study, &sbip_truncation_study, &sbip_stability_study,
+    &sbip_mesh_study,        &sbip_multilevel_study,
+};
+
+enum { MOST_KEYS = 64 };
+
+const sbip_entry *sbip_study_entry(size_t index) {
+    return index < SBIP_COUNT(types) ? &types[index]->entry : NULL;
+}
+
+static sbip_status find_study(const char *name, const sbip_study_type **type, sbip_error *err) {
+    const char *names[SBIP_COUNT(types) + 1] = {NULL};
+    for (size_t i = 0; i < SBIP_COUNT(types); i++) names[i] = types[i]->entry.name;
+    size_t index;
+    if (!sbip_find_name(name, names, &index))
+        return sbip_fail(err, SBIP_BAD_INPUT, "there is no study '%.80s'; %s", name,
+                         sbip_suggest(name, names).text);
+    *type = types[index];
+    return SBIP_OK;
+}
+
+/* One file may hold the settings of several studies. */
+static sbip_status check_keys(sbip_node options, sbip_error *err) {
+    const char *keys[MOST_KEYS + 1] = {NULL};
+    for (size_t i = 0, count = 0, index; i < SBIP_COUNT(types); i++)
+        for (const char *const *key = types[i]->keys; *key; key++)
+            if (!sbip_find_name(*key, keys, &index)) keys[count++] = *key;
+    return sbip_node_exists(options) ? sbip_node_keys(options, keys, err) : SBIP_OK;
+}
+
+static sbip_status conclude(sbip_studio *studio, sbip_error *err) {
+    sbip_document *document = studio->document;
+    const char *advice =
+        *studio->shortfall.message ? sbip_say(document, "%s", studio->shortfall.message) : NULL;
+    const size_t solves = studio->job.evaluator.solves;
+    sbip_add_text(document, SBIP_WORDS, "status", advice ? "not-converged" : "converged");
+    sbip_add_text(document, SBIP_WORDS, "advice", advice);
+    if (advice) sbip_add_text(document, SBIP_NOTE, "INACCURATE", advice);
+    sbip_add_value(document, SBIP_COUNTED, "work.solves", (double)solves);
+    sbip_add_value(document, SBIP_COUNTED, "work.evaluations", (double)studio->job.evaluations);
+    sbip_add_text(document, SBIP_NOTE, "Work",
+                  sbip_say(document, "%zu model solves, %zu evaluations of an integrand", solves,
+                           studio->job.evaluations));
+    SBIP_TRY(sbip_arena_check(&document->arena, "the study", err));
+    return advice ? sbip_fail(err, SBIP_NOT_CONVERGED, "%s", advice) : SBIP_OK;
+}
+
+static sbip_status carry_out(sbip_studio *studio, const sbip_study_type *type, const sbip_control *control,
+                             sbip_document **document, sbip_error *err) {
+    SBIP_TRY(check_keys(studio->options, err));
+    SBIP_TRY(sbip_vary_problem(studio, 0, NULL, false, &studio->problem, err));
+    studio->job = sbip_job_for(studio->problem, control);
+    studio->job.evaluator.stop = studio->job.control->stop;
+    studio->job.evaluator.solves = studio->problem->setup_solves;
+    SBIP_TRY(sbip_document_new(type->entry.summary, &studio->document, err));
+    sbip_add_text(studio->document, SBIP_WORDS, "study", type->entry.name);
+    SBIP_TRY(type->run(studio, err));
+    const sbip_status status = conclude(studio, err);
+    if (!sbip_has_result(status)) return status;
+    *document = studio->document;
+    studio->document = NULL;
+    return status;
+}
+
+sbip_status sbip_study(const char *name, const sbip_settings *settings, const sbip_model *model,
+                       const sbip_control *control, sbip_document **document, sbip_error *err) {
+    *document = NULL;
+    const sbip_study_type *type = NULL;
+    SBIP_TRY(find_study(name, &type, err));
+    sbip_studio studio = {.settings = settings,
+                          .options = sbip_node_get(sbip_settings_root(settings), "study"),
+                          .own_model = model};
+    sbip_numerics_enter();
+    const sbip_status status = carry_out(&studio, type, control, document, err);
+    sbip_numerics_leave();
+    sbip_document_free(studio.document);
+    for (size_t i = 0; i < studio.variant_count; i++) sbip_problem_free(studio.variants[i]);
+    sbip_arena_free(&studio.arena);
+    return status;
+}

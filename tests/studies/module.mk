@@ -1,0 +1,1 @@
+check_PROGRAMS += tests/studies/test_pictures tests/studies/test_studies

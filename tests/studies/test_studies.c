@@ -1,0 +1,240 @@
+/* The studies through the program, against closed forms and direct quadrature. */
+#include "core/random.h"
+#include "tests/cli/program.h"
+
+/* A budget this small makes the studies interpolate the model. */
+static const char *const budgets[] = {"method.max_solves=1e7", "method.max_solves=4000"};
+
+static double item_at(const char *key, size_t index) {
+    char path[128];
+    snprintf(path, sizeof path, "%s.%zu", key, index);
+    return number_at(path);
+}
+
+/* Far inside the box the posteriors are normal with one covariance, so 1 - d^2 = exp(-distance^2 / 8). */
+static void stability_has_the_gaussian_distances_from_tiny_to_far(void **state) {
+    (void)state;
+    write_file(
+        "p.yaml",
+        "model: {type: linear, matrix: [[2, 1, 0], [0, 1, 0], [1, 0, 3]]}\nparameters: 3\ndata: [0.1, 0, "
+        "0.2]\n"
+        "noise: {std: 0.02}\nstudy: {direction: [0.012, -0.016, 0], sizes: [1e-4, 0.05, 0.8, 1.2, 4, 12]}");
+    for (size_t b = 0; b < 2; b++) {
+        assert_exits(0, "study", "stability", "p.yaml", "--json", "--set", budgets[b]);
+        for (size_t k = 0; k < 6; k++) {
+            const double size = item_at("sizes", k), exact = sqrt(-expm1(-size * size / 8));
+            assert_near(item_at("distance", k), size, 1e-12);
+            assert_near(item_at("hellinger", k), exact, item_at("error", k) + 1e-12);
+            assert_true(item_at("error", k) <= 0.01 * exact);
+        }
+    }
+}
+
+/* G = exp(y1) + 0.3 y2 + 0.001 y1 y3, where y2 has a range that does not hold 0. */
+static double direct_distance(size_t kept) {
+    enum { SIDE = 60 };
+    double sums[3] = {0};
+    for (size_t i = 0; i < SIDE * SIDE * SIDE; i++) {
+        const size_t row = i / SIDE;
+        const size_t layer = row / SIDE;
+        const double y1 = (2 * (double)(i % SIDE) + 1) / SIDE - 1,
+                     y2 = 0.5 + ((double)(row % SIDE) + 0.5) / SIDE, y3 = (2 * (double)layer + 1) / SIDE - 1;
+        const double cut = (kept > 0 ? exp(y1) : 1) + (kept > 1 ? 0.3 * y2 : 0);
+        const double a = exp(-pow(exp(y1) + 0.3 * y2 + 0.001 * y1 * y3 - 1.6, 2) / 0.36),
+                     b = exp(-pow(cut - 1.6, 2) / 0.36);
+        sums[0] += a * a;
+        sums[1] += b * b;
+        sums[2] += a * b;
+    }
+    return sqrt(1 - sums[2] / sqrt(sums[0] * sums[1]));
+}
+
+static void truncation_matches_a_direct_quadrature(void **state) {
+    (void)state;
+    write_file("p.yaml", "model: {type: formula, observe: [exp(y1) + 0.3*y2 + 0.001*y1*y3]}\nparameters: "
+                         "[{}, {range: [0.5, 1.5]}, {}]\n"
+                         "data: [1.6]\nnoise: {std: 0.3}\nstudy: {terms: [0, 1, 2]}");
+    for (size_t b = 0; b < 2; b++) {
+        assert_exits(0, "study", "truncation", "p.yaml", "--json", "--set", budgets[b]);
+        for (size_t k = 0; k < 3; k++) assert_near(item_at("hellinger", k) / direct_distance(k), 1, 0.01);
+        assert_near(item_at("estimate", 2) / direct_distance(2), 1, 0.1);
+        assert_near(number_at("needed.measured"), 2, 0);
+        assert_true(json_is_null(json_at("enough")) && json_is_null(json_at("bound.0")));
+    }
+}
+
+static void write_random_model(FILE *yaml, int trial, sbip_random *random) {
+    if (trial % 2) {
+        fprintf(yaml,
+                "model: {type: diffusion, domain: interval, cells: 16, source: 1+x1, observe: {points: [0.3, "
+                "0.7]}, qoi: {points: [0.5]},\n"
+                "  coefficient: {mean: %d, form: %s, modes: %g*cos(j*%g*x1)/j^2}}\n",
+                trial % 4 == 1, trial % 4 == 1 ? "affine" : "exp", 0.5 * sbip_random_uniform(random),
+                1 + 3 * sbip_random_uniform(random));
+        return;
+    }
+    fputs("model: {type: linear-system, rhs: [0.3, 0.2], mean: [[2, 0.3], [-0.2, 1.5]], modes: [", yaml);
+    for (int entry = 0; entry < 12; entry++) {
+        const int mode = 1 + entry / 4;
+        fprintf(yaml, (const char *[]){"[[%g, ", "%g], ", "[%g, ", "%g]], "}[entry % 4],
+                0.25 * (2 * sbip_random_uniform(random) - 1) / mode);
+    }
+    fputs("]}\n", yaml);
+}
+
+static void no_bound_falls_below_the_measured_distance(void **state) {
+    (void)state;
+    size_t telling = 0;
+    for (int trial = 0; trial < 12; trial++) {
+        sbip_random random = {.seed = (uint64_t)trial};
+        FILE *yaml = fopen("p.yaml", "w");
+        assert_non_null(yaml);
+        write_random_model(yaml, trial, &random);
+        fprintf(yaml,
+                "parameters: 3\ndata: [[0.14, 0.15], [0.16, %g]]\nnoise: {std: [%g, 0.1]}\nmethod: "
+                "{max_solves: 3000}\n"
+                "study: {terms: [0, 1, 2], sizes: [0.01, 1], direction: [0.1, %g]}\n",
+                0.1 + 0.1 * sbip_random_uniform(&random), 0.3 * pow(0.1, sbip_random_uniform(&random)),
+                0.1 * sbip_random_normal(&random));
+        fclose(yaml);
+        for (size_t study = 0; study < 2; study++) {
+            assert_exits(0, "study", study ? "stability" : "truncation", "p.yaml", "--json");
+            for (size_t k = 0; k < 3 - study; k++) {
+                assert_true(item_at("hellinger", k) > 0 && item_at("bound", k) >= item_at("hellinger", k));
+                telling += item_at("bound", k) < 0.5;
+            }
+        }
+    }
+    assert_true(telling >= 12); /* a bound of 1 could not fail */
+}
+
+#define ROD                                                                                                  \
+    "model: {type: diffusion, domain: interval, cells: 32, source: 100*x1, observe: {points: [0.25, 0.5, "   \
+    "0.75]},\n"                                                                                              \
+    "  coefficient: {mean: 1, modes: 0.5*sin(j*pi*x1)/j^3}, qoi: {integrals: [1]}}\nparameters: 4\n"         \
+    "data: {truth: [0.3, -0.4, 0.2, 0], seed: 2}\nnoise: {std: 0.2}\nmethod: {max_solves: 5000}\n"
+
+static void the_terms_beyond_are_estimated_as_a_longer_model_measures_them(void **state) {
+    (void)state;
+    write_file("p.yaml", ROD);
+    assert_exits(0, "study", "truncation", "p.yaml", "--json", "--set", "data=[3.9, 6.0, 5.2]");
+    const double beyond = number_at("beyond");
+    assert_true(json_is_false(json_at("enough")) && number_at("needed.projected") > 4);
+    assert_exits(0, "study", "truncation", "p.yaml", "--json", "--set", "data=[3.9, 6.0, 5.2]", "--set",
+                 "parameters=12", "--set", "study.terms=4");
+    assert_near(beyond / item_at("hellinger", 0), 1, 0.4);
+    assert_true(json_is_true(json_at("enough")));
+}
+
+static void more_sizes_cost_hardly_more_solves(void **state) {
+    (void)state;
+    write_file("p.yaml", ROD);
+    assert_exits(0, "study", "stability", "p.yaml", "--json", "--set", "study.sizes=0.1");
+    const double solves = number_at("work.solves");
+    assert_exits(0, "study", "stability", "p.yaml", "--json", "--set",
+                 "study.sizes=[0.02, 0.04, 0.06, 0.08, 0.1]");
+    assert_true(number_at("work.solves") <= solves + 4 * 16 && solves < 1000);
+    assert_near(number_at("rate"), 1, 0.01);
+}
+
+/* The data are synthetic, so a rate of 2 also shows that every mesh gets the same ones. */
+static void the_mesh_converges_at_second_order(void **state) {
+    (void)state;
+    write_file("p.yaml", ROD "study: {cells: [64, 16, 128, 32]}");
+    assert_exits(0, "study", "mesh", "p.yaml", "--json");
+    assert_near(number_at("rate"), 2, 0.1);
+    assert_near(item_at("hellinger", 2), 0, 0);
+    const double evidence = item_at("log_evidence", 3);
+    assert_exits(0, "p.yaml", "--json", "--set", "method.tolerance=1e-5");
+    assert_near(evidence, number_at("log_evidence"), 1e-3);
+}
+
+/* With G = y far inside the box, the posterior is N(delta, s^2): E[y^2 | delta] = delta^2 + s^2. */
+#define DIRECT                                                                                               \
+    "model: {type: formula, observe: [y1, y2, y3], qoi: [y1^2, 1e200*(1+y2)]}\nparameters: 3\nnoise: {std: " \
+    "0.05}\n"
+
+static void multilevel_averages_over_the_noise_at_rate_one_half(void **state) {
+    (void)state;
+    write_file("p.yaml", DIRECT "study: {truth: [0.3, -0.2, 0], tolerance: 4e-3}");
+    for (size_t b = 0; b < 2; b++) {
+        assert_exits(0, "study", "multilevel", "p.yaml", "--json", "--set", budgets[b]);
+        assert_near(item_at("qoi.mean", 0), 0.09 + 2 * 0.0025, item_at("qoi.error", 0));
+        assert_near(item_at("qoi.mean", 1), 0.8e200, item_at("qoi.error", 1));
+        assert_true(number_at("error") <= 4e-3 &&
+                    number_at("levels.1.tolerance") < number_at("levels.0.tolerance"));
+        assert_near(number_at("rate"), 0.5, 0.1);
+        assert_true(item_at("work.single_level", 5) > 3 * item_at("work.multilevel", 5));
+    }
+    assert_true(number_at("work.solves") < 200);
+}
+
+static void multilevel_averages_over_given_rows(void **state) {
+    (void)state;
+    write_file("p.yaml",
+               DIRECT "data: [[0.5, 0, 0], [-0.1, 0.3, 0], [0.2, 0, -0.4]]\nmethod: {tolerance: 1e-2}");
+    assert_exits(0, "study", "multilevel", "p.yaml", "--json");
+    assert_near(item_at("qoi.mean", 0), 0.1 + 0.0025, item_at("qoi.error", 0));
+    assert_near(item_at("qoi.mean", 1), 1.1e200, item_at("qoi.error", 1));
+}
+
+/* Without a QoI, the model's is the solution at every vertex; vertex 16 is the middle. */
+static void multilevel_gives_a_field_as_it_gives_a_point(void **state) {
+    (void)state;
+    write_file("p.yaml", ROD "study: {truth: [0.3, -0.4, 0.2, 0]}");
+    assert_exits(0, "study", "multilevel", "p.yaml", "--json", "--set", "model.qoi={points: [0.5]}");
+    const double mean = item_at("qoi.mean", 0), error = item_at("qoi.error", 0);
+    assert_exits(0, "study", "multilevel", "p.yaml", "--json", "--set", "model.qoi=null");
+    assert_near(item_at("qoi.mean", 16), mean, error + item_at("qoi.error", 16));
+}
+
+static void convergence_finds_the_known_rates(void **state) {
+    (void)state;
+    write_file("p.yaml", "model: {type: formula, observe: [exp(y1+y2/4+y3/9)], qoi: [y1^2]}\nparameters: "
+                         "3\ndata: [1]\nnoise: {std: 1}\n"
+                         "study: {methods: [mc, qmc, smolyak, mcmc], max_solves: 16384, repeats: 12}");
+    assert_exits(0, "study", "convergence", "p.yaml", "--json");
+    assert_near(number_at("methods.mc.rate"), 0.5, 0.12);
+    assert_near(number_at("methods.mcmc.rate"), 0.5, 0.2);
+    assert_true(number_at("methods.qmc.rate") > 0.85 && number_at("methods.smolyak.rate") > 2);
+    assert_true(number_at("reference.error") < 1e-8);
+    assert_near(item_at("methods.mc.solves", 8), 16384, 0);
+    assert_true(json_is_null(json_at("methods.mcmc.evidence_rate")));
+}
+
+static void bad_settings_are_named(void **state) {
+    (void)state;
+    write_file("p.yaml", ROD);
+    const char *const faults[][3] = {
+        {"truncation", "study.terms=[1, 4]", "study.terms: expected whole numbers from 0 to 3"},
+        {"truncation", "study.term=1", "did you mean 'terms'"},
+        {"stability", "study.direction=[1, 2]", "one value per observation (3)"},
+        {"stability", "study.direction=[0, 0, 0]", "length 0"},
+        {"stability", "data=null", "data: is missing"},
+        {"mesh", "study.cells=[8, 8]", "listed twice"},
+        {"multilevel", "study.truth=[1]", "one value per parameter"},
+        {"convergence", "study.methods=[mc, sobol]", "study.methods[1]: unknown choice"},
+        {"stabilty", "study=null", "did you mean 'stability'"},
+    };
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+        assert_exits(2, "study", faults[i][0], "p.yaml", "--set", faults[i][1]);
+        assert_contains(last.err, faults[i][2]);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(stability_has_the_gaussian_distances_from_tiny_to_far),
+        cmocka_unit_test(truncation_matches_a_direct_quadrature),
+        cmocka_unit_test(no_bound_falls_below_the_measured_distance),
+        cmocka_unit_test(the_terms_beyond_are_estimated_as_a_longer_model_measures_them),
+        cmocka_unit_test(more_sizes_cost_hardly_more_solves),
+        cmocka_unit_test(the_mesh_converges_at_second_order),
+        cmocka_unit_test(multilevel_averages_over_the_noise_at_rate_one_half),
+        cmocka_unit_test(multilevel_averages_over_given_rows),
+        cmocka_unit_test(multilevel_gives_a_field_as_it_gives_a_point),
+        cmocka_unit_test(convergence_finds_the_known_rates),
+        cmocka_unit_test(bad_settings_are_named),
+    };
+    return find_program() ? cmocka_run_group_tests(tests, enter_scratch, leave_scratch) : 1;
+}
