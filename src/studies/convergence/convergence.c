@@ -157,8 +157,7 @@ static sbip_status hold_contest(contest *c, sbip_figure *figure, sbip_error *err
     bool has_grid = false;
     double sampled = 0;
     for (size_t i = 0; i < p->count; i++) {
-        if (sbip_method_at(p->type[i]) == &sbip_smolyak_method)
-            grid_solves = REFERENCE_FACTOR * p->max_solves;
+        has_grid |= sbip_method_at(p->type[i]) == &sbip_smolyak_method;
         if (sbip_method_at(p->type[i])->samples) sampled += 2 * (double)(p->max_solves * p->repeats);
     }
     SBIP_TRY(sbip_find_reference(&c->ground, REFERENCE_FACTOR * p->max_solves, has_grid, err));
