@@ -8,15 +8,19 @@ libwidths_la_SOURCES = \
     problems/operator/lane_ldl.c \
     problems/operator/series.c problems/operator/series.h \
     problems/operator/system.c problems/operator/system.h \
-    problems/operator/width.h
+    problems/operator/width.h \
+    problems/rte/sweep.c problems/rte/sweep.h
 
 libinternal_la_SOURCES += \
     problems/diffusion/coefficient.c \
     problems/diffusion/diffusion.c problems/diffusion/diffusion.h \
     problems/diffusion/truncation.c \
+    problems/fem/element.c problems/fem/element.h \
     problems/fem/field.c problems/fem/field.h \
     problems/fem/functionals.c problems/fem/functionals.h \
     problems/fem/mesh.c problems/fem/mesh.h \
+    problems/fem/range.c problems/fem/range.h \
+    problems/fem/rim.c problems/fem/rim.h \
     problems/fem/scene.c problems/fem/scene.h \
     problems/fem/space.c problems/fem/space.h \
     problems/formula_model.c \
@@ -48,4 +52,9 @@ libinternal_la_SOURCES += \
     problems/reduced/projection.c problems/reduced/projection.h \
     problems/reduced/reduction.c problems/reduced/reduction.h \
     problems/reduced/snapshot.c problems/reduced/snapshot.h \
-    problems/registry.c problems/registry.h
+    problems/registry.c problems/registry.h \
+    problems/rte/bounds.c \
+    problems/rte/discretise.c \
+    problems/rte/kernels.c problems/rte/kernels.h \
+    problems/rte/rte.c problems/rte/rte.h \
+    problems/rte/transport.c problems/rte/transport.h

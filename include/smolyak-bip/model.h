@@ -84,6 +84,11 @@ typedef struct {
 
 #define SBIP_MAX_SHAPES 9
 
+/* Writes each observation's kernel k at y (observations x vertices): a change s of the logarithm of a scene's
+ * first field changes the observation by the integral of k s. Gets a workspace of the full model, and counts
+ * as one solve. */
+typedef sbip_status sbip_sensor(void *workspace, const double *y, double *kernels, sbip_error *err);
+
 /* Fields at the vertices of a mesh. In one dimension, the vertices are in order. */
 struct sbip_scene {
     /* Has the full model's observations, and for its QoI each field in turn. Its `destroy` frees the scene.
@@ -97,6 +102,7 @@ struct sbip_scene {
     /* Writes up to SBIP_MAX_SHAPES vertices whose weighted values give a field at x, and returns their
      * number: 0 outside the mesh. Gets model.state. */
     size_t (*locate)(void *state, const double *x, size_t *vertex, double *weight);
+    sbip_sensor *sense; /* may be NULL */
 };
 
 /* A row of a registry. */

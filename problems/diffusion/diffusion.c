@@ -26,8 +26,9 @@ static sbip_status read_space(sbip_node node, sbip_arena *arena, sbip_space *spa
         return sbip_node_fail(cells, err,
                               "%zu cells a side need at least %.3g GiB, and this machine has %.3g", side,
                               bytes / 0x1p30, sbip_memory_size() / 0x1p30);
-    SBIP_TRY(sbip_mesh_new(domain + 1, side, arena, &space->mesh, err));
-    return sbip_space_init(space, gauss_points, arena, err);
+    space->mesh = (sbip_mesh){.dimension = domain + 1, .side = side};
+    SBIP_TRY(sbip_mesh_build(&space->mesh, arena, err));
+    return sbip_space_init(space, 1, gauss_points, true, arena, err);
 }
 
 static sbip_status read_forcing(sbip_node node, sbip_arena *arena, sbip_diffusion *self, sbip_error *err) {
@@ -36,10 +37,10 @@ static sbip_status read_forcing(sbip_node node, sbip_arena *arena, sbip_diffusio
     double *values = sbip_take(arena, space->points, sizeof *values);
     SBIP_TAKE(arena, self->load, space->mesh.vertices);
     SBIP_TRY(sbip_arena_check(arena, "the source", err));
-    if (sbip_node_exists(boundary)) SBIP_TRY(sbip_sample_boundary(boundary, space, err));
+    if (sbip_node_exists(boundary)) SBIP_TRY(sbip_sample_boundary(boundary, space, space->prescribed, err));
     /* With neither, u = 0: the source is then reported as missing. */
     if (sbip_node_exists(source) || !sbip_node_exists(boundary))
-        SBIP_TRY(sbip_sample_formula(source, space, values, err));
+        SBIP_TRY(sbip_sample_formula(source, sbip_gauss_places(space), values, err));
     sbip_assemble_load(space, values, self->load);
     for (size_t v = 0; v < space->mesh.vertices; v++)
         if (space->unknown[v] != SBIP_PRESCRIBED) self->load[space->unknown[v]] = self->load[v];
@@ -81,10 +82,15 @@ static sbip_status reveal(void *workspace, const double *y, double *observations
 
 static sbip_status stage(void *state, sbip_scene **scene, sbip_error *err) {
     const sbip_diffusion *self = state;
-    return sbip_scene_new(
-        &(sbip_cast){
-            &self->served, &self->space, 1, {&self->coefficient}, {"coefficient", "solution"}, 1, reveal},
-        scene, err);
+    return sbip_scene_new(&(sbip_cast){&self->served,
+                                       &self->space,
+                                       1,
+                                       {&self->coefficient},
+                                       {"coefficient", "solution"},
+                                       1,
+                                       reveal,
+                                       NULL},
+                          scene, err);
 }
 
 static sbip_status read_model(sbip_node node, const sbip_parameters *parameters, sbip_model *model,

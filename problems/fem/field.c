@@ -35,10 +35,25 @@ static inline sbip_status calculate_finite(const sbip_calculator *calculator, si
     return isfinite(*value) ? SBIP_OK : refuse_value(calculator, formula, dimension, err);
 }
 
-/* ---- A formula at every Gauss point ---- */
+/* ---- A formula at every place ---- */
+
+enum { PLACES_PER_THREAD = 1 << 13 };
+
+static size_t gauss_count(sbip_places places) { return places.space ? places.space->points : 0; }
+static size_t threads_for(sbip_places places) {
+    return sbip_min(sbip_thread_count(0), 1 + places.count / PLACES_PER_THREAD);
+}
+
+void sbip_place(sbip_places places, size_t index, double *x) {
+    if (index < gauss_count(places))
+        sbip_space_point(places.space, index, x);
+    else
+        memcpy(x, places.further + (index - gauss_count(places)) * places.dimension,
+               places.dimension * sizeof *x);
+}
 
 typedef struct {
-    const sbip_space *space;
+    sbip_places places;
     size_t threads;
     const sbip_calculator *calculators;
     size_t formula;
@@ -47,16 +62,23 @@ typedef struct {
 
 static sbip_status sample_share(void *context, size_t share, sbip_error *err) {
     const sampling *s = context;
-    const sbip_mesh *mesh = &s->space->mesh;
-    const sbip_element *element = &s->space->element;
+    const sbip_space *space = s->places.space;
     const sbip_calculator *calculator = &s->calculators[share];
-    const size_t end = mesh->cells * (share + 1) / s->threads;
-    for (size_t cell = mesh->cells * share / s->threads; cell < end; cell++)
-        for (size_t q = 0; q < element->points; q++) {
-            sbip_space_place(s->space, cell, q, calculator->variables);
-            SBIP_TRY(calculate_finite(calculator, s->formula, mesh->dimension,
-                                      &s->values[cell * element->points + q], err));
+    const size_t cells = space ? space->mesh.cells : 0, n = s->places.dimension,
+                 first = gauss_count(s->places), further = s->places.count - first;
+    for (size_t cell = cells * share / s->threads; space && cell < cells * (share + 1) / s->threads; cell++) {
+        const sbip_cell_map map = sbip_mesh_map(&space->mesh, cell);
+        for (size_t q = 0; q < space->element.points; q++) {
+            sbip_map_point(&map, n, space->element.reference + q * n, calculator->variables);
+            SBIP_TRY(calculate_finite(calculator, s->formula, n, &s->values[cell * space->element.points + q],
+                                      err));
         }
+    }
+    for (size_t i = first + further * share / s->threads; i < first + further * (share + 1) / s->threads;
+         i++) {
+        sbip_place(s->places, i, calculator->variables);
+        SBIP_TRY(calculate_finite(calculator, s->formula, n, &s->values[i], err));
+    }
     return SBIP_OK;
 }
 
@@ -72,43 +94,42 @@ static void close_calculators(size_t count, sbip_calculator *calculators) {
     for (size_t i = 0; calculators && i < count; i++) sbip_calculator_close(&calculators[i]);
 }
 
-static sbip_status sample_once(const sbip_formulas *formula, const sbip_space *space, double *values,
+static sbip_status sample_once(const sbip_formulas *formula, sbip_places places, double *values,
                                sbip_error *err) {
-    const size_t threads = sbip_space_threads(space);
+    const size_t threads = threads_for(places);
     sbip_arena arena = {0};
     sbip_calculator *calculators = NULL;
     sbip_status status = open_calculators(formula, threads, &arena, &calculators, err);
     if (status == SBIP_OK)
         status = sbip_parallel(threads, threads, sample_share,
-                               &(sampling){space, threads, calculators, 0, values}, err);
+                               &(sampling){places, threads, calculators, 0, values}, err);
     close_calculators(threads, calculators);
     sbip_arena_free(&arena);
     return status;
 }
 
-sbip_status sbip_sample_formula(sbip_node node, const sbip_space *space, double *values, sbip_error *err) {
+sbip_status sbip_sample_formula(sbip_node node, sbip_places places, double *values, sbip_error *err) {
     sbip_arena arena = {0};
     sbip_formulas formula;
-    sbip_status status = read_formula(node, space->mesh.dimension, &arena, &formula, err);
-    if (status == SBIP_OK) status = sbip_blame(node, sample_once(&formula, space, values, err), err);
+    sbip_status status = read_formula(node, places.dimension, &arena, &formula, err);
+    if (status == SBIP_OK) status = sbip_blame(node, sample_once(&formula, places, values, err), err);
     sbip_arena_free(&arena);
     return status;
 }
 
-sbip_status sbip_sample_boundary(sbip_node node, sbip_space *space, sbip_error *err) {
-    const sbip_mesh *mesh = &space->mesh;
+sbip_status sbip_sample_boundary(sbip_node node, const sbip_space *space, double *values, sbip_error *err) {
+    const size_t n = space->mesh.dimension;
     sbip_arena arena = {0};
-    sbip_formulas formula;
-    sbip_calculator calculator = {0};
-    sbip_status status = read_formula(node, mesh->dimension, &arena, &formula, err);
-    if (status == SBIP_OK) status = sbip_calculator_open(&formula, &calculator, err);
-    for (size_t v = 0; status == SBIP_OK && v < mesh->vertices; v++) {
-        if (space->unknown[v] != SBIP_PRESCRIBED) continue;
-        memcpy(calculator.variables, mesh->position + v * mesh->dimension, mesh->dimension * sizeof(double));
-        status = sbip_blame(
-            node, calculate_finite(&calculator, 0, mesh->dimension, &space->prescribed[v], err), err);
-    }
-    sbip_calculator_close(&calculator);
+    double *position = sbip_take(&arena, space->nodes * (n + 1), sizeof *position);
+    SBIP_TRY(sbip_arena_check(&arena, "the boundary", err));
+    sbip_places places = {.dimension = n, .further = position};
+    for (size_t i = 0; i < space->nodes; i++)
+        if (space->on_boundary[i])
+            memcpy(position + places.count++ * n, space->position + i * n, n * sizeof *position);
+    double *sampled = position + places.count * n;
+    const sbip_status status = sbip_sample_formula(node, places, sampled, err);
+    for (size_t i = 0; i < space->nodes; i++)
+        if (space->on_boundary[i]) values[i] = *sampled++;
     sbip_arena_free(&arena);
     return status;
 }
@@ -136,28 +157,28 @@ sbip_status sbip_field_read(sbip_node node, size_t dimension, size_t parameters,
     return SBIP_OK;
 }
 
-sbip_status sbip_sampler_open(const sbip_field *field, const sbip_space *space, sbip_arena *arena,
+sbip_status sbip_sampler_open(const sbip_field *field, sbip_places places, sbip_arena *arena,
                               sbip_sampler *sampler, sbip_error *err) {
-    *sampler = (sbip_sampler){.space = space, .field = field, .threads = sbip_space_threads(space)};
-    SBIP_TAKE(arena, sampler->values, space->points);
+    *sampler = (sbip_sampler){.places = places, .field = field, .threads = threads_for(places)};
+    SBIP_TAKE(arena, sampler->values, places.count);
     return open_calculators(&field->modes, sampler->threads, arena, &sampler->calculators, err);
 }
 
 void sbip_sampler_close(sbip_sampler *sampler) { close_calculators(sampler->threads, sampler->calculators); }
 
 sbip_status sbip_sample_mean(const sbip_sampler *sampler, sbip_error *err) {
-    return sample_once(&sampler->field->mean, sampler->space, sampler->values, err);
+    return sample_once(&sampler->field->mean, sampler->places, sampler->values, err);
 }
 
 /* Sets j in every calculator, and returns the mode's formula. */
 static size_t select_mode(const sbip_sampler *sampler, size_t j) {
     for (size_t i = 0; i < sampler->threads; i++)
-        sampler->calculators[i].variables[sampler->space->mesh.dimension] = (double)(j + 1);
+        sampler->calculators[i].variables[sampler->places.dimension] = (double)(j + 1);
     return sampler->field->endless ? 0 : j;
 }
 
 sbip_status sbip_sample_mode(const sbip_sampler *sampler, size_t j, sbip_error *err) {
-    sampling job = {sampler->space, sampler->threads, sampler->calculators, select_mode(sampler, j),
+    sampling job = {sampler->places, sampler->threads, sampler->calculators, select_mode(sampler, j),
                     sampler->values};
     sbip_error cause;
     const sbip_status status = sbip_parallel(job.threads, job.threads, sample_share, &job, &cause);
@@ -165,47 +186,8 @@ sbip_status sbip_sample_mode(const sbip_sampler *sampler, size_t j, sbip_error *
 }
 
 double sbip_mode_at(const sbip_sampler *sampler, size_t j, const double *x) {
-    memcpy(sampler->calculators->variables, x, sampler->space->mesh.dimension * sizeof *x);
+    memcpy(sampler->calculators->variables, x, sampler->places.dimension * sizeof *x);
     return sbip_calculate(sampler->calculators, select_mode(sampler, j));
-}
-
-/* ---- Fields at the vertices ---- */
-
-static void average_at_vertices(const sbip_sampler *sampler, double *values, double *counts) {
-    const sbip_mesh *mesh = &sampler->space->mesh;
-    const size_t points = sampler->space->element.points;
-    for (size_t v = 0; v < mesh->vertices; v++) values[v] = counts[v] = 0;
-    for (size_t cell = 0; cell < mesh->cells; cell++) {
-        double sum = 0;
-        for (size_t q = 0; q < points; q++) sum += sampler->values[cell * points + q];
-        for (const size_t *v = mesh->vertex + cell * mesh->corners;
-             v < mesh->vertex + (cell + 1) * mesh->corners; v++) {
-            values[*v] += sum;
-            counts[*v] += (double)points;
-        }
-    }
-    for (size_t v = 0; v < mesh->vertices; v++) values[v] /= counts[v];
-}
-
-sbip_status sbip_field_at_vertices(const sbip_field *field, const sbip_space *space, size_t parameters,
-                                   sbip_arena *arena, sbip_series *series, sbip_error *err) {
-    const size_t n = space->mesh.vertices;
-    SBIP_TRY(sbip_series_init(n, parameters, arena, series, err));
-    sbip_arena scratch = {0};
-    sbip_sampler sampler;
-    double *values = sbip_take(&scratch, 2 * n, sizeof *values);
-    sbip_status status = sbip_sampler_open(field, space, &scratch, &sampler, err);
-    if (status == SBIP_OK) status = sbip_sample_mean(&sampler, err);
-    if (status == SBIP_OK) average_at_vertices(&sampler, series->mean, values);
-    for (size_t j = 0; status == SBIP_OK && j < field->terms; j++) {
-        status = sbip_sample_mode(&sampler, j, err);
-        if (status != SBIP_OK) break;
-        average_at_vertices(&sampler, values, values + n);
-        status = sbip_series_set(series, j, values, arena, err);
-    }
-    sbip_sampler_close(&sampler);
-    sbip_arena_free(&scratch);
-    return status;
 }
 
 void sbip_field_evaluate(const sbip_field *field, const sbip_series *series, const double *y,

@@ -25,28 +25,32 @@ static sbip_status begin_output(const writer *w, const char *prefix, const char 
     return sbip_outputs_begin(w->outputs, w->arena, err);
 }
 
-static sbip_status read_points(sbip_node node, size_t dimension, sbip_arena *arena, sbip_dense *points,
-                               sbip_error *err) {
-    SBIP_TRY(sbip_node_dense(node, arena, points, err));
+sbip_status sbip_points_read(sbip_node node, const sbip_mesh *mesh, sbip_arena *arena, sbip_dense *points,
+                             sbip_error *err) {
+    const size_t dimension = mesh->dimension;
+    *points = (sbip_dense){.columns = dimension};
+    if (sbip_node_exists(node)) SBIP_TRY(sbip_node_dense(node, arena, points, err));
     if (dimension == 1 && points->rows == 1)
         *points = (sbip_dense){.rows = points->columns, .columns = 1, .value = points->value};
-    if (points->columns == dimension) return SBIP_OK;
-    return sbip_node_fail(node, err,
-                          "each point needs %zu coordinate%s, not %zu; give one row for each point",
-                          dimension, dimension == 1 ? "" : "s", points->columns);
+    if (points->columns != dimension)
+        return sbip_node_fail(node, err,
+                              "each point needs %zu coordinate%s, not %zu; give one row for each point",
+                              dimension, dimension == 1 ? "" : "s", points->columns);
+    for (size_t i = 0, cell; i < points->rows; i++)
+        if (!sbip_mesh_locate(mesh, points->value + i * dimension, &cell, (double[SBIP_MAX_SPACE]){0}))
+            return sbip_node_fail(node, err, "the point %s lies outside the domain",
+                                  sbip_phrase_point(dimension, points->value + i * dimension, 1).text);
+    return SBIP_OK;
 }
 
-static sbip_status add_point(const writer *w, sbip_node node, const double *x, sbip_error *err) {
+static sbip_status add_point(const writer *w, const double *x, sbip_error *err) {
     const sbip_mesh *mesh = &w->space->mesh;
     const sbip_phrase place = sbip_phrase_point(mesh->dimension, x, 1);
-    size_t cell = 0;
-    double reference[SBIP_MAX_SPACE], shapes[SBIP_MAX_CORNERS];
-    if (!sbip_mesh_locate(mesh, x, &cell, reference))
-        return sbip_node_fail(node, err, "the point %s lies outside the domain", place.text);
-    sbip_space_shapes(w->space, reference, shapes);
+    size_t vertex[SBIP_MAX_CORNERS];
+    double weight[SBIP_MAX_CORNERS];
     SBIP_TRY(begin_output(w, "u", place.text, err));
-    for (size_t a = 0; a < mesh->corners; a++)
-        SBIP_TRY(add_vertex(w, mesh->vertex[cell * mesh->corners + a], shapes[a], err));
+    for (size_t a = 0, count = sbip_space_stencil(w->space, x, vertex, weight); a < count; a++)
+        SBIP_TRY(add_vertex(w, vertex[a], weight[a], err));
     return SBIP_OK;
 }
 
@@ -57,7 +61,7 @@ static sbip_status add_integral(const writer *w, sbip_node node, sbip_error *err
     double *weight = sbip_take(w->arena, space->points, sizeof *weight);
     double *load = sbip_take(w->arena, space->mesh.vertices, sizeof *load);
     SBIP_TRY(begin_output(w, "integral of u, weight ", text, err));
-    SBIP_TRY(sbip_sample_formula(node, space, weight, err));
+    SBIP_TRY(sbip_sample_formula(node, sbip_gauss_places(space), weight, err));
     sbip_assemble_load(space, weight, load);
     for (size_t v = 0; v < space->mesh.vertices; v++) SBIP_TRY(add_vertex(w, v, load[v], err));
     sbip_release(w->arena, weight);
@@ -69,14 +73,13 @@ sbip_status sbip_functionals_read(sbip_node node, const sbip_space *space, sbip_
                                   sbip_outputs *outputs, const char ***names, sbip_error *err) {
     SBIP_TRY(sbip_node_keys(node, (const char *const[]){"points", "integrals", NULL}, err));
     const sbip_node at = sbip_node_get(node, "points"), integrals = sbip_node_get(node, "integrals");
-    sbip_dense points = {0};
-    if (sbip_node_exists(at)) SBIP_TRY(read_points(at, space->mesh.dimension, arena, &points, err));
+    sbip_dense points;
+    SBIP_TRY(sbip_points_read(at, &space->mesh, arena, &points, err));
 
     writer w = {space, arena, outputs, NULL, outputs->weights.rows};
     if (names) *names = SBIP_TAKE(arena, w.names, points.rows + sbip_list_size(integrals));
     SBIP_TRY(sbip_arena_check(arena, "the model's outputs", err));
-    for (size_t i = 0; i < points.rows; i++)
-        SBIP_TRY(add_point(&w, at, points.value + i * points.columns, err));
+    for (size_t i = 0; i < points.rows; i++) SBIP_TRY(add_point(&w, points.value + i * points.columns, err));
     for (size_t i = 0; i < sbip_list_size(integrals); i++)
         SBIP_TRY(add_integral(&w, sbip_list_item(integrals, i), err));
     return SBIP_OK;

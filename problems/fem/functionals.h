@@ -5,6 +5,10 @@
 #include "problems/fem/space.h"
 #include "problems/operator/system.h"
 
+/* Reads points of the domain, one in each row. An absent node has none. */
+sbip_status sbip_points_read(sbip_node node, const sbip_mesh *mesh, sbip_arena *arena, sbip_dense *points,
+                             sbip_error *err);
+
 /* Reads {points, integrals} and appends an output for each, points first. Unless `names` is NULL, *names
  * gets their names. The space's boundary values must be set. */
 sbip_status sbip_functionals_read(sbip_node node, const sbip_space *space, sbip_arena *arena,

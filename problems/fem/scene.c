@@ -1,7 +1,7 @@
 #include "problems/fem/scene.h"
 
+#include <cblas.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     sbip_scene scene;
@@ -45,13 +45,44 @@ static sbip_status solve(void *opened, size_t count, const double *y, double *f,
 }
 
 static size_t locate(void *state, const double *x, size_t *vertex, double *weight) {
-    const sbip_space *space = ((const stage *)state)->cast.space;
-    size_t cell;
-    double reference[SBIP_MAX_SPACE];
-    if (!sbip_mesh_locate(&space->mesh, x, &cell, reference)) return 0;
-    sbip_space_shapes(space, reference, weight);
-    memcpy(vertex, space->mesh.vertex + cell * space->mesh.corners, space->mesh.corners * sizeof *vertex);
-    return space->mesh.corners;
+    return sbip_space_stencil(((const stage *)state)->cast.space, x, vertex, weight);
+}
+
+void sbip_average_at_vertices(const sbip_space *space, const double *field, double *values, double *counts) {
+    const sbip_mesh *mesh = &space->mesh;
+    const sbip_element *element = &space->element;
+    for (size_t v = 0; v < mesh->vertices; v++) values[v] = counts[v] = 0;
+    for (size_t cell = 0; cell < mesh->cells; cell++) {
+        const double mean =
+            cblas_ddot((int)element->points, element->weight, 1, field + cell * element->points, 1);
+        for (const size_t *v = mesh->vertex + cell * mesh->corners;
+             v < mesh->vertex + (cell + 1) * mesh->corners; v++) {
+            values[*v] += mean;
+            counts[*v]++;
+        }
+    }
+    for (size_t v = 0; v < mesh->vertices; v++) values[v] /= counts[v];
+}
+
+static sbip_status sample_at_vertices(stage *s, size_t k, sbip_error *err) {
+    const sbip_space *space = s->cast.space;
+    const size_t n = space->mesh.vertices;
+    SBIP_TRY(sbip_series_init(n, s->scene.model.parameters, &s->arena, &s->given[k], err));
+    sbip_arena scratch = {0};
+    sbip_sampler sampler;
+    double *values = sbip_take(&scratch, 2 * n, sizeof *values);
+    sbip_status status =
+        sbip_sampler_open(s->cast.fields[k], sbip_gauss_places(space), &scratch, &sampler, err);
+    if (status == SBIP_OK) status = sbip_sample_mean(&sampler, err);
+    if (status == SBIP_OK) sbip_average_at_vertices(space, sampler.values, s->given[k].mean, values);
+    for (size_t j = 0; status == SBIP_OK && j < sampler.field->terms; j++) {
+        status = sbip_sample_mode(&sampler, j, err);
+        sbip_average_at_vertices(space, sampler.values, values, values + n);
+        if (status == SBIP_OK) status = sbip_series_set(&s->given[k], j, values, &s->arena, err);
+    }
+    sbip_sampler_close(&sampler);
+    sbip_arena_free(&scratch);
+    return status;
 }
 
 static void destroy(void *state) { sbip_arena_free(&((stage *)state)->arena); }
@@ -77,11 +108,10 @@ sbip_status sbip_scene_new(const sbip_cast *cast, sbip_scene **scene, sbip_error
                             .names = s->cast.names,
                             .position = mesh->position,
                             .cells = {mesh->dimension, mesh->cells, mesh->corners, mesh->vertex},
-                            .locate = locate};
+                            .locate = locate,
+                            .sense = cast->sense};
     sbip_status status = SBIP_OK;
-    for (size_t k = 0; status == SBIP_OK && k < cast->count; k++)
-        status = sbip_field_at_vertices(cast->fields[k], cast->space, cast->model->parameters, &s->arena,
-                                        &s->given[k], err);
+    for (size_t k = 0; status == SBIP_OK && k < cast->count; k++) status = sample_at_vertices(s, k, err);
     if (status == SBIP_OK)
         *scene = &s->scene;
     else

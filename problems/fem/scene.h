@@ -21,8 +21,13 @@ typedef struct {
     const char *names[SBIP_MAX_SHOWN + 1]; /* the last is the solution's */
     size_t qoi_field;
     sbip_revealer *reveal;
+    sbip_sensor *sense; /* may be NULL */
 } sbip_cast;
 
 sbip_status sbip_scene_new(const sbip_cast *cast, sbip_scene **scene, sbip_error *err);
+
+/* Gives each vertex the mean of a field over the cells around it. `counts` is scratch, as long as `values`.
+ */
+void sbip_average_at_vertices(const sbip_space *space, const double *field, double *values, double *counts);
 
 #endif

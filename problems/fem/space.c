@@ -1,86 +1,79 @@
 #include "problems/fem/space.h"
 
-#include <gsl/gsl_integration.h>
-#include <math.h>
+#include <string.h>
 
-#include "core/parallel.h"
-
-enum { POINTS_PER_THREAD = 1 << 13 };
-
-/* phi_corner, or its derivative in the direction `along` if that is below the dimension. */
-static double shape(size_t dimension, size_t corner, const double *reference, size_t along) {
-    double product = 1;
-    for (size_t d = 0; d < dimension; d++) {
-        const bool far = corner >> d & 1;
-        if (d == along)
-            product *= far ? 1 : -1;
-        else
-            product *= far ? reference[d] : 1 - reference[d];
-    }
-    return product;
-}
-
-void sbip_space_shapes(const sbip_space *space, const double *reference, double *shapes) {
-    const size_t dimension = space->mesh.dimension;
-    for (size_t a = 0; a < space->mesh.corners; a++) shapes[a] = shape(dimension, a, reference, dimension);
-}
-
-static void tabulate_point(const sbip_space *space, size_t q, const double *reference, double weight) {
+/* The nodes lie on a grid that is `degree` times as fine as the cells. */
+static void place_nodes(const sbip_space *space, size_t cell) {
     const sbip_mesh *mesh = &space->mesh;
-    const sbip_element *element = &space->element;
-    const double side = (double)mesh->side;
-    for (size_t d = 0; d < mesh->dimension; d++)
-        element->offset[q * mesh->dimension + d] = reference[d] / side;
-    for (size_t a = 0, pair = 0; a < mesh->corners; a++) {
-        element->load[q * mesh->corners + a] = weight * shape(mesh->dimension, a, reference, mesh->dimension);
-        for (size_t b = 0; b <= a; b++, pair++) {
-            double dot = 0;
-            for (size_t d = 0; d < mesh->dimension; d++)
-                dot += shape(mesh->dimension, a, reference, d) * shape(mesh->dimension, b, reference, d);
-            element->stiffness[q * SBIP_MAX_PAIRS + pair] = weight * side * side * dot;
+    const size_t degree = space->element.degree, last = degree * mesh->side;
+    const sbip_cell_map map = sbip_mesh_map(mesh, cell);
+    for (size_t a = 0; a < space->element.shapes; a++) {
+        size_t node = 0;
+        bool on_boundary = false;
+        double reference[SBIP_MAX_SPACE];
+        for (size_t d = 0, cells = cell, shapes = a, stride = 1; d < mesh->dimension;
+             d++, cells /= mesh->side, shapes /= degree + 1, stride *= last + 1) {
+            const size_t step = degree * (cells % mesh->side) + shapes % (degree + 1);
+            node += step * stride;
+            on_boundary |= step == 0 || step == last;
+            reference[d] = (double)(shapes % (degree + 1)) / (double)degree;
         }
+        space->on_boundary[node] = on_boundary;
+        if (degree == 1) continue;
+        space->node[cell * space->element.shapes + a] = node;
+        sbip_map_point(&map, mesh->dimension, reference, space->position + node * mesh->dimension);
     }
 }
 
-static sbip_status tabulate(const sbip_space *space, size_t order, sbip_error *err) {
+static void tabulate_stiffness(const sbip_space *space) {
+    const sbip_element *e = &space->element;
+    const double side = (double)space->mesh.side, factor = side * side / (double)space->mesh.cells;
+    for (size_t q = 0; q < e->points; q++)
+        for (size_t d = 0; d < e->dimension; d++)
+            for (size_t pair = 0; pair < e->pairs; pair++)
+                space->stiffness[q * e->pairs + pair] +=
+                    factor * e->products[(q * (e->components + 1) + sbip_component(d, d)) * e->pairs + pair];
+}
+
+sbip_status sbip_space_init(sbip_space *space, size_t degree, size_t gauss_points, bool prescribes,
+                            sbip_arena *arena, sbip_error *err) {
     const sbip_mesh *mesh = &space->mesh;
-    gsl_integration_glfixed_table *rule = gsl_integration_glfixed_table_alloc(order);
-    if (!rule) return sbip_fail(err, SBIP_FAILED, "no memory for a Gauss rule");
-    for (size_t q = 0; q < space->element.points; q++) {
-        double reference[SBIP_MAX_SPACE] = {0}, product = 1 / (double)mesh->cells;
-        for (size_t d = 0, rest = q; d < mesh->dimension; d++, rest /= order) {
-            double weight = 0;
-            gsl_integration_glfixed_point(0, 1, rest % order, &reference[d], &weight, rule);
-            product *= weight;
-        }
-        tabulate_point(space, q, reference, product);
-    }
-    gsl_integration_glfixed_table_free(rule);
+    space->element = (sbip_element){.dimension = mesh->dimension, .degree = degree, .order = gauss_points};
+    SBIP_TRY(sbip_element_init(&space->element, arena, err));
+    space->points = mesh->cells * space->element.points;
+    space->nodes = 1;
+    for (size_t d = 0; d < mesh->dimension; d++) space->nodes *= degree * mesh->side + 1;
+    space->node = degree == 1 ? mesh->vertex
+                              : sbip_take(arena, mesh->cells * space->element.shapes, sizeof *space->node);
+    space->position = degree == 1 ? mesh->position
+                                  : sbip_take(arena, space->nodes * mesh->dimension, sizeof *space->position);
+    SBIP_TAKE(arena, space->on_boundary, space->nodes);
+    SBIP_TAKE(arena, space->unknown, space->nodes);
+    SBIP_TAKE(arena, space->prescribed, space->nodes);
+    if (!mesh->is_graded) SBIP_TAKE(arena, space->stiffness, space->element.points * space->element.pairs);
+    SBIP_TRY(sbip_arena_check(arena, "the mesh", err));
+    for (size_t cell = 0; cell < mesh->cells; cell++) place_nodes(space, cell);
+    if (space->stiffness) tabulate_stiffness(space);
+    space->unknowns = 0;
+    for (size_t node = 0; node < space->nodes; node++)
+        space->unknown[node] = prescribes && space->on_boundary[node] ? SBIP_PRESCRIBED : space->unknowns++;
     return SBIP_OK;
 }
 
-sbip_status sbip_space_init(sbip_space *space, size_t gauss_points, sbip_arena *arena, sbip_error *err) {
-    const sbip_mesh *mesh = &space->mesh;
-    sbip_element *element = &space->element;
-    *element = (sbip_element){.points = 1, .pairs = mesh->corners * (mesh->corners + 1) / 2};
-    for (size_t d = 0; d < mesh->dimension; d++) element->points *= gauss_points;
-    space->points = mesh->cells * element->points;
-    SBIP_TAKE(arena, element->offset, element->points * mesh->dimension);
-    SBIP_TAKE(arena, element->load, element->points * mesh->corners);
-    SBIP_TAKE(arena, element->stiffness, element->points * SBIP_MAX_PAIRS);
-    SBIP_TAKE(arena, space->unknown, mesh->vertices);
-    SBIP_TAKE(arena, space->prescribed, mesh->vertices);
-    SBIP_TRY(sbip_arena_check(arena, "the mesh", err));
-    space->unknowns = 0;
-    for (size_t v = 0; v < mesh->vertices; v++)
-        space->unknown[v] = mesh->on_boundary[v] ? SBIP_PRESCRIBED : space->unknowns++;
-    return tabulate(space, gauss_points, err);
-}
-
 void sbip_space_point(const sbip_space *space, size_t point, double *x) {
-    sbip_space_place(space, point / space->element.points, point % space->element.points, x);
+    const sbip_element *element = &space->element;
+    const sbip_cell_map map = sbip_mesh_map(&space->mesh, point / element->points);
+    sbip_map_point(&map, element->dimension,
+                   element->reference + point % element->points * element->dimension, x);
 }
 
-size_t sbip_space_threads(const sbip_space *space) {
-    return sbip_min(sbip_thread_count(0), 1 + space->points / POINTS_PER_THREAD);
+size_t sbip_space_stencil(const sbip_space *space, const double *x, size_t *vertex, double *weight) {
+    const sbip_mesh *mesh = &space->mesh;
+    size_t cell;
+    double reference[SBIP_MAX_SPACE];
+    if (!sbip_mesh_locate(mesh, x, &cell, reference)) return 0;
+    sbip_element_shapes(&(sbip_element){.dimension = mesh->dimension, .degree = 1, .shapes = mesh->corners},
+                        reference, weight, NULL);
+    memcpy(vertex, mesh->vertex + cell * mesh->corners, mesh->corners * sizeof *vertex);
+    return mesh->corners;
 }

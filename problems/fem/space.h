@@ -1,50 +1,37 @@
-/* Continuous P1 or Q1 functions on a mesh, with prescribed values on its boundary. */
+/* Continuous finite-element functions on a mesh, which may be prescribed on its boundary. */
 #ifndef SBIP_PROBLEMS_FEM_SPACE_H
 #define SBIP_PROBLEMS_FEM_SPACE_H
 
-#include "problems/fem/mesh.h"
+#include "problems/fem/element.h"
 
 #define SBIP_PRESCRIBED ((size_t)-1)
 
-enum { SBIP_MAX_PAIRS = SBIP_MAX_CORNERS * (SBIP_MAX_CORNERS + 1) / 2 };
-
-/* A Gauss rule and the shape functions phi_a on one cell; all cells are translates of it. A pair is two
- * corners a >= b, in the order (0, 0), (1, 0), (1, 1), (2, 0), ... */
-typedef struct {
-    size_t points, pairs;
-    double *offset;    /* points x dimension: from the cell's first corner */
-    double *load;      /* points x corners: weight * phi_a */
-    double *stiffness; /* points x SBIP_MAX_PAIRS: weight * grad phi_a . grad phi_b */
-} sbip_element;
-
-/* A field is held as its values at the Gauss points, cell by cell. */
+/* A field is held as its values at the Gauss points, cell by cell. With degree 1, the nodes are the vertices.
+ */
 typedef struct {
     sbip_mesh mesh;
     sbip_element element;
-    size_t points, unknowns;
-    size_t *unknown;    /* vertices: each one's unknown, or SBIP_PRESCRIBED */
-    double *prescribed; /* vertices: the boundary's values, and 0 inside */
+    size_t points, nodes, unknowns;
+    size_t *node;       /* cells x shapes */
+    double *position;   /* nodes x dimension */
+    bool *on_boundary;  /* nodes */
+    size_t *unknown;    /* nodes: each one's unknown, or SBIP_PRESCRIBED */
+    double *prescribed; /* nodes: the boundary's values, and 0 inside */
+    /* If all cells are alike: points x pairs, the weighted grad phi_a . grad phi_b on each. Otherwise NULL.
+     */
+    double *stiffness;
 } sbip_space;
 
-/* Completes a space whose mesh is set. The boundary's values start as 0. */
-sbip_status sbip_space_init(sbip_space *space, size_t gauss_points, sbip_arena *arena, sbip_error *err);
-
-/* phi_a at a place in the reference cell, for each corner a. */
-void sbip_space_shapes(const sbip_space *space, const double *reference, double *shapes);
-
-/* Where Gauss point q of a cell lies. */
-static inline void sbip_space_place(const sbip_space *space, size_t cell, size_t q, double *restrict x) {
-    const sbip_mesh *mesh = &space->mesh;
-    const double *origin = mesh->position + mesh->vertex[cell * mesh->corners] * mesh->dimension;
-    const double *offset = space->element.offset + q * mesh->dimension;
-    for (size_t d = 0; d < SBIP_MAX_SPACE; d++)
-        if (d < mesh->dimension) x[d] = origin[d] + offset[d];
-}
+/* Completes a space whose mesh is built. With `prescribes`, the boundary's nodes are no unknowns; their
+ * values start as 0. */
+sbip_status sbip_space_init(sbip_space *space, size_t degree, size_t gauss_points, bool prescribes,
+                            sbip_arena *arena, sbip_error *err);
 
 /* Where Gauss point number `point` of the whole mesh lies. */
 void sbip_space_point(const sbip_space *space, size_t point, double *x);
 
-/* How many threads a pass over all Gauss points is worth. */
-size_t sbip_space_threads(const sbip_space *space);
+/* Writes the vertices and weights that interpolate linearly at x, and returns their number: 0 outside the
+ * mesh. */
+size_t sbip_space_stencil(const sbip_space *space, const double *x, size_t *vertex, double *weight);
 
 #endif
