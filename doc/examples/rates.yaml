@@ -10,7 +10,7 @@ model:
   qoi: {points: [0.4]}
 parameters: 16
 data: [0.9, 1.3, 1.0]
-noise: {std: 1}
+noise: {std: 0.2}
 study:
   methods: [smolyak, mc]
   max_solves: 8192

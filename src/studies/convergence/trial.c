@@ -73,7 +73,8 @@ sbip_status sbip_run_trial(sbip_proving_ground *ground, sbip_method_settings set
     const sbip_status status =
         run_with(ground, stands_in ? &ground->stand_in : ground->problem, settings, &result, err);
     *trial = (sbip_trial){NAN, NAN, {NAN, NAN, NAN, NAN}};
-    if (result) {
+    /* Without an error estimate, it is only the pilot sample that went before the method. */
+    if (result && !isnan(result->error)) {
         trial->solves = (double)result->solves;
         trial->seconds = now() - start + (stands_in ? trial->solves * ground->solve_seconds : 0);
         measure_errors(ground->problem, result, ground->reference, trial->error);
