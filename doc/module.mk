@@ -9,10 +9,11 @@ dist_doc_DATA = \
     doc/problem-file.md \
     doc/reliability.md \
     doc/studies.md \
+    doc/tomography.md \
     doc/tutorial.md
 
 figuresdir = $(docdir)/figures
-dist_figures_DATA = doc/figures/rates.svg
+dist_figures_DATA = doc/figures/diffusion-limit.svg doc/figures/rates.svg
 
 examplesdir = $(docdir)/examples
 dist_examples_DATA = \
@@ -23,6 +24,7 @@ dist_examples_DATA = \
     doc/examples/plate.yaml \
     doc/examples/rates.yaml \
     doc/examples/rod.yaml \
-    doc/examples/springs.yaml
+    doc/examples/springs.yaml \
+    doc/examples/tomography.yaml
 
 check_PROGRAMS += doc/examples/integrate doc/examples/invert

@@ -58,9 +58,11 @@ typedef struct {
 /* Names point into the problem, so free the result first. */
 typedef struct {
     sbip_outcome outcome;
-    const char *method; /* as the problem names it */
-    char route[256];    /* how the method got there */
-    char advice[1024];  /* when not converged: why, and what would help */
+    bool is_approximation; /* the method gives a normal distribution in place of the posterior, and no errors
+                            */
+    const char *method;    /* as the problem names it */
+    char route[256];       /* how the method got there */
+    char advice[1024];     /* when not converged: why, and what would help */
     double tolerance;
     double error; /* the largest of the errors that the tolerance bounds, on its scale */
 

@@ -63,6 +63,9 @@ typedef struct {
     unsigned colour;   /* 0 is grey */
 } sbip_curve;
 
+/* An image's colour is 1 or 2, or this for values of either sign. */
+enum { SBIP_SIGNED_COLOURS = 3 };
+
 enum { SBIP_MAX_CURVES = 16, SBIP_MAX_PANELS = 12 };
 
 typedef struct {

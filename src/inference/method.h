@@ -8,11 +8,12 @@ typedef struct {
     sbip_entry entry;
     sbip_method_function *run;
     bool samples;        /* it takes a number of samples, and no grid */
+    bool approximates;   /* it has no grid, no samples, and no errors */
     bool lacks_evidence; /* its log Z means nothing */
 } sbip_method;
 
 extern const sbip_method sbip_auto_method, sbip_smolyak_method, sbip_mc_method, sbip_qmc_method,
-    sbip_mcmc_method;
+    sbip_mcmc_method, sbip_linearised_method;
 
 const sbip_method *sbip_method_at(size_t index);
 size_t sbip_method_index(const sbip_method *method);

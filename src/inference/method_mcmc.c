@@ -6,8 +6,9 @@
 #include "inference/method.h"
 #include "inference/routes/direct.h"
 #include "inference/stand_in/reduced.h"
+#include "inference/target/gaussian.h"
 
-/* A mode this far above the best in potential gets no chain. */
+/* A mode that is this much lighter than the best, in the logarithm of its mass, gets no chain. */
 #define NEGLIGIBLE 12.0
 
 enum { LEAST_CHAINS = 8, MOST_CHAINS = 256, LEAST_WARM_UP = 16, MOST_PARAMETERS = 2000 };
@@ -30,16 +31,42 @@ static double distance_to(size_t count, size_t d, const double *points, const do
     return least;
 }
 
-/* The best mode, and then each time the one that is furthest from those before. */
-static void spread_starts(const sbip_modes *modes, size_t chains, double *starts) {
+/* How many times narrower than the prior a mode is, as a logarithm; 0 if the budget forbids asking. */
+static sbip_status find_narrowing(const sbip_modes *modes, size_t i, double *narrowing, sbip_error *err) {
+    sbip_target *target = modes->target;
+    *narrowing = 0;
+    if (sbip_target_remaining(target) <= 4 * (1 + sbip_jacobian_cost(target))) return SBIP_OK;
+    sbip_arena arena = {0};
+    sbip_tangent tangent;
+    sbip_gaussian gaussian;
+    sbip_status status = sbip_tangent_at(&tangent, target, sbip_mode(modes, i), &arena, err);
+    if (status == SBIP_OK) status = sbip_gaussian_fit(&gaussian, target, &tangent, &arena, err);
+    if (status == SBIP_OK) *narrowing = gaussian.narrowing;
+    sbip_arena_free(&arena);
+    return status;
+}
+
+/* A mode far above the best may make up for that by its volume. */
+static sbip_status find_heavy(const sbip_modes *modes, bool *is_heavy, sbip_error *err) {
+    double best = NAN, own = 0;
+    for (size_t i = 0; i < modes->count; i++) {
+        const double excess = modes->potential[i] - modes->potential[modes->best] - NEGLIGIBLE;
+        if (excess > 0 && isnan(best)) SBIP_TRY(find_narrowing(modes, modes->best, &best, err));
+        if (excess > 0 && excess < best) SBIP_TRY(find_narrowing(modes, i, &own, err));
+        is_heavy[i] = excess <= 0 || excess < best - own;
+    }
+    return SBIP_OK;
+}
+
+/* The best mode, and then each time the heavy one that is furthest from those before. */
+static void spread_starts(const sbip_modes *modes, const bool *is_heavy, size_t chains, double *starts) {
     const size_t d = modes->target->dimension;
     for (size_t c = 0; c < chains; c++) {
         size_t chosen = modes->best;
         double furthest = 0;
         for (size_t i = 0; c > 0 && i < modes->count; i++) {
             const double distance = distance_to(c, d, starts, sbip_mode(modes, i));
-            if (modes->potential[i] > modes->potential[modes->best] + NEGLIGIBLE || distance <= furthest)
-                continue;
+            if (!is_heavy[i] || distance <= furthest) continue;
             chosen = i;
             furthest = distance;
         }
@@ -55,7 +82,10 @@ static sbip_status find_starts(sbip_modes *modes, size_t chains, double *starts,
         return SBIP_OK;
     }
     SBIP_TRY(sbip_modes_search(modes, err));
-    spread_starts(modes, chains, starts);
+    bool *is_heavy = sbip_take(&modes->arena, modes->count, sizeof *is_heavy);
+    SBIP_TRY(sbip_arena_check(&modes->arena, "the chains", err));
+    SBIP_TRY(find_heavy(modes, is_heavy, err));
+    spread_starts(modes, is_heavy, chains, starts);
     return sbip_polish_map(target, starts, sbip_target_remaining(target) / 4, answer, err);
 }
 

@@ -6,6 +6,7 @@ libinternal_la_SOURCES += \
     src/inference/fixed_grid.c \
     src/inference/method.h \
     src/inference/method_auto.c \
+    src/inference/method_gaussian.c \
     src/inference/method_mcmc.c \
     src/inference/method_sampling.c \
     src/inference/method_smolyak.c \
@@ -42,6 +43,7 @@ libinternal_la_SOURCES += \
     src/inference/target/answer.h \
     src/inference/target/estimate.c src/inference/target/estimate.h \
     src/inference/target/full_model.c src/inference/target/full_model.h \
+    src/inference/target/gaussian.c src/inference/target/gaussian.h \
     src/inference/target/job.c src/inference/target/job.h \
     src/inference/target/moments.c src/inference/target/moments.h \
     src/inference/target/replicates.c src/inference/target/replicates.h \

@@ -58,10 +58,9 @@ static sbip_status check_request(const sbip_problem *problem, sbip_error *err) {
             err, SBIP_BAD_INPUT,
             "method.samples: %s draws no given number of samples; set method.type to mc, qmc or mcmc",
             method->entry.name);
-    if (settings->has_level && method->samples)
-        return sbip_fail(err, SBIP_BAD_INPUT,
-                         "method.level: %s has no grid; give method.samples, or set method.type to smolyak",
-                         method->entry.name);
+    if (settings->has_level && (method->samples || method->approximates))
+        return sbip_fail(err, SBIP_BAD_INPUT, "method.level: %s has no grid; %sset method.type to smolyak",
+                         method->entry.name, method->samples ? "give method.samples, or " : "");
     return SBIP_OK;
 }
 
@@ -106,9 +105,9 @@ sbip_status sbip_inquire(sbip_inquiry *inquiry, const sbip_problem *problem, sbi
 
     SBIP_TRY(sbip_result_new(&inquiry->full, &inquiry->answer, result, err));
     (*result)->posedness = posedness;
-    (*result)->outcome = status != SBIP_OK                          ? SBIP_UNCONVERGED
-                         : settings->has_level || settings->samples ? SBIP_FIXED
-                                                                    : SBIP_CONVERGED;
+    (*result)->is_approximation = sbip_method_at(settings->type)->approximates;
+    const bool is_fixed = settings->has_level || settings->samples || (*result)->is_approximation;
+    (*result)->outcome = status != SBIP_OK ? SBIP_UNCONVERGED : is_fixed ? SBIP_FIXED : SBIP_CONVERGED;
     if (status == SBIP_OK) return SBIP_OK;
     advise(inquiry, &cause, *result);
     return sbip_fail(err, status, "%s", (*result)->advice);

@@ -23,7 +23,10 @@ static void write_status(FILE *stream, const sbip_result *result) {
     const sbip_word error = sbip_show_error(result->error);
     const sbip_word estimate = isfinite(result->error) ? sbip_word_of("estimated error %s", error.text)
                                                        : sbip_word_of("error unknown");
-    if (result->outcome == SBIP_FIXED && result->diagnostics.samples)
+    if (result->outcome == SBIP_FIXED && result->is_approximation)
+        sbip_text_item(stream, "Status",
+                       "AN APPROXIMATION by a normal distribution, with no control of its error");
+    else if (result->outcome == SBIP_FIXED && result->diagnostics.samples)
         sbip_text_item(stream, "Status", "a given number of samples: %s", estimate.text);
     else if (result->outcome == SBIP_FIXED)
         sbip_text_item(stream, "Status", "fixed grid, with no control of its error");

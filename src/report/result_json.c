@@ -109,6 +109,7 @@ json_t *sbip_result_json(const sbip_result *result) {
     return sbip_json_object((sbip_json_member[]){
         {"status", json_string(outcomes[result->outcome])},
         {"method", sbip_json_text(result->method)},
+        {"approximation", json_boolean(result->is_approximation)},
         {"route", sbip_json_text(result->route)},
         {"advice", *result->advice ? sbip_json_text(result->advice) : json_null()},
         {"tolerance", sbip_json_number(result->tolerance)},

@@ -170,7 +170,7 @@ static sbip_status measure(comparing *c, size_t k, sbip_distance *found, sbip_er
             return SBIP_OK;
         }
     }
-    const double tolerance = RELATIVE_ERROR * 0.7 * square / fmax(1 - square, square);
+    const double tolerance = RELATIVE_ERROR * 0.55 * square / fmax(1 - square, square);
     SBIP_TRY(measure_by_evidences(c, fmax(tolerance, 1e-5), found, err));
     return c->comparison->wants_kl ? measure_far_kl(c, k, found, err) : SBIP_OK;
 }
@@ -204,7 +204,7 @@ static sbip_status compare(comparing *c, sbip_error *err) {
     SBIP_TAKE(&c->arena, c->witnesses, WITNESSES * d);
     for (size_t side = 0; side < 2; side++) SBIP_TAKE(&c->arena, c->rows[side], WITNESSES * width);
     SBIP_TRY(sbip_arena_check(&c->arena, "the study", err));
-    /* The integrals take up to 0.7 of the error that is allowed, and the interpolant has the rest. */
+    /* The integrals take up to 0.6 of the error that is allowed, and the interpolant has the rest. */
     for (size_t round = 0; round == 0 || (round < MOST_ROUNDS && c->worst_flaw > 0.4); round++) {
         bool grew;
         const double accuracy =

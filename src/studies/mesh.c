@@ -6,6 +6,8 @@
 #define LOWEST_RATE 0.05
 #define HIGHEST_RATE 12.0
 #define RATE_STEP 0.005
+/* Distances that stray further from the best law, in their logarithms, follow none. */
+#define MOST_SCATTER 0.2
 
 /* An error C N^-p puts a mesh at C (N^-p - finest^-p) from the finest, so a plain slope would overstate p. */
 static sbip_law fit_order(size_t count, const double *cells, double finest, const double *distance,
@@ -16,13 +18,14 @@ static sbip_law fit_order(size_t count, const double *cells, double finest, cons
         const double p = LOWEST_RATE + (double)step * RATE_STEP;
         size_t used = 0;
         for (size_t k = 0; k < count; k++)
-            if (distance[k] > 2 * error[k])
+            if (sbip_tells_a_rate(distance[k], error[k]))
                 logs[used++] = log(distance[k] / (pow(cells[k], -p) - pow(finest, -p)));
         if (used < 2 || gsl_stats_variance(logs, 1, used) >= least) continue;
         least = gsl_stats_variance(logs, 1, used);
         best = (sbip_law){-p, exp(gsl_stats_mean(logs, 1, used))};
     }
-    return best;
+    const bool is_inner = -best.slope > LOWEST_RATE + RATE_STEP && -best.slope < HIGHEST_RATE - RATE_STEP;
+    return is_inner && sqrt(least) <= MOST_SCATTER ? best : (sbip_law){NAN, NAN};
 }
 
 /* By default, the model's own mesh, two that are coarser, and one that is finer. */
@@ -48,7 +51,10 @@ static void conclude(sbip_document *document, sbip_law law, double finest) {
     sbip_add_value(document, SBIP_NUMBER, "rate", -law.slope);
     sbip_add_value(document, SBIP_NUMBER, "beyond", remaining);
     sbip_add_text(document, SBIP_NOTE, "Rate",
-                  sbip_say(document, "%s, the p of cells^-p", sbip_say_rate(document, -law.slope)));
+                  isnan(law.slope)
+                      ? "none: too few distances follow one power of the cells. Try finer meshes, "
+                        "with the observed points on the nodes of each"
+                      : sbip_say(document, "%.2f, the p of cells^-p", -law.slope));
     if (isfinite(remaining))
         sbip_add_text(document, SBIP_NOTE, "Finest",
                       sbip_say(document,

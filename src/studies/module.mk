@@ -1,6 +1,7 @@
 libinternal_la_SOURCES += \
     src/studies/convergence/convergence.c \
     src/studies/convergence/trial.c src/studies/convergence/trial.h \
+    src/studies/diffusion_limit.c \
     src/studies/distance.c src/studies/distance.h \
     src/studies/family.c src/studies/family.h \
     src/studies/mesh.c \
@@ -10,7 +11,7 @@ libinternal_la_SOURCES += \
     src/studies/pair.c src/studies/pair.h \
     src/studies/portrait/chaos.c \
     src/studies/portrait/densities.c \
-    src/studies/portrait/fields.c \
+    src/studies/portrait/fields.c src/studies/portrait/fields.h \
     src/studies/portrait/portrait.c src/studies/portrait/portrait.h \
     src/studies/portrait/predictions.c \
     src/studies/stability.c \

@@ -6,7 +6,7 @@
 
 static const sbip_study_type *const types[] = {
     &sbip_convergence_study, &sbip_truncation_study, &sbip_stability_study,
-    &sbip_mesh_study,        &sbip_multilevel_study,
+    &sbip_mesh_study,        &sbip_multilevel_study, &sbip_diffusion_limit_study,
 };
 
 enum { MOST_KEYS = 64 };

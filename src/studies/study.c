@@ -60,7 +60,7 @@ sbip_law sbip_fit_law(size_t count, const double *x, const double *y, const doub
     double log_x[SBIP_MAX_LIST], log_y[SBIP_MAX_LIST], intercept = NAN, slope = NAN, unused[4];
     size_t used = 0;
     for (size_t i = 0; i < count && used < SBIP_MAX_LIST; i++) {
-        if (!(x[i] > 0 && y[i] > (error ? 2 * error[i] : 0) && isfinite(y[i]))) continue;
+        if (!(x[i] > 0 && (error ? sbip_tells_a_rate(y[i], error[i]) : y[i] > 0 && isfinite(y[i])))) continue;
         log_x[used] = log(x[i]);
         log_y[used++] = log(y[i]);
     }

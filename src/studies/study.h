@@ -25,8 +25,8 @@ typedef struct {
     sbip_status (*run)(sbip_studio *studio, sbip_error *err);
 } sbip_study_type;
 
-extern const sbip_study_type sbip_convergence_study, sbip_mesh_study, sbip_multilevel_study,
-    sbip_stability_study, sbip_truncation_study;
+extern const sbip_study_type sbip_convergence_study, sbip_diffusion_limit_study, sbip_mesh_study,
+    sbip_multilevel_study, sbip_stability_study, sbip_truncation_study;
 
 /* Builds the problem anew after `count` assignments such as "model.cells=8", and checks that it is well
  * posed. With `keeps_data` it shares the first problem's likelihood, so that synthetic data stay as they
@@ -56,7 +56,12 @@ typedef struct {
     double slope, factor;
 } sbip_law;
 
-/* Fits in logarithms, to the points with x > 0 and with y over twice its `error`, which may be NULL. */
+/* A distance or a relative error must stand clear of its own error, and of 1, where it saturates. */
+static inline bool sbip_tells_a_rate(double distance, double error) {
+    return distance > 2 * error && distance < 0.5;
+}
+
+/* Fits in logarithms, to the positive points. With an `error`, y are distances, which must tell a rate. */
 sbip_law sbip_fit_law(size_t count, const double *x, const double *y, const double *error);
 
 /* A rate for a legend or a note, or "none". */

@@ -5,7 +5,7 @@
 #include "studies/distance.h"
 #include "studies/pair.h"
 
-enum { POINTS = 64 };
+enum { POINTS = 64, FURTHEST_PROJECTION = 100 };
 
 typedef struct {
     sbip_studio *studio;
@@ -77,6 +77,21 @@ static double measured_need(const truncating *t, double tolerance) {
     return need;
 }
 
+/* The distance to the posterior with all terms falls to `beyond` at J. Its rate is that of the last doubling.
+ */
+static double projected_need(const truncating *t, double beyond, double tolerance) {
+    const double all = (double)t->checks->terms;
+    double last = 0, distance = NAN;
+    for (size_t k = 0; k < t->terms.count; k++) {
+        if (t->kept[k] <= last || 2 * t->kept[k] > all + 1) continue;
+        last = t->kept[k];
+        distance = hypot(t->hellinger[k], beyond);
+    }
+    const double rate = fmax(log(distance / beyond) / log(all / last), -t->law.slope),
+                 factor = pow(beyond / tolerance, 1 / rate);
+    return rate > 0 && factor > 1 && factor <= FURTHEST_PROJECTION && beyond < 1 ? ceil(all * factor) : NAN;
+}
+
 static sbip_status say_what_is_needed(const truncating *t, double tolerance, sbip_error *err) {
     sbip_document *document = t->studio->document;
     const size_t all = t->checks->terms;
@@ -85,24 +100,22 @@ static sbip_status say_what_is_needed(const truncating *t, double tolerance, sbi
     double beyond;
     SBIP_TRY(estimate_beyond(t, &beyond, err));
     const double measured = measured_need(t, tolerance);
-    const double projected =
-        t->law.slope < 0 ? ceil((double)all * pow(tolerance / beyond, 1 / t->law.slope)) : NAN;
+    const double projected = projected_need(t, beyond, tolerance);
     sbip_add_value(document, SBIP_NUMBER, "tolerance", tolerance);
     sbip_add_value(document, SBIP_COUNTED, "needed.measured", measured);
     sbip_add_value(document, SBIP_COUNTED, "needed.proven", (double)proven);
-    sbip_add_value(document, SBIP_COUNTED, "needed.projected",
-                   beyond > tolerance && beyond < 1 ? projected : NAN);
+    sbip_add_value(document, SBIP_COUNTED, "needed.projected", projected);
     sbip_add_value(document, SBIP_NUMBER, "beyond", beyond);
     sbip_add_value(document, SBIP_FLAG, "enough", isnan(beyond) ? NAN : beyond <= tolerance);
     sbip_add_text(document, SBIP_NOTE, "Needed",
                   sbip_say(document,
-                           "to stay within %g of the posterior with %zu terms: %.0f by the measurements, and "
+                           "to stay within %g of the posterior with %zu terms: %.0f of those measured, and "
                            "%zu by the bound",
                            tolerance, all, measured, proven));
     const char *verdict =
         sbip_say(document, "%s: the terms past %zu would move the posterior by an estimated %.2g",
                  beyond <= tolerance ? "yes" : "NO", all, beyond);
-    if (beyond > tolerance && beyond < 1 && isfinite(projected))
+    if (isfinite(projected))
         verdict = sbip_say(document, "%s. At this rate, about %.0f are needed", verdict, projected);
     if (beyond >= 1)
         verdict = "NO: twice as many terms give an ill-posed problem or a wholly different posterior";
@@ -144,6 +157,19 @@ static sbip_status tabulate(truncating *t, sbip_error *err) {
     return SBIP_OK;
 }
 
+static sbip_status explain(const truncating *t, sbip_status status, const sbip_error *cause,
+                           sbip_error *err) {
+    const sbip_prior *prior = &t->studio->problem->prior;
+    for (size_t j = (size_t)gsl_stats_min(t->terms.value, 1, t->terms.count); j < prior->count; j++)
+        if (status != SBIP_NOT_CONVERGED && (prior->lower[j] > 0 || prior->upper[j] < 0))
+            return sbip_fail(
+                err, SBIP_BAD_INPUT,
+                "this study drops a term by setting its parameter to 0, which is outside the range of "
+                "%s, and the model fails there: %s",
+                prior->names[j], cause->message);
+    return sbip_fail(err, status, "%s", cause->message);
+}
+
 static sbip_status measure(truncating *t, sbip_error *err) {
     sbip_studio *studio = t->studio;
     const size_t all = studio->problem->prior.count;
@@ -161,7 +187,10 @@ static sbip_status measure(truncating *t, sbip_error *err) {
     SBIP_TAKE(&studio->arena, t->comparison.points, POINTS * all);
     SBIP_TAKE(&studio->arena, t->comparison.volumes, POINTS);
     SBIP_TRY(sbip_arena_check(&studio->arena, "the study", err));
-    SBIP_TRY(sbip_compare_posteriors(studio, t->terms.count + 1, variants, &t->comparison, err));
+    sbip_error cause;
+    const sbip_status status =
+        sbip_compare_posteriors(studio, t->terms.count + 1, variants, &t->comparison, &cause);
+    if (status != SBIP_OK) return explain(t, status, &cause, err);
     SBIP_TRY(tabulate(t, err));
     return say_what_is_needed(t, tolerance, err);
 }

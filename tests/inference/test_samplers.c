@@ -94,6 +94,12 @@ static void a_given_count_does_not_excuse_a_bad_sample(void **state) {
     assert_refused("model: {type: formula, observe: [y1^2]}\nparameters: 1\ndata: [0.3]\nnoise: {std: "
                    "0.002}\nmethod: {type: mcmc, samples: 200000}",
                    SBIP_NOT_CONVERGED, "not mixed");
+    /* The mode at y1 < 0 lies 12.5 above the other, and holds 98% of the mass. */
+    assert_refused(
+        "model: {type: formula, observe: [50*(y1^2-0.25), 5*(y1<0), (y1>0)*y2*300, (y1>0)*y3*300, "
+        "(y1>0)*y4*300]}\n"
+        "parameters: 4\ndata: [0, 0, 0, 0, 0]\nnoise: {std: 1}\nmethod: {type: mcmc, samples: 100000}",
+        SBIP_NOT_CONVERGED, "not mixed");
     assert_refused(NEEDLE "method: {type: mc, samples: 2000, max_solves: 1000}", SBIP_BAD_INPUT,
                    "at least 2000 solves");
     assert_refused(NEEDLE "method: {samples: 2000}", SBIP_BAD_INPUT, "method.samples");

@@ -188,6 +188,68 @@ static void multilevel_gives_a_field_as_it_gives_a_point(void **state) {
     assert_near(item_at("qoi.mean", 16), mean, error + item_at("qoi.error", 16));
 }
 
+static void multilevel_counts_an_outlying_row(void **state) {
+    (void)state;
+    FILE *yaml = fopen("p.yaml", "w");
+    assert_non_null(yaml);
+    fputs("model: {type: formula, observe: [y1]}\nparameters: 1\nnoise: {std: 0.01}\ndata: [[0.9]", yaml);
+    for (int row = 1; row < 200; row++) fputs(", [0.3]", yaml);
+    fputs("]\n", yaml);
+    fclose(yaml);
+    for (size_t seed = 0; seed < 3; seed++) {
+        assert_exits(0, "study", "multilevel", "p.yaml", "--json", "--set",
+                     ((const char *[]){"method.seed=0", "method.seed=1", "method.seed=2"}[seed]));
+        assert_near(item_at("qoi.mean", 0), 0.303, item_at("qoi.error", 0));
+    }
+}
+
+static void no_rate_comes_from_saturated_or_lawless_distances(void **state) {
+    (void)state;
+    write_file("p.yaml",
+               "model: {type: formula, observe: [y1]}\nparameters: 1\ndata: [0.3]\nnoise: {std: 0.1}\n"
+               "study: {sizes: [0.1, 1, 10, 100]}");
+    assert_exits(0, "study", "stability", "p.yaml", "--json");
+    assert_near(number_at("rate"), 1, 0.03);
+    write_file("p.yaml", ROD "study: {cells: [12, 25, 50, 100]}");
+    assert_exits(0, "study", "mesh", "p.yaml", "--json");
+    assert_true(json_is_null(json_at("rate")) && json_is_null(json_at("beyond")));
+}
+
+/* A slab's current is 1 / (integral of sigma) in the limit, and 3 T / (4 epsilon) for isotropic inflow. */
+static void the_diffusion_limit_of_a_slab_has_the_published_gap(void **state) {
+    (void)state;
+    write_file(
+        "p.yaml",
+        "model: {type: rte, domain: interval, cells: 64, angles: 16, knudsen: 0, sources: [1-x1], detectors: "
+        "[1-x1],\n"
+        "  scattering: {form: exp, mean: 0, modes: [0.5]}}\nparameters: 1\ndata: [1]\nnoise: {std: 0.05}\n"
+        "study: {knudsen: [0.1, 1e-3, 1e-4, 1e-5], tolerance: 0.002}");
+    assert_exits(0, "study", "diffusion-limit", "p.yaml", "--json");
+    assert_near(item_at("forward", 0), 1 - 7.5 * 0.1167451135, 1e-5);
+    assert_near(number_at("largest_knudsen"), 1e-4, 0);
+    assert_near(item_at("kl", 1) / pow(item_at("hellinger", 1), 2), 4, 0.1);
+    assert_near(number_at("rates.forward"), 1, 0.05);
+    assert_near(number_at("rates.kl"), 2, 0.1);
+    assert_exits(0, "study", "diffusion-limit", "p.yaml", "--json", "--set", "model.inflow=corrected");
+    assert_true(json_is_null(json_at("rates.forward")) && json_is_null(json_at("rates.linearised.mean")));
+    assert_near(number_at("largest_knudsen"), 0.1, 0);
+}
+
+/* G = 2 y + y^2 has the tangent 2 y, and the prior has the variance 1/3. */
+static void the_linearised_posterior_is_the_normal_one_of_the_tangent(void **state) {
+    (void)state;
+    write_file("p.yaml",
+               "model: {type: formula, observe: [2*y1+y1^2], qoi: [exp(3*y1)]}\nparameters: 1\ndata: [0.5]\n"
+               "noise: {std: 0.5}\nmethod: {type: linearised}");
+    assert_exits(0, "p.yaml", "--json");
+    assert_true(json_is_true(json_at("approximation")) && json_is_null(json_at("error.log_evidence")));
+    assert_near(item_at("parameters.mean", 0), 4.0 / 19, 1e-6);
+    assert_near(item_at("parameters.std", 0), sqrt(1.0 / 19), 1e-6);
+    assert_near(item_at("qoi.mean", 0), 1 + 12.0 / 19, 1e-6);
+    assert_near(item_at("qoi.std", 0), 3 * sqrt(1.0 / 19), 1e-6);
+    assert_near(number_at("log_evidence"), log(3.0 / 19) / 2 - 1.5 / 19, 1e-6);
+}
+
 static void convergence_finds_the_known_rates(void **state) {
     (void)state;
     write_file("p.yaml", "model: {type: formula, observe: [exp(y1+y2/4+y3/9)], qoi: [y1^2]}\nparameters: "
@@ -214,6 +276,8 @@ static void bad_settings_are_named(void **state) {
         {"mesh", "study.cells=[8, 8]", "listed twice"},
         {"multilevel", "study.truth=[1]", "one value per parameter"},
         {"convergence", "study.methods=[mc, sobol]", "study.methods[1]: unknown choice"},
+        {"convergence", "study.cases={a: [study.repeats=2]}", "all cases share"},
+        {"diffusion-limit", "study=null", "this study is for the model rte"},
         {"stabilty", "study=null", "did you mean 'stability'"},
     };
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
@@ -233,6 +297,10 @@ int main(void) {
         cmocka_unit_test(multilevel_averages_over_the_noise_at_rate_one_half),
         cmocka_unit_test(multilevel_averages_over_given_rows),
         cmocka_unit_test(multilevel_gives_a_field_as_it_gives_a_point),
+        cmocka_unit_test(multilevel_counts_an_outlying_row),
+        cmocka_unit_test(no_rate_comes_from_saturated_or_lawless_distances),
+        cmocka_unit_test(the_diffusion_limit_of_a_slab_has_the_published_gap),
+        cmocka_unit_test(the_linearised_posterior_is_the_normal_one_of_the_tangent),
         cmocka_unit_test(convergence_finds_the_known_rates),
         cmocka_unit_test(bad_settings_are_named),
     };

@@ -1,5 +1,6 @@
 /* A figure as a gnuplot script. All text stands in single quotes, where gnuplot neither runs backticks nor
  * expands macros, and enhanced text is off. */
+#include <cblas.h>
 #include <math.h>
 
 #include "report/document/formats.h"
@@ -10,7 +11,8 @@ enum { PANEL_WIDTH = 440, PANEL_HEIGHT = 380, LONE_WIDTH = 640, LONE_HEIGHT = 50
 static const char *const colours[] = {"#666666", "#0072b2", "#d55e00", "#009e73",
                                       "#cc79a7", "#e69f00", "#56b4e9", "#000000"};
 static const char *const palettes[] = {"0 '#ffffff', 1 '#9ecae1', 2 '#2b7bba', 3 '#08306b'",
-                                       "0 '#ffffff', 1 '#fdbe85', 2 '#e6550d', 3 '#7f2704'"};
+                                       "0 '#ffffff', 1 '#fdbe85', 2 '#e6550d', 3 '#7f2704'",
+                                       "0 '#08306b', 1 '#6baed6', 2 '#ffffff', 3 '#fd8d3c', 4 '#7f2704'"};
 
 static void write_quoted(const char *text, FILE *stream) {
     char plain[LONGEST_TITLE + 1];
@@ -134,7 +136,12 @@ static void write_panel(const sbip_document *document, const sbip_panel *panel, 
     if (!panel->log_x) fputs("set autoscale xfix\n", stream);
     if (first->stroke == SBIP_IMAGE)
         fprintf(stream, "set autoscale fix\nunset grid\nset palette defined (%s)\n",
-                palettes[(first->colour + 1) % SBIP_COUNT(palettes)]);
+                palettes[(first->colour - 1) % SBIP_COUNT(palettes)]);
+    if (first->stroke == SBIP_IMAGE && first->colour == SBIP_SIGNED_COLOURS) {
+        const double largest =
+            fabs(first->z[cblas_idamax((int)table_of(document, first->z)->rows, first->z, 1)]);
+        if (largest > 0) fprintf(stream, "set cbrange [%.6g:%.6g]\n", -largest, largest);
+    }
     if (first->stroke == SBIP_BARS) fputs("set yrange [*<0:0<*]\n", stream);
     if (panel->is_to_scale) fputs("set size ratio -1\n", stream);
     if (!panel->log_x && first->stroke != SBIP_IMAGE && first->stroke != SBIP_BAND)

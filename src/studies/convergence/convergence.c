@@ -1,9 +1,9 @@
 /* Each method's error against its solves and its time. A point is a whole run, as a user would make it. */
+#include <string.h>
+#include <strings.h>
+
 #include "inference/method.h"
 #include "studies/convergence/trial.h"
-
-/* A larger error says nothing of a rate. */
-#define UNRESOLVED 0.5
 
 enum { MOST_METHODS = 8, MOST_POINTS = 10, LEAST_SOLVES = 64, LEAST_FITTED = 4, REFERENCE_FACTOR = 8 };
 
@@ -39,6 +39,9 @@ static sbip_status read_plan(const sbip_studio *studio, plan *p, sbip_error *err
         return sbip_node_fail(methods, err, "expected 1 to %d methods", MOST_METHODS);
     for (size_t i = 0; sbip_node_exists(methods) && i < p->count; i++) {
         SBIP_TRY(sbip_node_entry(sbip_list_item(methods, i), sbip_method_entry, &p->type[i], err));
+        if (sbip_method_at(p->type[i])->approximates)
+            return sbip_node_fail(sbip_list_item(methods, i), err,
+                                  "is an approximation, which does not converge");
         for (size_t earlier = 0; earlier < i; earlier++)
             if (p->type[earlier] == p->type[i])
                 return sbip_node_fail(sbip_list_item(methods, i), err, "is listed twice");
@@ -93,7 +96,7 @@ static double fit_rate(size_t count, const double *x, const double *error, doubl
     double xs[MOST_POINTS], ys[MOST_POINTS];
     size_t used = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!(error[i] > 2 * floor && error[i] < UNRESOLVED)) continue;
+        if (!sbip_tells_a_rate(error[i], floor)) continue;
         xs[used] = x[i];
         ys[used++] = error[i];
     }
@@ -161,6 +164,10 @@ static sbip_status hold_contest(contest *c, sbip_figure *figure, sbip_error *err
         if (sbip_method_at(p->type[i])->samples) sampled += 2 * (double)(p->max_solves * p->repeats);
     }
     SBIP_TRY(sbip_find_reference(&c->ground, REFERENCE_FACTOR * p->max_solves, has_grid, err));
+    if (c->ground.reference_error > c->ground.problem->method.tolerance)
+        sbip_fail(&c->ground.studio->shortfall, SBIP_NOT_CONVERGED,
+                  "the reference has an error of %.2g, above method.tolerance: raise method.max_solves",
+                  c->ground.reference_error);
     if (sampled > 0) SBIP_TRY(sbip_prepare_samplers(&c->ground, sampled, err));
     SBIP_TRY(sbip_add_table(document, sbip_say(document, "%sreference", c->file), NULL, 2,
                             (sbip_column_request[]){{"solves", &c->span[0], NULL, SBIP_WHOLE},
@@ -210,8 +217,11 @@ static sbip_status run_case(sbip_studio *studio, const plan *p, sbip_node node, 
     const size_t count = sbip_list_size(node);
     const char **assignments = sbip_take(&studio->arena, count, sizeof *assignments);
     SBIP_TRY(sbip_arena_check(&studio->arena, "the study", err));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         SBIP_TRY(sbip_node_text(sbip_list_item(node, i), &assignments[i], err));
+        if (strncasecmp(assignments[i], "study", strlen("study")) == 0)
+            return sbip_node_fail(sbip_list_item(node, i), err, "all cases share the settings under study");
+    }
     contest c = {p,
                  {.studio = studio},
                  sbip_say(document, "cases.%zu.", index),

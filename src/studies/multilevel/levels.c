@@ -6,6 +6,7 @@
 #define STANDARD_ERRORS 3.0
 #define LEVEL_RATIO 4.0
 #define BIAS_SHARE (1.0 / 3)
+#define JUMP 8.0
 #define MOST_POINTS 1e11
 
 enum { LEAST_SAMPLES = 32, BLOCK = 4096, SAMPLES_PER_TASK = 16 };
@@ -85,6 +86,7 @@ static sbip_status add_samples_in(sbip_levels *levels, size_t level, size_t samp
         for (const sbip_correction *c = b.corrections; c < b.corrections + b.count; c++) {
             tier->points += (double)c->points;
             tier->errors += c->error;
+            tier->unmet += c->error <= b.fine ? 0 : c->error;
             for (size_t k = 0; k < n; k++) {
                 sbip_binned_add(&tier->sums[k], c->change[k]);
                 sbip_binned_add(&tier->squares[k], c->change[k] * c->change[k]);
@@ -137,9 +139,11 @@ double sbip_level_deviation(const sbip_levels *levels, size_t level) {
     return norm_of_moment(levels, level, true);
 }
 
-/* Most corrections may be 0, so one more is allowed for that is as large as the coarser tolerance. */
+/* A rare measurement may differ from all that were drawn, so one more is allowed for. It is as large as the
+ * coarser tolerance, or at level 0 as the jump to another mode. */
 static double variance_of(const sbip_levels *levels, size_t level) {
-    const double unseen = level ? levels->level[level - 1].tolerance / STANDARD_ERRORS : 0;
+    const double unseen =
+        (level ? levels->level[level - 1].tolerance : JUMP * levels->rule->spread) / STANDARD_ERRORS;
     return pow(sbip_level_deviation(levels, level), 2) +
            unseen * unseen / (double)levels->level[level].samples;
 }
@@ -151,7 +155,13 @@ static double quadrature_error(const sbip_levels *levels) {
     return finest->errors / (double)finest->samples;
 }
 
-static double bias_of(const sbip_levels *levels) { return quadrature_error(levels) + levels->rule->flaw; }
+/* A measurement that the rule failed on one level fails on the finer ones, even if they have not drawn it. */
+static double bias_of(const sbip_levels *levels) {
+    double unmet = 0;
+    for (const sbip_tier *tier = levels->level; tier + 1 < levels->level + levels->count; tier++)
+        unmet = fmax(unmet, tier->unmet / (double)tier->samples);
+    return quadrature_error(levels) + unmet + levels->rule->flaw;
+}
 
 double sbip_levels_error(const sbip_levels *levels) {
     double variance = 0;
@@ -179,7 +189,8 @@ void sbip_levels_estimate(const sbip_levels *levels, double *quantities) {
 
 /* ---- The choice of levels and samples ---- */
 
-/* The first tolerance is the one that the rule's first points meet for most measurements. */
+/* The first tolerance is the one that the rule's first points meet for most measurements. Level 0
+ * takes every given row, so that no outlier goes unseen. */
 static sbip_status start(sbip_levels *levels, sbip_error *err) {
     sbip_shared_rule *rule = levels->rule;
     SBIP_TAKE(&rule->arena, levels->moments, rank_of(levels));
@@ -197,7 +208,8 @@ static sbip_status start(sbip_levels *levels, sbip_error *err) {
     SBIP_TRY(add_level(levels, 1, err));
     const double first = fmin(2 * quadrature_error(levels), 1);
     levels->count = 0;
-    return add_level(levels, first, err);
+    SBIP_TRY(add_level(levels, first, err));
+    return add_samples(levels, 0, (double)levels->rows, err);
 }
 
 static bool can_deepen(const sbip_levels *levels) {

@@ -12,6 +12,7 @@ typedef struct {
     double tolerance;
     size_t samples;
     double points, errors;       /* the sums of the samples' points, and of their quadratures' errors */
+    double unmet;                /* the sum of the errors that stayed above the tolerance */
     sbip_binned *sums, *squares; /* for each coordinate */
 } sbip_tier;
 

@@ -5,6 +5,8 @@
 #include "studies/multilevel/levels.h"
 
 #define FLAW_SHARE 0.2
+/* Deviations of the widened posterior. */
+#define COVERED 2.0
 
 /* The tolerance is halved from stage to stage, which traces the error against the work. */
 enum { STAGES = 6, FITTED_STAGES = 3, MOST_ROUNDS = 4 };
@@ -18,6 +20,8 @@ typedef struct {
     sbip_levels levels;
     double *truth, *centre;
     double widening;
+    double furthest; /* of the rows from their mean, in units of the noise */
+    size_t furthest_row;
 } averaging;
 
 /* Without data, those of the truth serve to read the noise. */
@@ -29,7 +33,9 @@ static sbip_status read_truth(averaging *a, sbip_error *err) {
     if (!sbip_node_exists(truth))
         return a->problem->likelihood.observations
                    ? SBIP_OK
-                   : sbip_node_expected(truth, "the parameters to measure at, or else rows of data", err);
+                   : sbip_fail(
+                         err, SBIP_BAD_INPUT,
+                         "this study needs study.truth, the parameters to measure at, or else rows of data");
     size_t count;
     SBIP_TRY(sbip_node_vector(truth, &studio->arena, &count, &a->truth, err));
     if (count != parameters)
@@ -42,15 +48,28 @@ static sbip_status read_truth(averaging *a, sbip_error *err) {
     return sbip_vary_problem(studio, 1, &assignment, false, &a->problem, err);
 }
 
-/* Drawn measurements double the noise's variance. Given ones may scatter more, perhaps all in one direction.
+/* Given rows may scatter more than the noise, perhaps all in one direction. The furthest must be covered too.
  */
+static double variance_of_rows(averaging *a) {
+    const sbip_likelihood *likelihood = &a->problem->likelihood;
+    const size_t m = likelihood->observations;
+    for (size_t i = 0; i < likelihood->rows; i++) {
+        const double distance = cblas_dnrm2((int)m, likelihood->deviations + i * m, 1);
+        if (distance <= a->furthest) continue;
+        a->furthest = distance;
+        a->furthest_row = i;
+    }
+    return fmax(fmax(1, (a->furthest * a->furthest - (double)m) / (COVERED * COVERED)),
+                2 * likelihood->scatter / (double)likelihood->rows - (double)(m - 1));
+}
+
+/* Drawn measurements double the noise's variance. */
 static sbip_status place_measurements(averaging *a, sbip_error *err) {
     const sbip_likelihood *likelihood = &a->problem->likelihood;
     const size_t m = likelihood->observations;
     SBIP_TAKE(&a->studio->arena, a->centre, m + a->problem->model.qois);
     SBIP_TRY(sbip_arena_check(&a->studio->arena, "the study", err));
-    a->widening = sqrt(
-        1 + (a->truth ? 1 : fmax(1, 2 * likelihood->scatter / (double)likelihood->rows - (double)(m - 1))));
+    a->widening = sqrt(1 + (a->truth ? 1 : variance_of_rows(a)));
     if (!a->truth) return SBIP_OK;
     SBIP_TRY(sbip_evaluate(&a->family.members->evaluator, 1, a->truth, a->centre, err));
     sbip_likelihood_residuals(likelihood, 1, a->centre, m);
@@ -159,7 +178,13 @@ static sbip_status tabulate_means(const averaging *a, sbip_error *err) {
     sbip_add_text(document, SBIP_NOTE, "Error",
                   sbip_say(document, "%.1e, for a tolerance of %g: the bias and three standard errors",
                            relative, a->tolerance));
-    if (!(relative <= a->tolerance))
+    if (!(relative <= a->tolerance) && a->widening > 2 * COVERED)
+        sbip_fail(
+            &a->studio->shortfall, SBIP_NOT_CONVERGED,
+            "the error is %.2g, since the rows lie too far apart to share one quadrature: row %zu is %.3g "
+            "deviations of the noise from their mean. Run such rows on their own",
+            relative, a->furthest_row + 1, a->furthest);
+    else if (!(relative <= a->tolerance))
         sbip_fail(
             &a->studio->shortfall, SBIP_NOT_CONVERGED,
             "the error is %.2g, and a smaller one would take too long or more solves: raise study.tolerance",

@@ -25,10 +25,6 @@ sbip_portrait_part sbip_portray_predictions;
 /* Polynomial-chaos coefficients, Sobol indices, and what the grid refined. */
 sbip_portrait_part sbip_portray_chaos;
 
-/* `mean` and `std` hold each field's values in turn. */
-sbip_status sbip_portray_fields(sbip_document *document, const sbip_scene *scene, const double *mean,
-                                const double *std, sbip_error *err);
-
 /* Solves that the pictures may make: those that take about `seconds`, but from `least` to `most`, within the
  * budget. */
 size_t sbip_portrait_solves(const sbip_portrait *portrait, double seconds, size_t least, size_t most);

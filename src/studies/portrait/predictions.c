@@ -1,6 +1,7 @@
 /* What the model gives at points of the posterior: the fit to the data, and the fields. */
 #include <string.h>
 
+#include "studies/portrait/fields.h"
 #include "studies/portrait/portrait.h"
 
 #define SECONDS 1.5
@@ -118,6 +119,13 @@ static sbip_status predict(predicting *p, sbip_error *err) {
                 portrait->document,
                 "a field that is not the QoI is drawn from %zu points, so its spread is good to about %.0f%%",
                 p->count, 100 / sqrt(2 * (double)p->count)));
+    }
+    if (p->scene && p->scene->sense && model->observations &&
+        sbip_target_remaining(&portrait->inquiry.full.target) > p->count) {
+        SBIP_TRY(sbip_portray_kernels(portrait->document, p->scene, 1, &model, (const char *[]){""},
+                                      portrait->result->parameters.mean, err));
+        portrait->inquiry.full.target.spent++;
+        p->evaluator.solves++;
     }
     return portrait->result->has_data ? add_fit(p, err) : SBIP_OK;
 }
