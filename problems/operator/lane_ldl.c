@@ -6,6 +6,7 @@
 #include "problems/operator/width.h"
 
 #define NONE ((size_t)-1)
+#define EACH_SIDE(r, count) _Pragma("GCC unroll 4") for (size_t r = 0; r < (count); r++)
 
 /* Past this many updates for each entry of L, its columns are long enough for dense blocks to do better. */
 static const double MOST_UPDATES = 40;
@@ -95,8 +96,9 @@ static bool count_operations(size_t size, const size_t *column_start, sbip_plan 
     return updates <= MOST_UPDATES * entries;
 }
 
-static sbip_status analyse_in(sbip_plan *plan, size_t room, sbip_arena *arena, sbip_arena *scratch,
-                              sbip_error *err) {
+/* A caller that brings an order has already chosen lanes. */
+static sbip_status analyse_in(sbip_plan *plan, size_t room, const size_t *order, sbip_arena *arena,
+                              sbip_arena *scratch, sbip_error *err) {
     const size_t n = plan->pattern->size;
     elimination e = {.pattern = plan->pattern};
     SBIP_TAKE(scratch, e.step_of, n);
@@ -108,13 +110,16 @@ static sbip_status analyse_in(sbip_plan *plan, size_t room, sbip_arena *arena, s
     SBIP_TAKE(arena, s.column_start, n + 2);
     SBIP_TRY(sbip_arena_check(arena, "the solver's analysis", err));
 
-    SBIP_TRY(sbip_sparse_order(plan->pattern, s.order, err));
+    if (order)
+        memcpy(s.order, order, n * sizeof *order);
+    else
+        SBIP_TRY(sbip_sparse_order(plan->pattern, s.order, err));
     for (size_t k = 0; k < n; k++) e.step_of[s.order[k]] = k;
     SBIP_TRY(sbip_pattern_build(n, true, list_permuted, &e, scratch, &e.permuted, err));
     const size_t entries = walk_paths(&e, s.column_start + 2, NULL, room);
     if (entries + 2 * n > room) return SBIP_OK;
     for (size_t j = 0; j < n; j++) s.column_start[j + 2] += s.column_start[j + 1];
-    if (!count_operations(n, s.column_start + 1, plan)) return SBIP_OK;
+    if (!count_operations(n, s.column_start + 1, plan) && !order) return SBIP_OK;
 
     SBIP_TAKE(arena, s.unknown, entries);
     SBIP_TAKE(arena, s.row_start, n + 2);
@@ -128,12 +133,17 @@ static sbip_status analyse_in(sbip_plan *plan, size_t room, sbip_arena *arena, s
     return SBIP_OK;
 }
 
-static sbip_status analyse(sbip_plan *plan, size_t room, sbip_arena *arena, sbip_error *err) {
+static sbip_status analyse_ordered(sbip_plan *plan, size_t room, const size_t *order, sbip_arena *arena,
+                                   sbip_error *err) {
     if (plan->pattern->entries > room) return SBIP_OK;
     sbip_arena scratch = {0};
-    const sbip_status status = analyse_in(plan, room, arena, &scratch, err);
+    const sbip_status status = analyse_in(plan, room, order, arena, &scratch, err);
     sbip_arena_free(&scratch);
     return status;
+}
+
+static sbip_status analyse(sbip_plan *plan, size_t room, sbip_arena *arena, sbip_error *err) {
+    return analyse_ordered(plan, room, NULL, arena, err);
 }
 
 /* ---- Numbers ---- */
@@ -196,37 +206,70 @@ SBIP_INLINE void factorise_at(size_t width, const sbip_factor *factor, const dou
     memcpy(factor->sign, definite, width * sizeof *definite);
 }
 
-SBIP_INLINE void substitute_at(size_t width, const sbip_factor *factor, double *restrict x) {
+/* Each entry of L is read once for all `count` vectors. */
+SBIP_INLINE void substitute_at(size_t width, size_t count, const sbip_factor *factor,
+                               double *const *vectors) {
     const structure *s = factor->plan->analysis;
     const numbers f = *(const numbers *)factor->data;
+    const size_t *unknown = s->unknown;
+    double *x[SBIP_MOST_SIDES];
     sbip_lanes t;
+    EACH_SIDE(r, count) x[r] = vectors[r];
     for (size_t j = 0; j < s->size; j++) {
-        const double *own = x + s->order[j] * width;
-        SBIP_ACROSS(lane, width) t[lane] = own[lane];
-        subtract_column(width, s, f.lower, s->column_start[j], s->column_start[j + 1], t, x);
+        const size_t own = s->order[j] * width, end = s->column_start[j + 1];
+        EACH_SIDE(r, count) SBIP_ACROSS(lane, width) t[r * width + lane] = x[r][own + lane];
+        for (size_t p = s->column_start[j]; p < end; p++) {
+            const size_t target = unknown[p] * width;
+            EACH_SIDE(r, count)
+            SBIP_ACROSS(lane, width) x[r][target + lane] -= f.lower[p * width + lane] * t[r * width + lane];
+        }
     }
     for (size_t j = s->size; j-- > 0;) {
-        double *own = x + s->order[j] * width;
-        SBIP_ACROSS(lane, width) t[lane] = own[lane] * f.inverse_pivot[j * width + lane];
-        for (size_t p = s->column_start[j]; p < s->column_start[j + 1]; p++) {
-            const double *known = x + s->unknown[p] * width;
-            SBIP_ACROSS(lane, width) t[lane] -= f.lower[p * width + lane] * known[lane];
+        const size_t own = s->order[j] * width, end = s->column_start[j + 1];
+        EACH_SIDE(r, count)
+        SBIP_ACROSS(lane, width) t[r * width + lane] = x[r][own + lane] * f.inverse_pivot[j * width + lane];
+        for (size_t p = s->column_start[j]; p < end; p++) {
+            const size_t known = unknown[p] * width;
+            EACH_SIDE(r, count)
+            SBIP_ACROSS(lane, width) t[r * width + lane] -= f.lower[p * width + lane] * x[r][known + lane];
         }
-        SBIP_ACROSS(lane, width) own[lane] = t[lane];
+        EACH_SIDE(r, count) SBIP_ACROSS(lane, width) x[r][own + lane] = t[r * width + lane];
     }
 }
 
 SBIP_KERNEL static sbip_status factorise(sbip_factor *factor, const double *entries, sbip_error *err) {
     (void)err;
-    SBIP_AT_WIDTH(factor->width, factorise_at, factor, entries);
+    if (factor->width == SBIP_BUNDLE)
+        factorise_at(SBIP_BUNDLE, factor, entries);
+    else
+        SBIP_AT_WIDTH(factor->width, factorise_at, factor, entries);
     return SBIP_OK;
 }
 
 SBIP_KERNEL static sbip_status substitute(sbip_factor *factor, bool transposed, double *x, sbip_error *err) {
     (void)transposed;
     (void)err;
-    SBIP_AT_WIDTH(factor->width, substitute_at, factor, x);
+    SBIP_AT_WIDTH(factor->width, substitute_at, 1, factor, &x);
     return SBIP_OK;
+}
+
+SBIP_KERNEL static void substitute_bundle(const sbip_factor *factor, size_t count, double *const *x) {
+    _Static_assert(SBIP_MOST_SIDES == 4 && SBIP_MOST_SIDES * SBIP_BUNDLE <= SBIP_LANES,
+                   "the sides fill a tile");
+    if (count == 1) substitute_at(SBIP_BUNDLE, 1, factor, x);
+    if (count == 2) substitute_at(SBIP_BUNDLE, 2, factor, x);
+    if (count == 3) substitute_at(SBIP_BUNDLE, 3, factor, x);
+    if (count == 4) substitute_at(SBIP_BUNDLE, 4, factor, x);
+}
+
+void sbip_substitute_bundle(const sbip_factor *factor, size_t count, double *const *x) {
+    substitute_bundle(factor, count, x);
+}
+
+sbip_status sbip_plan_bundles(const sbip_pattern *pattern, const size_t *order, sbip_arena *arena,
+                              sbip_plan *plan, sbip_error *err) {
+    *plan = (sbip_plan){.solver = &sbip_lane_ldl, .pattern = pattern, .ceiling = INFINITY};
+    return analyse_ordered(plan, (size_t)(sbip_memory_size() / sizeof(sbip_lanes)), order, arena, err);
 }
 
 const sbip_solver sbip_lane_ldl = {

@@ -82,6 +82,16 @@ static inline sbip_status sbip_substitute(sbip_factor *factor, bool transposed, 
     return factor->plan->solver->substitute(factor, transposed, x, err);
 }
 
+/* For a few definite matrices whose factors each serve many substitutions. Memory traffic then sets the cost,
+ * so lanes pay at any size, and a bundle of them is narrower than a tile. */
+enum { SBIP_BUNDLE = 8, SBIP_MOST_SIDES = 4 };
+/* Eliminates the rows in the given order. Its factors may have the width SBIP_BUNDLE too. The analysis stays
+ * NULL if they could not fit in memory. */
+sbip_status sbip_plan_bundles(const sbip_pattern *pattern, const size_t *order, sbip_arena *arena,
+                              sbip_plan *plan, sbip_error *err);
+/* x[r] <- A^-1 x[r] for r < count <= SBIP_MOST_SIDES, at that width. The digits do not depend on `count`. */
+void sbip_substitute_bundle(const sbip_factor *factor, size_t count, double *const *x);
+
 /* For a solver's `open`: checks the arena, and makes a copy of `data` the factor's. */
 sbip_status sbip_factor_keep(sbip_factor *factor, const void *data, size_t size, sbip_arena *arena,
                              sbip_error *err);
