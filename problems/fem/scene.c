@@ -48,7 +48,10 @@ static size_t locate(void *state, const double *x, size_t *vertex, double *weigh
     return sbip_space_stencil(((const stage *)state)->cast.space, x, vertex, weight);
 }
 
-void sbip_average_at_vertices(const sbip_space *space, const double *field, double *values, double *counts) {
+/* Gives each vertex the mean of a field over the cells around it. `counts` is scratch, as long as `values`.
+ */
+static void average_at_vertices(const sbip_space *space, const double *field, double *values,
+                                double *counts) {
     const sbip_mesh *mesh = &space->mesh;
     const sbip_element *element = &space->element;
     for (size_t v = 0; v < mesh->vertices; v++) values[v] = counts[v] = 0;
@@ -74,10 +77,10 @@ static sbip_status sample_at_vertices(stage *s, size_t k, sbip_error *err) {
     sbip_status status =
         sbip_sampler_open(s->cast.fields[k], sbip_gauss_places(space), &scratch, &sampler, err);
     if (status == SBIP_OK) status = sbip_sample_mean(&sampler, err);
-    if (status == SBIP_OK) sbip_average_at_vertices(space, sampler.values, s->given[k].mean, values);
+    if (status == SBIP_OK) average_at_vertices(space, sampler.values, s->given[k].mean, values);
     for (size_t j = 0; status == SBIP_OK && j < sampler.field->terms; j++) {
         status = sbip_sample_mode(&sampler, j, err);
-        sbip_average_at_vertices(space, sampler.values, values, values + n);
+        average_at_vertices(space, sampler.values, values, values + n);
         if (status == SBIP_OK) status = sbip_series_set(&s->given[k], j, values, &s->arena, err);
     }
     sbip_sampler_close(&sampler);

@@ -26,8 +26,4 @@ typedef struct {
 
 sbip_status sbip_scene_new(const sbip_cast *cast, sbip_scene **scene, sbip_error *err);
 
-/* Gives each vertex the mean of a field over the cells around it. `counts` is scratch, as long as `values`.
- */
-void sbip_average_at_vertices(const sbip_space *space, const double *field, double *values, double *counts);
-
 #endif

@@ -21,8 +21,8 @@ static sbip_status find_energies(const sbip_rte *model, sbip_arena *arena, doubl
     sbip_transport *t = workspace;
     sbip_status status = sbip_transport_factorise(t, y, err);
     for (size_t i = 0; status == SBIP_OK && i < model->sources + model->detectors; i++) {
-        status = sbip_transport_shine(t, model->traces + i * n, false, &t->light, err);
-        energies[i] = fabs(cblas_ddot((int)n, t->light.rho, 1, t->light.current, 1));
+        status = sbip_transport_shine(t, i, 1, t->lights, err);
+        energies[i] = fabs(cblas_ddot((int)n, t->lights->rho, 1, t->lights->current, 1));
     }
     sbip_transport_close(t);
     return status;

@@ -9,8 +9,6 @@
 #include <cblas.h>
 #include <string.h>
 
-#include "problems/fem/scene.h"
-
 typedef struct sbip_adjoints {
     sbip_light *lights; /* the sources', and then the detectors' */
     double *features;   /* for each light, those at one Gauss point; k is the product of a source's and a
@@ -32,7 +30,7 @@ static sbip_status take_adjoints(sbip_transport *t, sbip_error *err) {
     for (size_t i = 0; a->lights && i < lights; i++) sbip_light_take(model, &t->arena, &a->lights[i]);
     SBIP_TAKE(&t->arena, a->features, lights * count_features(model));
     SBIP_TAKE(&t->arena, a->kernels, (model->space.points + model->rim.count) * count_observations(model));
-    SBIP_TAKE(&t->arena, a->scratch, model->places.count + model->space.mesh.vertices);
+    SBIP_TAKE(&t->arena, a->scratch, model->places.count);
     SBIP_TRY(sbip_arena_check(&t->arena, "the kernels", err));
     t->adjoints = a;
     return SBIP_OK;
@@ -116,8 +114,8 @@ static void find_features(const sbip_transport *t, const gauss_point *g, const s
         const double *delta = light->delta + sbip_angular_place(model, 0, m);
         double value = 0, along = x * smooth[0] + y * smooth[1];
         for (size_t a = 0; a < g->shapes; a++) {
-            value += g->value[a] * delta[g->node[a] * model->width];
-            along += (x * g->gradient[a][0] + y * g->gradient[a][1]) * delta[g->node[a] * model->width];
+            value += g->value[a] * delta[g->node[a] * SBIP_BUNDLE];
+            along += (x * g->gradient[a][0] + y * g->gradient[a][1]) * delta[g->node[a] * SBIP_BUNDLE];
         }
         features[SBIP_RTE_SPACE + 2 * m] = value / model->knudsen * (is_detector ? share * sigma : 1);
         features[SBIP_RTE_SPACE + 2 * m + 1] = along * (is_detector ? -share * inverse : 1);
@@ -154,10 +152,7 @@ static sbip_status find_kernels(sbip_transport *t, const double *y, sbip_error *
     const sbip_rte *model = t->model;
     if (!t->adjoints) SBIP_TRY(take_adjoints(t, err));
     SBIP_TRY(sbip_transport_factorise(t, y, err));
-    for (size_t i = 0; i < model->sources + model->detectors; i++)
-        SBIP_TRY(sbip_transport_shine(t, model->traces + i * model->space.nodes,
-                                      model->is_corrected && i < model->sources, &t->adjoints->lights[i],
-                                      err));
+    SBIP_TRY(sbip_transport_shine(t, 0, model->sources + model->detectors, t->adjoints->lights, err));
     for (size_t d = 0; corrects(model) && d < model->detectors; d++) SBIP_TRY(follow_correction(t, d, err));
     for (size_t cell = 0; cell < model->space.mesh.cells; cell++) find_cell_kernels(t, cell);
     return SBIP_OK;
@@ -182,20 +177,28 @@ sbip_status sbip_rte_linearise(void *workspace, const double *y, double *g, doub
     return SBIP_OK;
 }
 
+/* A vertex gets the kernel's mean against its hat function. That takes in the rim's share, which a corrected
+ * inflow partly cancels in the cells beside it. */
 sbip_status sbip_rte_sense(void *workspace, const double *y, double *kernels, sbip_error *err) {
     sbip_transport *t = workspace;
-    const sbip_space *space = &t->model->space;
-    const size_t observations = count_observations(t->model), points = space->element.points;
+    const sbip_rte *model = t->model;
+    const sbip_space *space = &model->space;
+    const size_t observations = count_observations(model), vertices = space->mesh.vertices;
     SBIP_TRY(find_kernels(t, y, err));
-    double *kernel = t->adjoints->scratch;
-    for (size_t o = 0; o < observations; o++) {
-        for (size_t cell = 0; cell < space->mesh.cells; cell++) {
-            const double volume = sbip_mesh_map(&space->mesh, cell).volume;
-            for (size_t q = 0; q < points; q++)
-                kernel[cell * points + q] = t->adjoints->kernels[(cell * points + q) * observations + o] /
-                                            (volume * space->element.weight[q]);
-        }
-        sbip_average_at_vertices(space, kernel, kernels + o * space->mesh.vertices, kernel + space->points);
+    double *area = memset(t->adjoints->scratch, 0, vertices * sizeof *area);
+    for (size_t cell = 0; cell < space->mesh.cells; cell++) {
+        const size_t corners = space->mesh.corners;
+        const double share = sbip_mesh_map(&space->mesh, cell).volume / (double)corners;
+        for (size_t k = 0; k < corners; k++) area[space->mesh.vertex[cell * corners + k]] += share;
+    }
+    memset(kernels, 0, observations * vertices * sizeof *kernels);
+    for (size_t q = 0; q < space->points + model->rim.count; q++) {
+        size_t vertex[SBIP_MAX_CORNERS];
+        double x[SBIP_MAX_SPACE], hat[SBIP_MAX_CORNERS];
+        sbip_place(model->places, q, x);
+        for (size_t k = sbip_space_stencil(space, x, vertex, hat); k-- > 0;)
+            cblas_daxpy((int)observations, hat[k] / area[vertex[k]], t->adjoints->kernels + q * observations,
+                        1, kernels + vertex[k], (int)vertices);
     }
     return SBIP_OK;
 }

@@ -155,10 +155,12 @@ static sbip_status read_scattering(sbip_node node, sbip_arena *arena, sbip_rte *
 static sbip_status observe(sbip_transport *t, const double *y, double *observations, sbip_error *err) {
     const sbip_rte *self = t->model;
     SBIP_TRY(sbip_transport_factorise(t, y, err));
-    for (size_t s = self->sources; s-- > 0;) {
-        SBIP_TRY(sbip_transport_shine(t, self->traces + s * self->space.nodes, self->is_corrected, &t->light,
-                                      err));
-        sbip_transport_observe(t, &t->light, observations + s * self->detectors);
+    for (size_t batch = sbip_shares(self->sources, SBIP_MOST_SIDES); batch-- > 0;) {
+        const size_t first = batch * SBIP_MOST_SIDES,
+                     count = sbip_min(self->sources - first, SBIP_MOST_SIDES);
+        SBIP_TRY(sbip_transport_shine(t, first, count, t->lights, err));
+        for (size_t s = 0; s < count; s++)
+            sbip_transport_observe(t, &t->lights[s], observations + (first + s) * self->detectors);
     }
     return SBIP_OK;
 }
@@ -183,7 +185,7 @@ static sbip_status reveal(void *workspace, const double *y, double *observations
     for (size_t v = 0; v < space->mesh.vertices; v++) {
         const size_t side = space->mesh.side,
                      node = DEGREE * (v % (side + 1) + v / (side + 1) * (DEGREE * side + 1));
-        solution[v] = t->light.rho[node] + t->light.phi[node];
+        solution[v] = t->lights->rho[node] + t->lights->phi[node];
     }
     return SBIP_OK;
 }

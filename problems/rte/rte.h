@@ -1,8 +1,9 @@
 /* The `rte` model, v . grad f = (sigma / epsilon) (<f> - f), which its files share. It solves for the even
- * part u_m of f in each direction v_m, with continuous quadratic elements: T_m u_m + M (u_m - <u>) = the
- * inflow,   T_m = K_m + B_m / epsilon, where K_m is the integral of (v_m . grad a) (v_m . grad b) / sigma,
- * B_m that of |v_m . n| a b over the boundary, and M that of sigma a b / epsilon^2. The system is definite,
- * and tends to the diffusion problem on any mesh as epsilon falls. */
+ * part u_m of f in each direction v_m, with continuous quadratic elements:
+ *     T_m u_m + M (u_m - <u>) = the inflow,   T_m = K_m + B_m / epsilon.
+ * K_m is the integral of (v_m . grad a) (v_m . grad b) / sigma, B_m that of |v_m . n| a b over the boundary,
+ * and M that of sigma a b / epsilon^2. The system is definite, and tends to the diffusion problem on any mesh
+ * as epsilon falls. */
 #ifndef SBIP_PROBLEMS_RTE_RTE_H
 #define SBIP_PROBLEMS_RTE_RTE_H
 
@@ -33,15 +34,15 @@ typedef struct {
     double *traces;                     /* (sources + detectors) x nodes, and 0 inside */
     double *rim_matrix[SBIP_RTE_SPACE]; /* entries */
 
-    /* Directions are solved `width` at a time, one to a lane. Spare lanes repeat the first, with weight 0. */
-    size_t directions, width, bundles;
-    double *weight, *velocity[SBIP_RTE_SPACE]; /* bundles x width */
+    /* Directions are solved in bundles, one to a lane. Spare lanes repeat the first, with weight 0. */
+    size_t directions, bundles;
+    double *weight, *velocity[SBIP_RTE_SPACE]; /* bundles x SBIP_BUNDLE */
     double *factor[SBIP_RTE_PARTS];            /* likewise: on each part of T_m */
     double isotropy;                           /* C, with <v v^T> = C I */
     sbip_model served;
 } sbip_rte;
 
-static inline size_t sbip_rte_lanes(const sbip_rte *model) { return model->bundles * model->width; }
+static inline size_t sbip_rte_lanes(const sbip_rte *model) { return model->bundles * SBIP_BUNDLE; }
 
 /* Completes a model whose space and Knudsen number are set: the directions, the boundary's matrices and the
  * solver. */

@@ -4,11 +4,24 @@
 #include "problems/rte/transport.h"
 
 #include <cblas.h>
+#include <float.h>
 #include <string.h>
 
+#include "core/vector.h"
+
 #define REDUCTION 1e-11
+#define MOST_ROUNDING 1e-4
 
 enum { MOST_ITERATIONS = 60 };
+
+/* Conjugate gradients for one light. The vectors are in units of the first gap, so that squares stay in range
+ * for any source. */
+typedef struct sbip_iteration {
+    sbip_light *light;
+    double *gap, *direction; /* nodes */
+    double *swept;           /* angular */
+    double unit, first, square;
+} iteration;
 
 void sbip_light_take(const sbip_rte *model, sbip_arena *arena, sbip_light *light) {
     SBIP_TAKE(arena, light->rho, model->space.nodes);
@@ -35,20 +48,25 @@ static sbip_status take_memory(sbip_transport *t, sbip_error *err) {
     SBIP_TAKE(arena, t->mass, entries);
     SBIP_TAKE(arena, t->stiffness, entries);
     SBIP_TAKE(arena, t->entries, entries);
-    SBIP_TAKE(arena, t->bundle_entries, entries * model->width);
+    SBIP_TAKE(arena, t->bundle_entries, entries * SBIP_BUNDLE);
     SBIP_TAKE(arena, t->bundles, model->bundles);
-    SBIP_TAKE(arena, t->load, sbip_angular_size(model));
-    SBIP_TAKE(arena, t->swept, sbip_angular_size(model));
+    SBIP_TAKE(arena, t->iterations, SBIP_MOST_SIDES);
+    for (size_t r = 0; t->iterations && r < sbip_min(model->sources + model->detectors, SBIP_MOST_SIDES);
+         r++) {
+        SBIP_TAKE(arena, t->iterations[r].gap, n);
+        SBIP_TAKE(arena, t->iterations[r].direction, n);
+        SBIP_TAKE(arena, t->iterations[r].swept, sbip_angular_size(model));
+        if (r < model->sources) sbip_light_take(model, arena, &t->lights[r]);
+    }
     for (size_t p = 0; p < SBIP_RTE_PARTS; p++) {
         t->part[p] = p < SBIP_RTE_COMPONENTS ? sbip_take(arena, entries, sizeof(double))
                                              : model->rim_matrix[p - SBIP_RTE_COMPONENTS];
         SBIP_TAKE(arena, t->product[p], n);
     }
     for (size_t k = 0; k < SBIP_COUNT(t->vector); k++) SBIP_TAKE(arena, t->vector[k], n);
-    sbip_light_take(model, arena, &t->light);
     SBIP_TRY(sbip_factor_open(&model->plan, 1, arena, &t->dirichlet, err));
     for (size_t b = 0; b < model->bundles; b++)
-        SBIP_TRY(sbip_factor_open(&model->plan, model->width, arena, &t->bundles[b], err));
+        SBIP_TRY(sbip_factor_open(&model->plan, SBIP_BUNDLE, arena, &t->bundles[b], err));
     return model->bundles ? sbip_factor_open(&model->plan, 1, arena, &t->mean, err) : SBIP_OK;
 }
 
@@ -90,10 +108,40 @@ static sbip_status factorise_directions(sbip_transport *t, sbip_error *err) {
                     t->part[p], 1, t->entries, 1);
     SBIP_TRY(factorise(t, &t->mean, t->entries, err));
     for (size_t b = 0; b < model->bundles; b++) {
-        sbip_sweep_combine(model, b, SBIP_RTE_PARTS, 1, entries, (const double *const *)t->part, NULL,
+        sbip_sweep_combine(model, b, SBIP_RTE_PARTS, 1, entries, (const double *const *)t->part,
                            t->bundle_entries);
-        sbip_sweep_add(model, 1, entries, 1, t->mass, t->bundle_entries);
+        sbip_sweep_add(1, entries, 1, t->mass, t->bundle_entries);
         SBIP_TRY(factorise(t, &t->bundles[b], t->bundle_entries, err));
+    }
+    return SBIP_OK;
+}
+
+static sbip_status refuse_sigma(const sbip_transport *t, size_t q, sbip_status status, const char *fault,
+                                sbip_error *err) {
+    double x[SBIP_MAX_SPACE];
+    sbip_place(t->model->places, q, x);
+    return sbip_fail(err, status, "the scattering %s %.4g at x = %.60s for y = %s", fault, t->sigma[q],
+                     sbip_phrase_point(t->model->places.dimension, x, 1).text,
+                     sbip_phrase_point(t->model->box.count, t->y, 1).text);
+}
+
+/* In a thin medium, a current of 1 / epsilon is what remains of terms as large as 1 / (sigma h). */
+static sbip_status find_sigma(const sbip_transport *t, sbip_error *err) {
+    const sbip_rte *model = t->model;
+    const double first_cell = sbip_mesh_map(&model->space.mesh, 0).jacobian[0][0],
+                 thinnest = DBL_EPSILON * model->knudsen / (first_cell * MOST_ROUNDING);
+    sbip_field_evaluate(&model->scattering, &model->sigma, t->y, t->sigma);
+    for (size_t q = 0; q < model->places.count; q++) {
+        t->inverse[q] = 1 / t->sigma[q];
+        if (t->sigma[q] <= 0 && !model->scattering.exponential)
+            return refuse_sigma(t, q, SBIP_BAD_INPUT, "must be positive, but is", err);
+        if (!isfinite(t->sigma[q] + t->inverse[q]))
+            return refuse_sigma(t, q, SBIP_FAILED, "leaves the range of floating point: it is", err);
+        if (t->sigma[q] < thinnest)
+            return refuse_sigma(t, q, SBIP_FAILED,
+                                "is too thin for this knudsen and these cells, so that rounding would spoil "
+                                "the result: it is",
+                                err);
     }
     return SBIP_OK;
 }
@@ -104,18 +152,8 @@ sbip_status sbip_transport_factorise(sbip_transport *transport, const double *y,
     const sbip_pattern *pattern = &model->pattern;
     if (t->is_factorised && memcmp(t->y, y, model->box.count * sizeof *y) == 0) return SBIP_OK;
     t->is_factorised = false;
-    sbip_field_evaluate(&model->scattering, &model->sigma, memcpy(t->y, y, model->box.count * sizeof *y),
-                        t->sigma);
-    for (size_t q = 0; q < model->places.count; q++) {
-        t->inverse[q] = 1 / t->sigma[q];
-        if (t->sigma[q] > 0) continue;
-        double x[SBIP_MAX_SPACE];
-        sbip_place(model->places, q, x);
-        return sbip_fail(err, SBIP_BAD_INPUT,
-                         "the scattering must be positive, but is %.4g at x = %.60s for y = %s", t->sigma[q],
-                         sbip_phrase_point(model->places.dimension, x, 1).text,
-                         sbip_phrase_point(model->box.count, y, 1).text);
-    }
+    memcpy(t->y, y, model->box.count * sizeof *y);
+    SBIP_TRY(find_sigma(t, err));
     for (size_t c = 0; c < model->space.element.components; c++) {
         sbip_form form = {0};
         form.tensor[c] = t->inverse;
@@ -135,29 +173,53 @@ sbip_status sbip_transport_factorise(sbip_transport *transport, const double *y,
 
 /* ---- One source ---- */
 
+#define EACH_MATRIX(p, count) _Pragma("GCC unroll 5") for (size_t p = 0; p < (count); p++)
+
+/* to[p] = matrices[p] x for p < count, in one pass over the pattern. This writes row i, and its mirror image
+ * in the rows before. */
+SBIP_INLINE void multiply_row(size_t count, const sbip_pattern *pattern, size_t i,
+                              const double *const *matrices, const double *restrict x, double *const *to) {
+    const size_t diagonal = pattern->start[i + 1] - 1;
+    double sum[SBIP_RTE_PARTS];
+    EACH_MATRIX(p, count) sum[p] = matrices[p][diagonal] * x[i];
+    for (size_t e = pattern->start[i]; e < diagonal; e++) {
+        const size_t j = pattern->column[e];
+        EACH_MATRIX(p, count) {
+            const double entry = matrices[p][e];
+            sum[p] += entry * x[j];
+            to[p][j] += entry * x[i];
+        }
+    }
+    EACH_MATRIX(p, count) to[p][i] = sum[p];
+}
+
 static void multiply(const sbip_transport *t, const double *entries, const double *x, double *to) {
-    memset(to, 0, t->model->space.nodes * sizeof *to);
-    sbip_pattern_multiply(&t->model->pattern, entries, false, 1, x, to);
+    for (size_t i = 0; i < t->model->space.nodes; i++)
+        multiply_row(1, &t->model->pattern, i, &entries, x, &to);
 }
 
-/* to_m = base_m + sign T_m x, or with K_m if `parts` are only its components. */
-static void apply(const sbip_transport *t, size_t parts, double sign, const double *x, const double *base,
-                  double *to) {
+/* to_m = sign T_m x, or with K_m if `parts` are only its components. */
+static void apply(const sbip_transport *t, size_t parts, double sign, const double *x, double *to) {
     const sbip_rte *model = t->model;
-    const size_t n = model->space.nodes, size = n * model->width;
-    for (size_t p = 0; p < parts; p++) multiply(t, t->part[p], x, t->product[p]);
+    const size_t n = model->space.nodes, size = n * SBIP_BUNDLE;
+    const double *const *part = (const double *const *)t->part;
+    for (size_t p = SBIP_RTE_COMPONENTS; p < parts; p++) memset(t->product[p], 0, n * sizeof *x);
+    for (size_t i = 0; i < n; i++)
+        if (model->space.on_boundary[i])
+            multiply_row(SBIP_RTE_PARTS, &model->pattern, i, part, x, t->product);
+        else
+            multiply_row(SBIP_RTE_COMPONENTS, &model->pattern, i, part, x, t->product);
     for (size_t b = 0; b < model->bundles; b++)
-        sbip_sweep_combine(model, b, parts, sign, n, (const double *const *)t->product,
-                           base ? base + b * size : NULL, to + b * size);
+        sbip_sweep_combine(model, b, parts, sign, n, (const double *const *)t->product, to + b * size);
 }
 
-/* x_m <- A_m^-1 x_m, and its mean. */
-static sbip_status sweep(const sbip_transport *t, double *x, double *mean, sbip_error *err) {
-    const sbip_rte *model = t->model;
-    for (size_t b = 0; b < model->bundles; b++)
-        SBIP_TRY(sbip_substitute(&t->bundles[b], false, x + b * model->space.nodes * model->width, err));
-    sbip_sweep_average(model, NULL, x, mean);
-    return SBIP_OK;
+/* x_m <- A_m^-1 x_m, for `count` angular vectors. */
+static void sweep(const sbip_transport *t, size_t count, double *const *x) {
+    for (size_t b = 0; b < t->model->bundles; b++) {
+        double *bundle[SBIP_MOST_SIDES];
+        for (size_t r = 0; r < count; r++) bundle[r] = x[r] + b * t->model->space.nodes * SBIP_BUNDLE;
+        sbip_substitute_bundle(&t->bundles[b], count, bundle);
+    }
 }
 
 sbip_status sbip_transport_diffuse(sbip_transport *transport, double *x, sbip_error *err) {
@@ -187,7 +249,7 @@ void sbip_rim_gradient(const sbip_space *space, const sbip_rim_point *point, con
 
 /* Adds the integral of (v . n) (v . grad rho) a / sigma over the boundary. The loads' mean is then pure mesh
  * error, which would hide the second order in epsilon, so it is taken out. */
-static void correct_inflow(const sbip_transport *t, const double *rho) {
+static void correct_inflow(const sbip_transport *t, const double *rho, double *load) {
     const sbip_rte *model = t->model;
     const sbip_space *space = &model->space;
     for (size_t i = 0; i < model->rim.count; i++) {
@@ -200,65 +262,111 @@ static void correct_inflow(const sbip_transport *t, const double *rho) {
                                 (x * point->normal[0] + y * point->normal[1]) *
                                 (x * gradient[0] + y * gradient[1]);
             for (size_t a = 0; a < space->element.shapes; a++)
-                t->load[sbip_angular_place(model, space->node[point->cell * space->element.shapes + a], m)] +=
+                load[sbip_angular_place(model, space->node[point->cell * space->element.shapes + a], m)] +=
                     flow * point->value[a];
         }
     }
-    sbip_sweep_average(model, NULL, t->load, *t->vector);
-    sbip_sweep_add(model, model->bundles, space->nodes, -1, *t->vector, t->load);
+    sbip_sweep_average(model, NULL, load, *t->vector);
+    sbip_sweep_add(model->bundles, space->nodes, -1, *t->vector, load);
 }
 
-/* It keeps delta_m = A_m^-1 (b_m - T_m phi), whose mean is M^-1 times the residual. So M needs no factor. */
-static sbip_status iterate(sbip_transport *t, sbip_light *light, sbip_error *err) {
-    const sbip_rte *model = t->model;
-    const int n = (int)model->space.nodes;
-    double *gap = t->vector[0], *image = t->vector[1], *z = t->vector[2], *direction = t->vector[3],
-           *weighted = light->current;
-    memset(light->phi, 0, (size_t)n * sizeof *light->phi);
-    memset(direction, 0, (size_t)n * sizeof *direction);
-    SBIP_TRY(sweep(t, memcpy(light->delta, t->load, sbip_angular_size(model) * sizeof *t->load), gap, err));
-    double first = 0, last = INFINITY;
-    for (light->iterations = 0; light->iterations < MOST_ITERATIONS; light->iterations++) {
-        multiply(t, t->mass, gap, weighted);
-        SBIP_TRY(sbip_substitute(&t->mean, false, memcpy(z, weighted, (size_t)n * sizeof *z), err));
-        cblas_daxpy(n, 1, gap, 1, z, 1);
-        const double square = cblas_ddot(n, weighted, 1, z, 1);
-        if (light->iterations == 0) first = square;
-        if (square <= REDUCTION * REDUCTION * first) return SBIP_OK;
-        for (int i = 0; i < n; i++) direction[i] = z[i] + square / last * direction[i];
-        last = square;
-        apply(t, SBIP_RTE_PARTS, 1, direction, NULL, t->swept);
-        SBIP_TRY(sweep(t, t->swept, image, err));
-        multiply(t, t->mass, image, weighted);
-        const double step = square / cblas_ddot(n, direction, 1, weighted, 1);
-        cblas_daxpy(n, step, direction, 1, light->phi, 1);
-        cblas_daxpy(n, -step, image, 1, gap, 1);
-        cblas_daxpy((int)sbip_angular_size(model), -step, t->swept, 1, light->delta, 1);
-    }
-    return sbip_fail(err, SBIP_FAILED, "the transport iteration did not converge at y = %s",
-                     sbip_phrase_point(model->box.count, t->y, 1).text);
+/* ---- The iteration. It keeps delta_m = A_m^-1 (b_m - T_m phi), whose mean, the gap, is M^-1 times the
+ * residual. So M needs no factor. ---- */
+
+static void start(const sbip_rte *model, sbip_light *light, iteration *it) {
+    const size_t n = model->space.nodes;
+    it->light = light;
+    light->iterations = 0;
+    memset(light->phi, 0, n * sizeof *light->phi);
+    memset(it->direction, 0, n * sizeof *it->direction);
+    sbip_sweep_average(model, NULL, light->delta, it->gap);
+    it->unit = fabs(it->gap[cblas_idamax((int)n, it->gap, 1)]);
+    for (size_t i = 0; it->unit > 0 && i < n; i++) it->gap[i] /= it->unit;
+    it->square = INFINITY;
 }
 
-sbip_status sbip_transport_shine(sbip_transport *transport, const double *trace, bool is_corrected,
-                                 sbip_light *light, sbip_error *err) {
-    sbip_transport *t = transport;
-    const sbip_rte *model = t->model;
-    const int n = (int)model->space.nodes;
-    multiply(t, t->stiffness, trace, light->rho);
-    SBIP_TRY(sbip_transport_diffuse(t, light->rho, err));
-    for (int i = 0; i < n; i++) light->rho[i] = trace[i] - light->rho[i];
-    if (model->bundles == 0) {
-        multiply(t, t->stiffness, light->rho, light->current);
+/* Chooses the next direction, and leaves T times it to be swept. Sets it->light to NULL once converged. */
+static sbip_status turn(sbip_transport *t, iteration *it, sbip_error *err) {
+    const int n = (int)t->model->space.nodes;
+    double *residual = t->vector[0], *z = t->vector[1];
+    multiply(t, t->mass, it->gap, residual);
+    SBIP_TRY(sbip_substitute(&t->mean, false, memcpy(z, residual, (size_t)n * sizeof *z), err));
+    cblas_daxpy(n, 1, it->gap, 1, z, 1);
+    const double square = cblas_ddot(n, residual, 1, z, 1);
+    if (it->light->iterations == 0) it->first = square;
+    if (!isfinite(square) || it->light->iterations == MOST_ITERATIONS)
+        return sbip_fail(err, SBIP_FAILED, "the transport iteration did not converge at y = %s",
+                         sbip_phrase_point(t->model->box.count, t->y, 1).text);
+    if (square <= REDUCTION * REDUCTION * it->first) {
+        it->light = NULL;
         return SBIP_OK;
     }
-    apply(t, SBIP_RTE_COMPONENTS, -1, light->rho, NULL, t->load);
-    if (is_corrected) correct_inflow(t, light->rho);
-    SBIP_TRY(iterate(t, light, err));
-    /* The current is <K_m u_m> / C, and <K_m> = C K. */
-    sbip_transport_stream(t, light->delta, light->current);
-    cblas_dscal(n, 1 / model->isotropy, light->current, 1);
-    sbip_pattern_multiply(&model->pattern, t->stiffness, false, 1, light->phi, light->current);
-    sbip_pattern_multiply(&model->pattern, t->stiffness, false, 1, light->rho, light->current);
+    for (int i = 0; i < n; i++) it->direction[i] = z[i] + square / it->square * it->direction[i];
+    it->square = square;
+    apply(t, SBIP_RTE_PARTS, 1, it->direction, it->swept);
+    return SBIP_OK;
+}
+
+static void advance(const sbip_transport *t, const iteration *it) {
+    const int n = (int)t->model->space.nodes;
+    double *image = t->vector[0], *weighted = t->vector[1];
+    sbip_sweep_average(t->model, NULL, it->swept, image);
+    multiply(t, t->mass, image, weighted);
+    const double step = it->square / cblas_ddot(n, it->direction, 1, weighted, 1);
+    cblas_daxpy(n, -step, image, 1, it->gap, 1);
+    cblas_daxpy(n, it->unit * step, it->direction, 1, it->light->phi, 1);
+    cblas_daxpy((int)sbip_angular_size(t->model), -it->unit * step, it->swept, 1, it->light->delta, 1);
+    it->light->iterations++;
+}
+
+/* Each light's delta holds its loads. */
+static sbip_status iterate(sbip_transport *t, size_t count, sbip_light *lights, sbip_error *err) {
+    double *pending[SBIP_MOST_SIDES];
+    for (size_t r = 0; r < count; r++) pending[r] = lights[r].delta;
+    sweep(t, count, pending);
+    for (size_t r = 0; r < count; r++) start(t->model, &lights[r], &t->iterations[r]);
+    for (size_t active = count; active > 0;) {
+        active = 0;
+        for (iteration *it = t->iterations; it < t->iterations + count; it++) {
+            if (it->light) SBIP_TRY(turn(t, it, err));
+            if (it->light) pending[active++] = it->swept;
+        }
+        sweep(t, active, pending);
+        for (const iteration *it = t->iterations; it < t->iterations + count; it++)
+            if (it->light) advance(t, it);
+    }
+    return SBIP_OK;
+}
+
+/* Finds rho, its current and the loads. */
+static sbip_status find_limit(sbip_transport *t, size_t index, const sbip_light *light, sbip_error *err) {
+    const sbip_rte *model = t->model;
+    const double *trace = model->traces + index * model->space.nodes;
+    multiply(t, t->stiffness, trace, light->rho);
+    SBIP_TRY(sbip_transport_diffuse(t, light->rho, err));
+    for (size_t i = 0; i < model->space.nodes; i++) light->rho[i] = trace[i] - light->rho[i];
+    multiply(t, t->stiffness, light->rho, light->current);
+    if (model->bundles == 0) return SBIP_OK;
+    apply(t, SBIP_RTE_COMPONENTS, -1, light->rho, light->delta);
+    if (model->is_corrected && index < model->sources) correct_inflow(t, light->rho, light->delta);
+    return SBIP_OK;
+}
+
+/* The current is <K_m u_m> / C, and <K_m> = C K. */
+static void complete_current(sbip_transport *t, const sbip_light *light) {
+    const sbip_rte *model = t->model;
+    sbip_transport_stream(t, light->delta, *t->vector);
+    sbip_pattern_multiply(&model->pattern, t->stiffness, false, model->isotropy, light->phi, *t->vector);
+    cblas_daxpy((int)model->space.nodes, 1 / model->isotropy, *t->vector, 1, light->current, 1);
+}
+
+sbip_status sbip_transport_shine(sbip_transport *transport, size_t first, size_t count, sbip_light *lights,
+                                 sbip_error *err) {
+    for (size_t i = 0; i < count; i++) SBIP_TRY(find_limit(transport, first + i, &lights[i], err));
+    if (transport->model->bundles == 0) return SBIP_OK;
+    for (size_t i = 0; i < count; i += SBIP_MOST_SIDES)
+        SBIP_TRY(iterate(transport, sbip_min(count - i, SBIP_MOST_SIDES), lights + i, err));
+    for (size_t i = 0; i < count; i++) complete_current(transport, &lights[i]);
     return SBIP_OK;
 }
 

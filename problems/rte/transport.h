@@ -21,9 +21,11 @@ typedef struct {
     double *sigma, *inverse; /* at the model's places */
     double *part[SBIP_RTE_PARTS], *mass, *stiffness, *entries, *bundle_entries;
     sbip_factor dirichlet, mean, *bundles; /* of K on the inner nodes, of <T>, and of each T_m + M */
-    double *product[SBIP_RTE_PARTS], *vector[4], *load, *swept;
-    sbip_light light;
-    struct sbip_adjoints *adjoints; /* from the first call for kernels */
+    double *product[SBIP_RTE_PARTS], *vector[2];
+    /* Up to SBIP_MOST_SIDES traces are solved in step, and share each pass over the factors. */
+    struct sbip_iteration *iterations;
+    sbip_light lights[SBIP_MOST_SIDES]; /* as many as there are sources */
+    struct sbip_adjoints *adjoints;     /* from the first call for kernels */
 } sbip_transport;
 
 /* These are the model's `open` and `close`. */
@@ -33,9 +35,9 @@ void sbip_transport_close(void *workspace);
 void sbip_light_take(const sbip_rte *model, sbip_arena *arena, sbip_light *light);
 
 sbip_status sbip_transport_factorise(sbip_transport *transport, const double *y, sbip_error *err);
-/* Solves for one trace on the boundary. */
-sbip_status sbip_transport_shine(sbip_transport *transport, const double *trace, bool is_corrected,
-                                 sbip_light *light, sbip_error *err);
+/* Solves for the model's traces first ... first + count - 1. A detector's inflow is isotropic. */
+sbip_status sbip_transport_shine(sbip_transport *transport, size_t first, size_t count, sbip_light *lights,
+                                 sbip_error *err);
 /* Writes one source's observations. */
 void sbip_transport_observe(const sbip_transport *transport, const sbip_light *light, double *observations);
 
