@@ -14,7 +14,7 @@ typedef struct {
 static const section sections[] = {
     {"grids", bench_grids},           {"adaptive", bench_adaptive}, {"evaluate", bench_evaluate},
     {"posteriors", bench_posteriors}, {"cookies", bench_cookies},   {"threads", bench_threads},
-    {"sizes", bench_sizes},           {"studies", bench_studies},
+    {"sizes", bench_sizes},           {"studies", bench_studies},   {"rte", bench_rte},
 };
 
 static int usage(void) {

@@ -22,7 +22,7 @@ typedef struct {
     _Alignas(max_align_t) unsigned char result[LARGEST_RESULT];
 } mailbox;
 
-static _Noreturn void quit(const char *cause) {
+_Noreturn void quit(const char *cause) {
     fprintf(stderr, "bench: %s\n", cause);
     _exit(EXIT_FAILURE);
 }

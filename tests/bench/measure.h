@@ -33,6 +33,8 @@ measurement measure_program(const bench_setup *setup, const char *const *argumen
 double processor_seconds(void);
 double wall_seconds(void);
 
+_Noreturn void quit(const char *cause);
+
 /* These end the process when they fail. SBIP_NOT_CONVERGED is no failure. */
 void require(sbip_status status, const sbip_error *err);
 double *new_doubles(size_t count);

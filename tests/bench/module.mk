@@ -19,6 +19,9 @@ tests_bench_bench_SOURCES = \
     tests/bench/python.h \
     tests/bench/reciprocal.c \
     tests/bench/reciprocal.h \
+    tests/bench/rte.c \
+    tests/bench/rte_direct.c \
+    tests/bench/rte_direct.h \
     tests/bench/sizes.c \
     tests/bench/strategies.c \
     tests/bench/strategies.h \
@@ -37,6 +40,7 @@ EXTRA_DIST += \
     tests/bench/problems/rod-noise-0.001.yaml \
     tests/bench/problems/rod-noise-0.01.yaml \
     tests/bench/problems/rod-noise-0.1.yaml \
+    tests/bench/problems/tomography.yaml \
     tests/bench/rod_dynesty.py
 
 .PHONY: bench
