@@ -5,6 +5,7 @@ check_PROGRAMS += \
     tests/models/test_models \
     tests/models/test_multigrid \
     tests/models/test_proofs \
+    tests/models/test_reduced \
     tests/models/test_rte \
     tests/models/test_solvers \
     tests/problem/test_check
