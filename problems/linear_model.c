@@ -137,7 +137,7 @@ static sbip_status read_model(sbip_node node, const sbip_parameters *parameters,
     model->open = open_workspace;
     model->close = close_workspace;
     model->solve = solve;
-    model->is_analytic = true;
+    model->is_analytic = model->is_linear = true;
     model->linearise = linearise;
     model->check = check;
     model->bound_truncation = bound_truncation;

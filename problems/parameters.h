@@ -10,8 +10,13 @@
 typedef struct {
     size_t count;
     const char *const *names;
-    const double *lower, *upper;
+    const double *lower, *upper; /* for a normal parameter, the furthest that a method goes */
+    const bool *is_normal;       /* NULL if none is */
 } sbip_parameters;
+
+static inline bool sbip_is_unbounded(const sbip_parameters *box, size_t j) {
+    return box->is_normal && box->is_normal[j];
+}
 
 static inline double sbip_centre(const sbip_parameters *box, size_t j) {
     return box->lower[j] / 2 + box->upper[j] / 2;

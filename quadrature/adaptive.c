@@ -157,7 +157,7 @@ static sbip_status enlarge_audit(sbip_adaptive *a, size_t count, size_t evaluati
     const size_t dimension = a->sobol.dimension;
     double *y = a->audit.y + a->audit.count * dimension;
     sbip_sobol_rows(&a->sobol, AUDIT_STREAM, a->audit.count, more, y);
-    for (size_t i = 0; a->sum.integrand.bells && i < more * dimension; i++)
+    for (size_t i = 0; i < more * dimension; i++)
         y[i] = sbip_measure_draw(&a->sum.rule[i % dimension]->measure, y[i]);
     SBIP_TRY(sbip_audit_solve(&a->audit, &a->sum, more, err));
     return rescale(a, err);

@@ -1,21 +1,23 @@
 /* Fixed Smolyak grids. Each multi-index owns one block of nodes: the tensor product of the one-dimensional
  * nodes that are new at its levels. The blocks are disjoint, so no node is ever searched for. */
+#include "quadrature/grid.h"
+
 #include <math.h>
-#include <smolyak-bip/quadrature.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/parallel.h"
 #include "core/sum.h"
 #include "quadrature/keys.h"
-#include "quadrature/rule.h"
 
 #define MAX_NODES 2e8
 
 struct sbip_grid {
     sbip_arena arena;
     size_t dimension;
-    sbip_rule rule;
+    sbip_rule rules[2];
+    const sbip_bell *bells;
+    double unit; /* of the nodes as the caller gets them */
     sbip_keys indices;
     size_t *first_node; /* indices.count + 1 */
     double *weights;
@@ -23,14 +25,14 @@ struct sbip_grid {
 
 typedef struct {
     size_t dimension;
-    double cost; /* of one level, at least 1 */
+    double cost;             /* of one level, at least 1 */
+    const double *new_nodes; /* by level */
 } axis;
 
 /* A depth-first walk through the index set, along axes in rising order of cost. */
 typedef struct {
     sbip_grid *grid;
     const axis *axes;
-    const double *new_nodes; /* by level */
     bool stores;
     double node_count;
 } census;
@@ -44,7 +46,7 @@ static void visit(census *c, const sbip_key *index, size_t first_axis, double bu
         for (unsigned level = 1; level * c->axes[a].cost <= budget; level++) {
             if (c->node_count > MAX_NODES) return;
             if (c->stores) sbip_key_raise(&next, c->axes[a].dimension);
-            visit(c, &next, a + 1, budget - level * c->axes[a].cost, block * c->new_nodes[level]);
+            visit(c, &next, a + 1, budget - level * c->axes[a].cost, block * c->axes[a].new_nodes[level]);
         }
     }
 }
@@ -55,23 +57,26 @@ static int by_cost(const void *left, const void *right) {
     return a->dimension < b->dimension ? -1 : 1;
 }
 
+static size_t kind_of(const sbip_grid *grid, size_t j) { return grid->bells && grid->bells[j].precision > 0; }
+
 static sbip_status list_indices(sbip_grid *grid, unsigned level, const double *weights, sbip_error *err) {
     axis *axes = sbip_take(&grid->arena, grid->dimension, sizeof *axes);
-    double *new_nodes = sbip_take(&grid->arena, level + 1, sizeof *new_nodes);
+    double *new_nodes = sbip_take(&grid->arena, 2 * (size_t)(level + 1), sizeof *new_nodes);
     SBIP_TRY(sbip_arena_check(&grid->arena, "the grid", err));
     for (size_t j = 0; j < grid->dimension; j++) {
-        axes[j] = (axis){j, weights ? weights[j] : 1};
+        axes[j] = (axis){j, weights ? weights[j] : 1, new_nodes + kind_of(grid, j) * (level + 1)};
         if (!(axes[j].cost > 0 && isfinite(axes[j].cost)))
             return sbip_fail(err, SBIP_BAD_INPUT, "weight %zu is %g, but must be positive", j + 1,
                              axes[j].cost);
     }
     qsort(axes, grid->dimension, sizeof *axes, by_cost);
     for (size_t j = grid->dimension; j-- > 0;) axes[j].cost /= axes[0].cost;
-    for (unsigned l = 0; l <= level; l++) new_nodes[l] = (double)sbip_rule_new_nodes(grid->rule.type, l);
+    for (unsigned l = 0; l < 2 * (level + 1); l++)
+        new_nodes[l] = (double)sbip_rule_new_nodes(grid->rules[l > level].type, l % (level + 1));
 
     const sbip_key origin = {0};
     const double budget = level * (1 + 1e-12); /* keeps an index that rounding has pushed over the edge */
-    census counting = {.grid = grid, .axes = axes, .new_nodes = new_nodes}, storing = counting;
+    census counting = {.grid = grid, .axes = axes}, storing = counting;
     visit(&counting, &origin, 0, budget, 1);
     if (counting.node_count > MAX_NODES)
         return sbip_fail(err, SBIP_BAD_INPUT,
@@ -83,7 +88,7 @@ static sbip_status list_indices(sbip_grid *grid, unsigned level, const double *w
 }
 
 static const sbip_level *level_of(const sbip_grid *grid, sbip_pair pair) {
-    return &grid->rule.levels[sbip_pair_value(pair)];
+    return &grid->rules[kind_of(grid, sbip_pair_dimension(pair))].levels[sbip_pair_value(pair)];
 }
 
 /* An index l acts on nodes that sit at the centre in some of its dimensions. Collects those factors:
@@ -179,39 +184,52 @@ static sbip_status compute_weights(sbip_grid *grid, sbip_error *err) {
         }
     }
     sbip_release(&grid->arena, factor);
-    if (!grid->rule.type->nested) drop_cancelled_blocks(grid);
+    if (!grid->rules[0].type->nested && !grid->rules[1].type->nested) drop_cancelled_blocks(grid);
     return SBIP_OK;
 }
 
-static sbip_status build(sbip_grid *grid, const char *rule, unsigned level, const double *weights,
-                         sbip_error *err) {
-    const sbip_rule_type *type = &sbip_clenshaw_curtis;
-    SBIP_TRY(sbip_rule_find(rule, &type, err));
-    if (level > type->max_level)
-        return sbip_fail(err, SBIP_BAD_INPUT, "level %u is past the limit of %u for %s", level,
-                         type->max_level, type->entry.name);
-    SBIP_TRY(sbip_rule_init(&grid->rule, type, (sbip_bell){0}, false, &grid->arena, err));
+static sbip_status build(sbip_grid *grid, const sbip_rule_type *const types[2], unsigned level,
+                         const double *weights, sbip_error *err) {
+    for (size_t kind = 0; kind < 2; kind++) {
+        if (level > types[kind]->max_level)
+            return sbip_fail(err, SBIP_BAD_INPUT, "level %u is past the limit of %u for %s", level,
+                             types[kind]->max_level, types[kind]->entry.name);
+        SBIP_TRY(sbip_rule_init(&grid->rules[kind], types[kind], (sbip_bell){0}, false, &grid->arena, err));
+    }
     SBIP_TRY(list_indices(grid, level, weights, err));
-    SBIP_TRY(sbip_rule_extend(&grid->rule, level, &grid->arena, err));
+    for (size_t kind = 0; kind < (grid->bells ? 2 : 1); kind++)
+        SBIP_TRY(sbip_rule_extend(&grid->rules[kind], level, &grid->arena, err));
     return compute_weights(grid, err);
 }
 
-sbip_status sbip_grid_new(const char *rule, size_t dimension, unsigned level, const double *weights,
-                          sbip_grid **grid, sbip_error *err) {
+sbip_status sbip_mixed_grid_new(const sbip_rule_type *const types[2], const sbip_bell *bells,
+                                size_t dimension, unsigned level, const double *weights, sbip_grid **grid,
+                                sbip_error *err) {
     *grid = NULL;
     SBIP_TRY(sbip_check_dimension(dimension, err));
     sbip_arena arena = {0};
     sbip_grid *fresh = sbip_take(&arena, 1, sizeof *fresh);
     SBIP_TRY(sbip_arena_check(&arena, "the grid", err));
-    *fresh = (sbip_grid){.arena = arena, .dimension = dimension};
+    *fresh = (sbip_grid){.arena = arena, .dimension = dimension, .bells = bells, .unit = 1};
     sbip_numerics_enter();
-    const sbip_status status = build(fresh, rule, level, weights, err);
+    const sbip_status status = build(fresh, types, level, weights, err);
     sbip_numerics_leave();
     if (status == SBIP_OK)
         *grid = fresh;
     else
         sbip_grid_free(fresh);
     return status;
+}
+
+sbip_status sbip_grid_new(const char *rule, size_t dimension, unsigned level, const double *weights,
+                          sbip_grid **grid, sbip_error *err) {
+    *grid = NULL;
+    const sbip_rule_type *type = &sbip_clenshaw_curtis;
+    SBIP_TRY(sbip_rule_find(rule, &type, err));
+    SBIP_TRY(sbip_mixed_grid_new((const sbip_rule_type *[]){type, type}, NULL, dimension, level, weights,
+                                 grid, err));
+    if (type->is_normal) (*grid)->unit = SBIP_NORMAL_REACH;
+    return SBIP_OK;
 }
 
 size_t sbip_grid_size(const sbip_grid *grid) { return grid->first_node[grid->indices.count]; }
@@ -238,7 +256,8 @@ void sbip_grid_nodes(const sbip_grid *grid, size_t first, size_t count, double *
         for (size_t a = sbip_keys_order(&grid->indices, block); a-- > 0;) {
             const sbip_level *level = level_of(grid, pairs[a]);
             y[sbip_pair_dimension(pairs[a])] =
-                grid->rule.nodes[level->own_first + place % (uint32_t)level->own_count];
+                grid->unit * grid->rules[kind_of(grid, sbip_pair_dimension(pairs[a]))]
+                                 .nodes[level->own_first + place % (uint32_t)level->own_count];
             place /= (uint32_t)level->own_count;
         }
     }

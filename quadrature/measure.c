@@ -3,7 +3,7 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
-enum { UNIFORM_DEGREES = 512, BELL_DEGREES = 32, SAMPLES = 512 };
+enum { UNIFORM_DEGREES = 512, NORMAL_DEGREES = 128, BELL_DEGREES = 32, SAMPLES = 512 };
 
 /* Stieltjes' procedure on a midpoint rule in the angle, over the part of [-1, 1] that the bell's polynomials
  * reach. They are orthonormal for that discrete measure, which is all that an error indicator needs. */
@@ -36,15 +36,17 @@ static void orthonormalise(sbip_measure *measure) {
 
 sbip_status sbip_measure_init(sbip_measure *measure, sbip_bell bell, sbip_arena *arena, sbip_error *err) {
     const bool uniform = !(bell.precision > 0);
-    *measure = (sbip_measure){.bell = bell, .max_degree = uniform ? UNIFORM_DEGREES : BELL_DEGREES};
+    const bool normal = sbip_is_standard_normal(bell);
+    *measure = (sbip_measure){.bell = bell,
+                              .max_degree = uniform  ? UNIFORM_DEGREES
+                                            : normal ? NORMAL_DEGREES
+                                                     : BELL_DEGREES};
     SBIP_TAKE(arena, measure->a, measure->max_degree + 1);
     SBIP_TAKE(arena, measure->b, measure->max_degree + 1);
     SBIP_TRY(sbip_arena_check(arena, "orthogonal polynomials", err));
-    if (uniform)
-        for (size_t k = 1; k <= measure->max_degree; k++)
-            measure->b[k] = (double)k / sqrt((double)(4 * k * k - 1));
-    else
-        orthonormalise(measure);
+    for (size_t k = 1; k <= measure->max_degree; k++)
+        measure->b[k] = normal ? sqrt((double)k / bell.precision) : (double)k / sqrt((double)(4 * k * k - 1));
+    if (!uniform && !normal) orthonormalise(measure);
     return SBIP_OK;
 }
 

@@ -10,6 +10,14 @@ typedef struct {
     double centre, precision;
 } sbip_bell;
 
+/* The standard normal measure is a bell with this many deviations in [0, 1]. Past them it underflows. */
+#define SBIP_NORMAL_REACH 40.0
+#define SBIP_NORMAL_BELL ((sbip_bell){0, SBIP_NORMAL_REACH * SBIP_NORMAL_REACH})
+
+static inline bool sbip_is_standard_normal(sbip_bell bell) {
+    return bell.centre == 0 && bell.precision == SBIP_NORMAL_BELL.precision;
+}
+
 typedef struct {
     sbip_bell bell;
     size_t max_degree;

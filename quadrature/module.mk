@@ -5,7 +5,7 @@ libinternal_la_SOURCES += \
     quadrature/expansion.c quadrature/expansion.h \
     quadrature/extrapolate.c quadrature/extrapolate.h \
     quadrature/forecast.c quadrature/forecast.h \
-    quadrature/grid.c \
+    quadrature/grid.c quadrature/grid.h \
     quadrature/hindsight.c quadrature/hindsight.h \
     quadrature/keys.c quadrature/keys.h \
     quadrature/measure.c quadrature/measure.h \

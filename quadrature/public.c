@@ -14,7 +14,44 @@ struct sbip_interpolant {
     sbip_arena arena;
     sbip_shared_function function;
     sbip_adaptive adaptive;
+    double *unit; /* of each coordinate, from the engine's to the caller's; NULL if no rule is normal */
 };
+
+/* Calls `function` at points whose coordinates are multiplied by the units, or with `divides` divided. */
+static sbip_status call_rescaled(const sbip_interpolant *made, bool divides, sbip_function *function,
+                                 void *user, size_t count, const double *y, double *f, sbip_error *err) {
+    if (!made->unit) return function(user, count, y, f, err);
+    const size_t d = made->function.dimension;
+    sbip_arena arena = {0};
+    double *scaled = sbip_reserve(&arena, NULL, count * d, sizeof *scaled);
+    SBIP_TRY(sbip_arena_check(&arena, "a batch of points", err));
+    for (size_t i = 0; i < count * d; i++)
+        scaled[i] = divides ? y[i] / made->unit[i % d] : y[i] * made->unit[i % d];
+    const sbip_status status = function(user, count, scaled, f, err);
+    sbip_arena_free(&arena);
+    return status;
+}
+
+static sbip_status call_function(void *user, size_t count, const double *u, double *f, sbip_error *err) {
+    sbip_interpolant *made = user;
+    return call_rescaled(made, false, sbip_share_batch, &made->function, count, u, f, err);
+}
+
+static sbip_status call_expansion(void *user, size_t count, const double *u, double *f, sbip_error *err) {
+    const sbip_interpolant *made = user;
+    return sbip_expansion_share(&made->adaptive.expansion, made->function.threads, count, u, f, err);
+}
+
+static sbip_status find_units(sbip_interpolant *made, const sbip_integrand *integrand, sbip_error *err) {
+    double *unit = sbip_take(&made->arena, integrand->dimension, sizeof *unit);
+    SBIP_TRY(sbip_arena_check(&made->arena, "the rules", err));
+    for (size_t j = 0; j < integrand->dimension; j++) {
+        const bool is_normal = (integrand->types ? integrand->types[j] : integrand->type)->is_normal;
+        unit[j] = is_normal ? SBIP_NORMAL_REACH : 1;
+        if (is_normal) made->unit = unit;
+    }
+    return SBIP_OK;
+}
 
 static sbip_status read_rules(sbip_integrand *integrand, const sbip_options *options, sbip_arena *arena,
                               sbip_error *err) {
@@ -34,9 +71,9 @@ static sbip_status refine(sbip_interpolant *made, sbip_goal goal, const sbip_opt
                           sbip_error *err) {
     sbip_integrand integrand = {.dimension = made->function.dimension,
                                 .outputs = made->function.outputs,
-                                .function = sbip_share_batch,
-                                .user = &made->function,
-                                .type = goal == SBIP_INTEGRAL ? &sbip_gauss_patterson : &sbip_weighted_leja};
+                                .function = call_function,
+                                .user = made,
+                                .type = goal == SBIP_INTEGRAL ? &sbip_gauss_patterson : &sbip_interior_leja};
     SBIP_TRY(sbip_check_dimension(integrand.dimension, err));
     if (integrand.outputs == 0 || !made->function.function)
         return sbip_fail(err, SBIP_BAD_INPUT, "a function with at least one output is needed");
@@ -44,6 +81,7 @@ static sbip_status refine(sbip_interpolant *made, sbip_goal goal, const sbip_opt
         return sbip_fail(err, SBIP_BAD_INPUT, "the tolerance is %g, but must be positive",
                          options->tolerance);
     SBIP_TRY(read_rules(&integrand, options, &made->arena, err));
+    SBIP_TRY(find_units(made, &integrand, err));
 
     const double tolerance = options->tolerance > 0 ? options->tolerance : DEFAULT_TOLERANCE;
     const size_t evaluations = options->max_evaluations ? options->max_evaluations : DEFAULT_EVALUATIONS;
@@ -123,8 +161,7 @@ sbip_status sbip_interpolant_new(size_t dimension, size_t outputs, sbip_function
 
 sbip_status sbip_interpolant_evaluate(const sbip_interpolant *interpolant, size_t count, const double *y,
                                       double *f, sbip_error *err) {
-    return sbip_expansion_share(&interpolant->adaptive.expansion, interpolant->function.threads, count, y, f,
-                                err);
+    return call_rescaled(interpolant, true, call_expansion, (void *)interpolant, count, y, f, err);
 }
 
 size_t sbip_interpolant_size(const sbip_interpolant *interpolant) { return interpolant->adaptive.sum.solved; }

@@ -1,12 +1,15 @@
 #include "quadrature/rule.h"
 
+#include <cblas.h>
 #include <lapacke.h>
+#include <math.h>
 #include <smolyak-bip/quadrature.h>
 #include <string.h>
 #include <strings.h>
 
 static const sbip_rule_type *const types[] = {&sbip_clenshaw_curtis, &sbip_gauss_patterson,
-                                              &sbip_gauss_legendre, &sbip_leja};
+                                              &sbip_gauss_legendre,  &sbip_leja,
+                                              &sbip_gauss_hermite,   &sbip_normal_leja};
 
 const sbip_entry *sbip_rule_entry(size_t index) {
     return index < SBIP_COUNT(types) ? &types[index]->entry : NULL;
@@ -51,7 +54,11 @@ static sbip_status approximate(const sbip_rule *rule, const double *x, sbip_leve
                 level->matrix[k * size + i] = level->w[i] * vandermonde[i * terms + k];
     } else {
         const lapack_int n = (lapack_int)size;
-        for (size_t i = 0; i < size; i++) level->matrix[i * size + i] = 1;
+        /* Hermite polynomials are huge at the outer nodes, which would drown the small weights there. */
+        for (size_t i = 0; i < size; i++) {
+            level->matrix[i * size + i] = ldexp(1, -ilogb(cblas_dnrm2(n, vandermonde + i * terms, 1)));
+            cblas_dscal(n, level->matrix[i * size + i], vandermonde + i * terms, 1);
+        }
         if (LAPACKE_dgesv(LAPACK_ROW_MAJOR, n, n, vandermonde, n, pivots, level->matrix, n))
             return sbip_fail(err, SBIP_FAILED, "two of a rule's %zu nodes coincide", size);
         memcpy(rule->type->interpolatory ? level->w : level->matrix,
@@ -118,7 +125,7 @@ sbip_status sbip_rule_init(sbip_rule *rule, const sbip_rule_type *type, sbip_bel
     *rule = (sbip_rule){.type = type,
                         .has_transforms = has_transforms,
                         .max_level = has_transforms ? type->max_adaptive_level : type->max_level};
-    SBIP_TRY(sbip_measure_init(&rule->measure, bell, arena, err));
+    SBIP_TRY(sbip_measure_init(&rule->measure, type->is_normal ? SBIP_NORMAL_BELL : bell, arena, err));
     while (has_transforms && sbip_rule_degree(type, rule->max_level) > rule->measure.max_degree)
         rule->max_level--;
     return sbip_rule_extend(rule, 0, arena, err);

@@ -23,11 +23,13 @@ typedef struct {
     /* Fills x, and w unless `interpolatory` is set. The rule holds all lower levels. */
     sbip_status (*compute)(const sbip_rule *rule, unsigned level, double *x, double *w, sbip_error *err);
     bool interpolatory;
+    bool is_normal; /* it is for the standard normal measure, whatever bell is asked for */
 } sbip_rule_type;
 
-extern const sbip_rule_type sbip_clenshaw_curtis, sbip_gauss_legendre, sbip_gauss_patterson, sbip_leja;
+extern const sbip_rule_type sbip_clenshaw_curtis, sbip_gauss_legendre, sbip_gauss_patterson, sbip_leja,
+    sbip_gauss_hermite, sbip_normal_leja;
 /* One node a level, none on the boundary, for any measure: the cheapest rule for interpolation. */
-extern const sbip_rule_type sbip_weighted_leja;
+extern const sbip_rule_type sbip_interior_leja;
 
 /* Gauss rules that all share the centre, for any symmetric measure. */
 extern const sbip_rule_type sbip_odd_gauss;

@@ -11,11 +11,14 @@ enum { BATCH_VALUES = 1 << 18, LEAST_BATCH = 256 };
 
 static sbip_status share_rules(sbip_smolyak *sum, sbip_error *err) {
     const sbip_integrand *f = &sum->integrand;
-    sbip_rule *uniform[8] = {0}; /* one for each type in use */
+    sbip_rule *common[2][16] = {
+        0}; /* for the uniform and the standard normal measure: one for each type in use */
     for (size_t j = 0; j < f->dimension; j++) {
         const sbip_rule_type *type = f->types ? f->types[j] : f->type;
         const sbip_bell bell = f->bells ? f->bells[j] : (sbip_bell){0};
-        sbip_rule **shared = bell.precision > 0 ? &sum->rule[j] : uniform;
+        sbip_rule **shared = sbip_is_standard_normal(bell) ? common[1]
+                             : bell.precision > 0          ? &sum->rule[j]
+                                                           : common[0];
         while (*shared && (*shared)->type != type) shared++;
         if (!*shared) {
             *shared = sbip_take(&sum->arena, 1, sizeof **shared);

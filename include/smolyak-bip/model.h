@@ -36,6 +36,7 @@ typedef struct {
     const char *const *qoi_names; /* qois; NULL for q1, q2, ... */
     bool qoi_is_field;            /* the QoI are entries of one field, and share one error scale */
     bool is_analytic;             /* in y, over the whole prior: a stand-in then needs a far smaller audit */
+    bool is_linear;               /* in y, up to a constant: under a normal prior it gets its closed form */
     const bool *ignores;          /* parameters: true where no output depends on the parameter */
     double cost;                  /* nanoseconds per solve, roughly, from a count of operations; 0: costly */
     size_t grain;                 /* the points that `solve` takes at once for the price of one; 0 is 1 */

@@ -7,7 +7,7 @@
 #include <smolyak-bip/settings.h>
 
 /* Past this many parameters, a result has no covariance matrix. */
-#define SBIP_MAX_COVARIANCE 1000
+#define SBIP_MAX_COVARIANCE 1024
 
 typedef struct sbip_problem sbip_problem;
 

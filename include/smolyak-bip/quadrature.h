@@ -1,4 +1,5 @@
-/* Sparse grids for the uniform probability measure on [-1, 1]^dimension. */
+/* Sparse grids for the uniform probability measure on [-1, 1]^dimension. A dimension whose rule is
+ * gauss-hermite or weighted-leja has the standard normal measure instead. */
 #ifndef SMOLYAK_BIP_QUADRATURE_H
 #define SMOLYAK_BIP_QUADRATURE_H
 

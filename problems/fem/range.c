@@ -21,8 +21,28 @@ sbip_status sbip_floor_start(sbip_floor *floor, sbip_arena *arena, sbip_error *e
 void sbip_floor_add_mode(const sbip_floor *floor, size_t j) {
     const double *mode = floor->sampler->values, centre = sbip_centre(floor->box, j);
     const double spread = sbip_half_width(floor->box, j) + rounding_of(floor) * sbip_reach(floor->box, j);
+    const bool is_unbounded = sbip_is_unbounded(floor->box, j);
     for (size_t q = 0; q < floor->sampler->places.count; q++)
-        floor->least[q] += centre * mode[q] - spread * fabs(mode[q]);
+        floor->least[q] +=
+            is_unbounded && mode[q] != 0 ? -INFINITY : centre * mode[q] - spread * fabs(mode[q]);
+}
+
+static sbip_status judge_unbounded(const sbip_sampler *sampler, size_t place, const char *name,
+                                   sbip_posedness *posedness) {
+    double x[SBIP_MAX_SPACE];
+    sbip_place(sampler->places, place, x);
+    *posedness = (sbip_posedness){.verdict = sampler->field->exponential ? SBIP_WELL_POSED : SBIP_ILL_POSED,
+                                  .coercivity = NAN};
+    if (sampler->field->exponential)
+        snprintf(posedness->reason, sizeof posedness->reason,
+                 "%s is an exponential, and so positive for every y", name);
+    else
+        snprintf(
+            posedness->reason, sizeof posedness->reason,
+            "%s must be positive, but it is affine in a normal parameter, which can make it negative at x = "
+            "%.60s; use form: exp",
+            name, sbip_phrase_point(sampler->places.dimension, x, 1).text);
+    return SBIP_OK;
 }
 
 sbip_status sbip_floor_judge(const sbip_floor *floor, const char *name, sbip_arena *arena,
@@ -33,6 +53,7 @@ sbip_status sbip_floor_judge(const sbip_floor *floor, const char *name, sbip_are
     for (size_t q = 1; q < sampler->places.count; q++)
         if (floor->least[q] < floor->least[worst]) worst = q;
     const double least = sampler->field->exponential ? exp(floor->least[worst]) : floor->least[worst];
+    if (isinf(floor->least[worst])) return judge_unbounded(sampler, worst, name, posedness);
     if (sampler->field->exponential || least > 0) {
         *posedness = (sbip_posedness){.verdict = SBIP_WELL_POSED, .coercivity = least};
         snprintf(posedness->reason, sizeof posedness->reason,

@@ -44,6 +44,17 @@ const sbip_rule_type sbip_gauss_legendre = {
     .compute = compute,
 };
 
+const sbip_rule_type sbip_gauss_hermite = {
+    .entry = {"gauss-hermite", "for a normal measure; not nested; 1, 2, 3, 4, ... nodes", NULL},
+    .is_normal = true,
+    .projects = true,
+    .max_level = 127,
+    .max_adaptive_level = 127,
+    .size = size,
+    .exactness = exactness,
+    .compute = compute,
+};
+
 const sbip_rule_type sbip_odd_gauss = {
     .entry = {"odd-gauss", "not nested; 1, 3, 5, 7, ... nodes", NULL},
     .projects = true,

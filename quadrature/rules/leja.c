@@ -10,6 +10,7 @@
 typedef struct {
     sbip_bell bell;
     double repulsion;
+    bool mirrors;
     size_t count;
     const double *nodes;
 } objective;
@@ -41,9 +42,9 @@ static double maximise(const objective *o, double lower, double upper) {
 }
 
 static double next_node(const objective *o) {
-    const bool symmetric = !(o->bell.precision > 0);
+    const bool symmetric = o->mirrors;
     if (symmetric && o->count % 2 == 0) return -o->nodes[o->count - 1];
-    if (!(o->repulsion > 0) && o->count == 1) return 1;
+    if (!(o->repulsion > 0 || o->bell.precision > 0) && o->count == 1) return 1;
     double best = 0, highest = -INFINITY;
     for (size_t gap = 0; gap <= o->count; gap++) {
         const double lower = gap < o->count ? o->nodes[gap] : -1;
@@ -65,7 +66,8 @@ static sbip_status compute(const sbip_rule *rule, unsigned level, double *x, dou
     x[0] = rule->measure.a[0];
     if (level == 0) return SBIP_OK;
     objective o = {.bell = rule->measure.bell,
-                   .repulsion = rule->type == &sbip_weighted_leja ? 0.25 : 0,
+                   .repulsion = rule->type == &sbip_interior_leja ? 0.25 : 0,
+                   .mirrors = rule->type->is_normal || !(rule->measure.bell.precision > 0),
                    .count = rule->type->size(level - 1),
                    .nodes = x};
     memcpy(x, rule->nodes, o.count * sizeof *x);
@@ -88,8 +90,20 @@ const sbip_rule_type sbip_leja = {
     .compute = compute,
 };
 
-const sbip_rule_type sbip_weighted_leja = {
-    .entry = {"weighted-leja", "nested; 1, 2, 3, 4, ... nodes", NULL},
+const sbip_rule_type sbip_normal_leja = {
+    .entry = {"weighted-leja", "for a normal measure; nested; 1, 3, 5, 7, ... nodes", NULL},
+    .is_normal = true,
+    .nested = true,
+    .interpolatory = true,
+    .max_level = 24,
+    .max_adaptive_level = 24,
+    .size = two_a_level,
+    .exactness = two_a_level,
+    .compute = compute,
+};
+
+const sbip_rule_type sbip_interior_leja = {
+    .entry = {"interior-leja", "nested; 1, 2, 3, 4, ... nodes", NULL},
     .nested = true,
     .interpolatory = true,
     .max_level = 128,

@@ -1,10 +1,11 @@
 /* A fixed sparse grid's quadrature, streamed in blocks. It makes no claim about its error. */
 #include <math.h>
-#include <smolyak-bip/quadrature.h>
 #include <stdio.h>
 
 #include "inference/method.h"
+#include "inference/routes/grid_route.h"
 #include "inference/stand_in/reduced.h"
+#include "quadrature/grid.h"
 
 enum { BLOCK_VALUES = 1 << 18, LEAST_BLOCK = 64, MOST_BLOCK = 4096 };
 
@@ -58,8 +59,10 @@ static sbip_status sum_on_model(sbip_full_model *full, sbip_answer *answer, sbip
 
 sbip_status sbip_run_fixed_grid(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
     sbip_job *job = full->target.job;
-    SBIP_TRY(sbip_grid_new(job->settings->rule, full->target.dimension, job->settings->level,
-                           job->settings->weights, &job->grid, err));
+    const sbip_rule_type *rules[] = {&sbip_clenshaw_curtis, &sbip_gauss_hermite};
+    SBIP_TRY(sbip_choose_rules(&full->target, rules, err));
+    SBIP_TRY(sbip_mixed_grid_new(rules, full->target.bells, full->target.dimension, job->settings->level,
+                                 job->settings->weights, &job->grid, err));
     const size_t nodes = sbip_grid_size(job->grid);
     bool served;
     sbip_status status = sbip_run_reduced(full, sum_on_model, (double)nodes, false, answer, &served, err);

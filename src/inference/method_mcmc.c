@@ -40,7 +40,7 @@ static sbip_status find_narrowing(const sbip_modes *modes, size_t i, double *nar
     sbip_tangent tangent;
     sbip_gaussian gaussian;
     sbip_status status = sbip_tangent_at(&tangent, target, sbip_mode(modes, i), &arena, err);
-    if (status == SBIP_OK) status = sbip_gaussian_fit(&gaussian, target, &tangent, &arena, err);
+    if (status == SBIP_OK) status = sbip_gaussian_fit(&gaussian, target, &tangent, true, &arena, err);
     if (status == SBIP_OK) *narrowing = gaussian.narrowing;
     sbip_arena_free(&arena);
     return status;
@@ -50,7 +50,7 @@ static sbip_status find_narrowing(const sbip_modes *modes, size_t i, double *nar
 static sbip_status find_heavy(const sbip_modes *modes, bool *is_heavy, sbip_error *err) {
     double best = NAN, own = 0;
     for (size_t i = 0; i < modes->count; i++) {
-        const double excess = modes->potential[i] - modes->potential[modes->best] - NEGLIGIBLE;
+        const double excess = modes->height[i] - modes->height[modes->best] - NEGLIGIBLE;
         if (excess > 0 && isnan(best)) SBIP_TRY(find_narrowing(modes, modes->best, &best, err));
         if (excess > 0 && excess < best) SBIP_TRY(find_narrowing(modes, i, &own, err));
         is_heavy[i] = excess <= 0 || excess < best - own;
@@ -78,7 +78,7 @@ static sbip_status find_starts(sbip_modes *modes, size_t chains, double *starts,
                                sbip_error *err) {
     sbip_target *target = modes->target;
     if (target->residuals == 0) {
-        sbip_sobol_rows(&modes->sobol, sbip_stream(SBIP_STARTS, 0), 0, chains, starts);
+        sbip_prior_rows(target, &modes->sobol, sbip_stream(SBIP_STARTS, 0), 0, chains, starts);
         return SBIP_OK;
     }
     SBIP_TRY(sbip_modes_search(modes, err));
@@ -96,7 +96,7 @@ static sbip_status walk(sbip_target *target, sbip_modes *modes, sbip_answer *ans
         settings->samples ? (double)settings->samples : fmin(budget, 8 * d / pow(settings->tolerance, 2));
     const size_t chains = count_chains(target, draws),
                  kept = chains * sbip_max(sbip_shares(settings->samples, chains), 4);
-    const size_t set_up = chains + sbip_jacobian_cost(target);
+    const size_t set_up = chains + 1 + sbip_jacobian_cost(target);
     SBIP_TRY(sbip_require_solves(target, kept + 2 * (set_up + chains * LEAST_WARM_UP), err));
     SBIP_TRY(sbip_modes_init(modes, target, err));
     double *starts = sbip_take(&modes->arena, chains * target->dimension, sizeof *starts);
@@ -133,7 +133,8 @@ static sbip_status run(sbip_full_model *full, sbip_answer *answer, sbip_error *e
     return sbip_run_sampler(full, run_on_model, answer, err);
 }
 
-const sbip_method sbip_mcmc_method = {.entry = {"mcmc", "Markov chains: adaptive Metropolis", NULL},
-                                      .run = run,
-                                      .samples = true,
-                                      .lacks_evidence = true};
+const sbip_method sbip_mcmc_method = {
+    .entry = {"mcmc", "Markov chains: adaptive Metropolis, or pCN under a normal prior", NULL},
+    .run = run,
+    .samples = true,
+    .lacks_evidence = true};

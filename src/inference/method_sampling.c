@@ -52,8 +52,9 @@ static void place_points(const sampling *s, size_t replicate, size_t first, size
             sbip_sobol_tile(&s->sobol, stream, tile, own->tile);
         else
             sbip_random_uniforms(&(sbip_random){s->sobol.seed, stream, tile * d}, d, own->tile);
+        sbip_prior_tile(s->target, own->tile, own->tile);
         for (; i < end; i++)
-            for (size_t j = 0; j < d; j++) own->u[(i - first) * d + j] = 2 * own->tile[j][i % SBIP_LANES] - 1;
+            for (size_t j = 0; j < d; j++) own->u[(i - first) * d + j] = own->tile[j][i % SBIP_LANES];
     }
 }
 

@@ -33,10 +33,12 @@ libinternal_la_SOURCES += \
     src/inference/survey/chart_map.c \
     src/inference/survey/chart_shapes.c \
     src/inference/survey/fit.c \
+    src/inference/survey/laplace.c src/inference/survey/laplace.h \
     src/inference/survey/least_squares.c src/inference/survey/least_squares.h \
     src/inference/survey/linear_model.c \
     src/inference/survey/modes.c src/inference/survey/modes.h \
     src/inference/survey/proposal.c src/inference/survey/proposal.h \
+    src/inference/survey/ridge.c src/inference/survey/ridge.h \
     src/inference/survey/shape.c src/inference/survey/shape.h \
     src/inference/survey/survey.c src/inference/survey/survey.h \
     src/inference/survey/truncated_normal.c src/inference/survey/truncated_normal.h \

@@ -38,7 +38,7 @@ static void set_parameters(const sbip_result *result, const sbip_full_model *ful
     const size_t count = prior->count, d = full->target.dimension;
     for (size_t j = 0; j < count; j++) {
         result->parameters.mean[j] = prior->centre[j];
-        result->parameters.std[j] = result->prior_std[j] = prior->half_width[j] / sqrt(3);
+        result->parameters.std[j] = result->prior_std[j] = sbip_prior_std(prior, j);
         if (result->covariance) result->covariance[j * count + j] = pow(result->prior_std[j], 2);
     }
     for (size_t a = 0; a < d; a++) {
@@ -49,6 +49,27 @@ static void set_parameters(const sbip_result *result, const sbip_full_model *ful
                                                                  prior->half_width[full->parameter[b]] *
                                                                  estimate->covariance[a * d + b];
     }
+}
+
+/* Takes the parameters' statistics from the principal axes to x. Their errors are bounded by the axes'. */
+static sbip_status mix_estimate(const sbip_prior *prior, const sbip_estimate *estimate, sbip_estimate *mixed,
+                                sbip_arena *arena, sbip_error *err) {
+    const size_t d = prior->count;
+    double *scratch = sbip_take(arena, d * d, sizeof *scratch);
+    SBIP_TRY(sbip_arena_check(arena, "the result", err));
+    sbip_estimate_copy(mixed, estimate);
+    sbip_prior_mix(prior, 1, estimate->mean, mixed->mean);
+    sbip_prior_mix_covariance(prior, mixed->covariance, scratch);
+    for (size_t j = 0; j < d; j++) {
+        mixed->std[j] = sqrt(mixed->covariance[j * (d + 1)]);
+        mixed->mean_error[j] = mixed->std_error[j] = 0;
+        for (size_t k = 0; k < d; k++) {
+            mixed->mean_error[j] += fabs(prior->mixing[j * d + k]) * estimate->mean_error[k];
+            mixed->std_error[j] += fabs(prior->mixing[j * d + k]) * estimate->std_error[k];
+        }
+    }
+    sbip_release(arena, scratch);
+    return SBIP_OK;
 }
 
 static void set_fit(sbip_result *result, const sbip_full_model *full, const sbip_answer *answer) {
@@ -64,7 +85,7 @@ static void set_fit(sbip_result *result, const sbip_full_model *full, const sbip
     if (!answer->has_map) return;
     /* The methods stop a rounding error short of the boundary. */
     for (size_t j = 0; j < full->target.dimension; j++)
-        if (fabs(answer->map[j]) > 1 - 1e-14) answer->map[j] = copysign(1, answer->map[j]);
+        if (fabs(fabs(answer->map[j]) - 1) < 1e-14) answer->map[j] = copysign(1, answer->map[j]);
     sbip_full_model_point(full, answer->map, result->map);
     result->misfit = 2 * (sbip_potential(&full->target, answer->map_row) + likelihood->scatter);
     result->misfit_expected = (double)(likelihood->rows * likelihood->observations);
@@ -90,13 +111,18 @@ sbip_status sbip_result_new(const sbip_full_model *full, const sbip_answer *answ
     if (count <= SBIP_MAX_COVARIANCE) SBIP_TAKE(&arena, made.covariance, count * count);
     if (answer->has_map) SBIP_TAKE(&arena, made.map, count);
     owned_result *owned = sbip_take(&arena, 1, sizeof *owned);
-    const sbip_status status = sbip_arena_check(&arena, "the result", err);
+    sbip_status status = sbip_arena_check(&arena, "the result", err);
+    sbip_estimate mixed = answer->estimate;
+    if (status == SBIP_OK && problem->prior.mixing)
+        status = sbip_estimate_init(&mixed, &full->target, &arena, err);
+    if (status == SBIP_OK && problem->prior.mixing)
+        status = mix_estimate(&problem->prior, &answer->estimate, &mixed, &arena, err);
     if (status != SBIP_OK) {
         sbip_arena_free(&arena);
         return status;
     }
     snprintf(made.route, sizeof made.route, "%s", answer->estimate.route);
-    set_parameters(&made, full, &answer->estimate);
+    set_parameters(&made, full, &mixed);
     for (size_t k = 0; k < made.qoi.count; k++)
         set_entry(&made.qoi, k, &answer->estimate, full->target.dimension + k, 0, 1 / full->qoi_factor[k]);
     set_fit(&made, full, answer);

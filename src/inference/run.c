@@ -7,6 +7,9 @@
 #include "inference/result.h"
 #include "inference/target/sketch.h"
 
+/* In deviations of the posterior. */
+#define CLEARANCE 7.0
+
 enum { MOST_REPEATS = 3 };
 
 /* If the first solve has misled about the size of a QoI, the run is repeated. */
@@ -30,17 +33,48 @@ static sbip_status run_method(sbip_inquiry *r, const sbip_problem *problem, sbip
     return sbip_method_at(settings->type)->run(&r->full, &r->answer, err);
 }
 
+/* The integrals end at the box, which for a normal prior is SBIP_NORMAL_REACH deviations from its mean. */
+static sbip_status check_reach(sbip_inquiry *r, sbip_error *err) {
+    const sbip_target *target = &r->full.target;
+    const sbip_method *method = sbip_method_at(r->job.settings->type);
+    sbip_estimate *estimate = &r->answer.estimate;
+    if (method == &sbip_linearised_method || (method == &sbip_auto_method && sbip_has_closed_form(&r->full)))
+        return SBIP_OK;
+    for (size_t j = 0; j < target->dimension; j++) {
+        const double furthest = fmax(fabs(estimate->mean[j]) + CLEARANCE * estimate->std[j],
+                                     r->answer.has_map ? fabs(r->answer.map[j]) : 0);
+        if (!(sbip_normal_precision(target, j) > 0 && furthest > 1 - 1 / SBIP_NORMAL_REACH)) continue;
+        estimate->log_evidence_error = estimate->error = INFINITY;
+        r->needs_no_advice = true;
+        return sbip_fail(
+            err, SBIP_NOT_CONVERGED,
+            "the data pull %s toward %.0f deviations of its prior from its mean, or past that, where "
+            "the prior is cut off: widen the prior, or check the data's units",
+            r->full.problem->prior.mixing ? "the parameters"
+                                          : r->full.problem->prior.names[r->full.parameter[j]],
+            SBIP_NORMAL_REACH);
+    }
+    return SBIP_OK;
+}
+
 static void advise(const sbip_inquiry *r, const sbip_error *cause, sbip_result *result) {
-    char help[128] = "";
+    char help[160] = "";
     const bool felt_the_budget = r->job.evaluator.solves > r->job.settings->max_solves / 16;
-    if (r->job.settings->samples)
+    if (r->needs_no_advice)
+        *help = 0;
+    else if (result->is_approximation)
+        snprintf(help, sizeof help, ". Use method.type: auto");
+    else if (r->job.settings->samples)
         snprintf(help, sizeof help, ". A larger method.samples may help");
     else if (result->error < 0.5 && result->error > r->job.settings->tolerance)
         snprintf(help, sizeof help, ". Set method.tolerance to %.1g or more%s", 1.5 * result->error,
                  felt_the_budget ? ", or raise method.max_solves" : "");
     else if (!r->job.settings->has_level)
         snprintf(help, sizeof help,
-                 ". More noise, fewer parameters or a larger method.max_solves would help");
+                 ". More noise, fewer parameters or a larger method.max_solves would help%s",
+                 r->full.target.bells && !result->diagnostics.samples
+                     ? "; method.type: laplace or mcmc gives a rougher answer"
+                     : "");
     if (sbip_evaluator_poll(&r->job.evaluator, NULL) == SBIP_OK)
         snprintf(result->advice, sizeof result->advice, "%.800s%s", cause->message, help);
     else
@@ -90,6 +124,7 @@ static sbip_status integrate(sbip_inquiry *r, const sbip_problem *problem, sbip_
                              "a QoI spans more orders of magnitude than a double can sum: use its logarithm");
         status = run_method(r, problem, err);
     }
+    if (sbip_has_result(status)) SBIP_TRY(check_reach(r, err));
     return status;
 }
 

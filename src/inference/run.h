@@ -13,6 +13,7 @@ typedef struct {
     sbip_arena arena;
     sbip_full_model full;
     sbip_answer answer;
+    bool needs_no_advice; /* the cause of a shortfall says what to do */
 } sbip_inquiry;
 
 /* As sbip_run. Free the inquiry whatever the outcome. */

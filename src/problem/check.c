@@ -56,6 +56,15 @@ static sbip_status bound_hellinger(const sbip_problem *problem, owned_checks *ow
     return SBIP_OK;
 }
 
+/* A model's bounds hold over a box, and a normal parameter has none. */
+static void unbound(sbip_checks *checks) {
+    sbip_truncation *truncation = &checks->truncation;
+    for (size_t j = 0; j < checks->terms; j++)
+        truncation->operator_bound[j] = truncation->observations[j] = NAN;
+    truncation->radius = NAN;
+    if (!isnan(truncation->beyond)) truncation->beyond = INFINITY;
+}
+
 static sbip_status bound_truncation(const sbip_problem *problem, owned_checks *owned, sbip_error *err) {
     const sbip_model *model = &problem->model;
     const sbip_likelihood *likelihood = &problem->likelihood;
@@ -64,6 +73,7 @@ static sbip_status bound_truncation(const sbip_problem *problem, owned_checks *o
     sbip_whiten *whiten = likelihood->observations ? sbip_likelihood_whiten : NULL;
     SBIP_TRY(
         model->bound_truncation(model->state, &owned->checks.posedness, whiten, likelihood, truncation, err));
+    if (problem->prior.is_normal) unbound(&owned->checks);
     if (!whiten) return SBIP_OK;
     SBIP_TRY(bound_hellinger(problem, owned, err));
     /* The likelihood whitens for the mean of n rows of data; the report is in the norm of one. */

@@ -116,3 +116,16 @@ sbip_status sbip_likelihood_init(const sbip_dense *data, const sbip_noise *noise
     for (size_t i = 0; i < n * m; i++) data->value[i] /= root_n;
     return SBIP_OK;
 }
+
+sbip_status sbip_likelihood_rescale(sbip_likelihood *likelihood, double scale, sbip_arena *arena,
+                                    sbip_error *err) {
+    const size_t m = likelihood->observations, count = likelihood->factor ? m * m : m;
+    double **own = likelihood->factor ? &likelihood->factor : &likelihood->inverse_std,
+           *scaled = sbip_take(arena, count, sizeof *scaled);
+    SBIP_TRY(sbip_arena_check(arena, "the noise", err));
+    for (size_t i = 0; i < count; i++) scaled[i] = likelihood->factor ? (*own)[i] * scale : (*own)[i] / scale;
+    *own = scaled;
+    likelihood->scatter /= scale * scale;
+    likelihood->log_normaliser -= (double)(likelihood->rows * m) * log(scale);
+    return SBIP_OK;
+}

@@ -23,6 +23,11 @@ typedef struct {
 sbip_status sbip_likelihood_init(const sbip_dense *data, const sbip_noise *noise, sbip_arena *arena,
                                  sbip_likelihood *likelihood, sbip_error *err);
 
+/* Multiplies the noise's deviation by `scale`, in a copy of a likelihood. It leaves the rows' own deviations.
+ */
+sbip_status sbip_likelihood_rescale(sbip_likelihood *likelihood, double scale, sbip_arena *arena,
+                                    sbip_error *err);
+
 /* An sbip_whiten: v -> sqrt(n) L^-1 v, for each row. */
 void sbip_likelihood_whiten(const void *likelihood, size_t count, double *rows);
 

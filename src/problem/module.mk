@@ -1,10 +1,12 @@
 libinternal_la_SOURCES += \
     src/problem/check.c \
+    src/problem/covariance.c src/problem/covariance.h \
     src/problem/data.c src/problem/data.h \
     src/problem/forward.c \
     src/problem/likelihood.c src/problem/likelihood.h \
     src/problem/method_settings.c src/problem/method_settings.h \
     src/problem/noise.c src/problem/noise.h \
+    src/problem/normal_prior.c src/problem/normal_prior.h \
     src/problem/posedness.c \
     src/problem/prior.c src/problem/prior.h \
     src/problem/problem.c src/problem/problem.h

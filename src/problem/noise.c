@@ -1,11 +1,9 @@
 #include "problem/noise.h"
 
-#include <float.h>
-#include <lapacke.h>
 #include <math.h>
 
-/* Lets a symmetric matrix pass that was computed or printed with rounding errors. */
-static const double ASYMMETRY = 1e-6;
+#include "problem/covariance.h"
+
 /* Keeps 1 / std and the squares of residuals within range. */
 static const double LEAST_STD = 1e-150;
 
@@ -52,52 +50,6 @@ static sbip_status read_relative(sbip_node node, const sbip_dense *data, sbip_ar
     return set_std(node, 1, &(double){ratio * size}, arena, noise, err);
 }
 
-/* Leaves the symmetric part in the lower triangle, and zeros above it. */
-static sbip_status symmetrise(sbip_node node, size_t m, double *a, sbip_error *err) {
-    for (size_t i = 0; i < m; i++)
-        for (size_t j = 0; j < i; j++) {
-            const double below = a[i * m + j], above = a[j * m + i];
-            if (fabs(below - above) > ASYMMETRY * sqrt(fabs(a[i * m + i])) * sqrt(fabs(a[j * m + j])))
-                return sbip_node_fail(node, err,
-                                      "must be symmetric, but entry (%zu, %zu) is %.10g and entry "
-                                      "(%zu, %zu) is %.10g",
-                                      i + 1, j + 1, below, j + 1, i + 1, above);
-            a[i * m + j] = below / 2 + above / 2;
-            a[j * m + i] = 0;
-        }
-    return SBIP_OK;
-}
-
-/* Overwrites the lower triangle with L. Returns the order of the first leading block that is not positive
- * definite beyond rounding, or 0. */
-static size_t factorise(size_t m, double *a) {
-    /* LAPACK sees the transpose. */
-    const lapack_int failed = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', (lapack_int)m, a, (lapack_int)m);
-    if (failed) return (size_t)failed;
-    for (size_t i = 0; i < m; i++) {
-        const double *row = a + i * m;
-        double variance = 0;
-        for (size_t j = 0; j <= i; j++) variance += row[j] * row[j];
-        if (!(row[i] * row[i] > 4 * (double)(i + 1) * DBL_EPSILON * variance)) return i + 1;
-    }
-    return 0;
-}
-
-static sbip_status read_covariance(sbip_node node, sbip_arena *arena, sbip_noise *noise, sbip_error *err) {
-    const size_t m = noise->observations;
-    sbip_dense covariance;
-    SBIP_TRY(sbip_node_dense(node, arena, &covariance, err));
-    if (covariance.rows != m || covariance.columns != m)
-        return sbip_node_fail(node, err, "expected %zu x %zu, a row for each observation, not %zu x %zu", m,
-                              m, covariance.rows, covariance.columns);
-    noise->factor = covariance.value;
-    SBIP_TRY(symmetrise(node, m, noise->factor, err));
-    const size_t block = factorise(m, noise->factor);
-    if (block == 0) return SBIP_OK;
-    return sbip_node_fail(node, err, "must be positive definite, and its leading %zu x %zu block is not",
-                          block, block);
-}
-
 sbip_status sbip_noise_keys(sbip_node node, sbip_error *err) {
     static const char *const forms[] = {"std", "covariance", "relative", NULL};
     SBIP_TRY(sbip_node_keys(node, forms, err));
@@ -113,7 +65,9 @@ sbip_status sbip_noise_read(sbip_node node, const sbip_dense *data, sbip_arena *
     SBIP_TRY(sbip_noise_keys(node, err));
     const sbip_node std = sbip_node_get(node, "std"), covariance = sbip_node_get(node, "covariance");
     if (sbip_node_exists(std)) return read_std(std, arena, noise, err);
-    if (sbip_node_exists(covariance)) return read_covariance(covariance, arena, noise, err);
+    if (sbip_node_exists(covariance))
+        return sbip_covariance_read(covariance, noise->observations, "observation", arena, &noise->factor,
+                                    err);
     return read_relative(sbip_node_get(node, "relative"), data, arena, noise, err);
 }
 

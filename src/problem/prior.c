@@ -1,5 +1,6 @@
 #include "problem/prior.h"
 
+#include <cblas.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,11 +8,12 @@
 #include "input/formula.h"
 #include "input/matrix.h"
 #include "input/number.h"
+#include "problem/normal_prior.h"
 
 enum { MAX_NAME = 63 };
 
 static sbip_status take_prior(size_t count, sbip_arena *arena, sbip_prior *prior, sbip_error *err) {
-    prior->count = count;
+    *prior = (sbip_prior){.count = count, .coupling = 1};
     SBIP_TAKE(arena, prior->names, count);
     SBIP_TAKE(arena, prior->lower, count);
     SBIP_TAKE(arena, prior->upper, count);
@@ -44,13 +46,15 @@ static sbip_status read_range(sbip_node node, size_t first, size_t end, sbip_are
 }
 
 static sbip_status check_keys(sbip_node map, const char *own_key, sbip_error *err) {
-    static const char *const other_priors[] = {"normal", "besov"};
-    for (size_t i = 0; i < SBIP_COUNT(other_priors); i++) {
-        const sbip_node other = sbip_node_get(map, other_priors[i]);
-        if (sbip_node_exists(other))
-            return sbip_node_fail(other, err, "this prior is not supported; give a uniform one by its range");
-    }
-    return sbip_node_keys(map, (const char *[]){own_key, "range", NULL}, err);
+    return sbip_node_keys(map, (const char *[]){own_key, "range", "normal", NULL}, err);
+}
+
+static sbip_status read_distribution(sbip_node map, size_t first, size_t end, sbip_arena *arena,
+                                     sbip_prior *prior, sbip_error *err) {
+    const sbip_node range = sbip_node_get(map, "range"), normal = sbip_node_get(map, "normal");
+    if (!sbip_node_exists(normal)) return read_range(range, first, end, arena, prior, err);
+    if (sbip_node_exists(range)) return sbip_node_fail(map, err, "give range or normal, not both");
+    return sbip_normal_prior_read(normal, first, end, arena, prior, err);
 }
 
 static bool is_identifier(const char *name) {
@@ -114,7 +118,7 @@ static sbip_status read_list(sbip_node list, sbip_arena *arena, sbip_prior *prio
         const sbip_node item = sbip_node_item(list, j), name = sbip_node_get(item, "name");
         SBIP_TRY(check_keys(item, "name", err));
         if (sbip_node_exists(name)) SBIP_TRY(read_name(name, arena, &prior->names[j], err));
-        SBIP_TRY(read_range(sbip_node_get(item, "range"), j, j + 1, arena, prior, err));
+        SBIP_TRY(read_distribution(item, j, j + 1, arena, prior, err));
     }
     return check_distinct(list, arena, prior, err);
 }
@@ -127,11 +131,48 @@ sbip_status sbip_prior_read(sbip_node node, sbip_arena *arena, sbip_prior *prior
     SBIP_TRY(
         sbip_node_count(is_map ? sbip_node_get(node, "count") : node, 1, SBIP_MAX_DIMENSION, &count, err));
     SBIP_TRY(take_prior(count, arena, prior, err));
-    return read_range(sbip_node_get(node, "range"), 0, count, arena, prior, err);
+    return read_distribution(node, 0, count, arena, prior, err);
+}
+
+double sbip_prior_std(const sbip_prior *prior, size_t j) {
+    return prior->half_width[j] / (sbip_is_normal(prior, j) ? SBIP_NORMAL_REACH : sqrt(3));
+}
+
+double sbip_prior_density(const sbip_prior *prior, size_t j, double y) {
+    const double std = sbip_prior_std(prior, j), z = (y - prior->centre[j]) / std;
+    if (sbip_is_normal(prior, j)) return exp(-z * z / 2) / (std * sqrt(2 * M_PI));
+    return y >= prior->lower[j] && y <= prior->upper[j] ? 0.5 / prior->half_width[j] : 0;
+}
+
+/* A row at a time, so that its digits do not depend on the others. */
+void sbip_prior_mix(const sbip_prior *prior, size_t count, const double *u, double *x) {
+    const size_t n = prior->count;
+    if (!prior->mixing) memcpy(x, u, count * n * sizeof *x);
+    for (size_t i = 0; prior->mixing && i < count; i++)
+        cblas_dgemv(CblasRowMajor, CblasNoTrans, (int)n, (int)n, 1, prior->mixing, (int)n, u + i * n, 1, 0,
+                    x + i * n, 1);
+}
+
+void sbip_prior_mix_covariance(const sbip_prior *prior, double *covariance, double *scratch) {
+    const int n = (int)prior->count;
+    if (!prior->mixing) return;
+    cblas_dsymm(CblasRowMajor, CblasRight, CblasUpper, n, n, 1, covariance, n, prior->mixing, n, 0, scratch,
+                n);
+    cblas_dsyr2k(CblasRowMajor, CblasUpper, CblasNoTrans, n, n, 0.5, scratch, n, prior->mixing, n, 0,
+                 covariance, n);
+    for (size_t j = 0; j < prior->count; j++)
+        cblas_dcopy((int)j, covariance + j, n, covariance + j * prior->count, 1);
 }
 
 void sbip_prior_coordinates(const sbip_prior *prior, const double *y, double *u) {
-    for (size_t j = 0; j < prior->count; j++) u[j] = (y[j] - prior->centre[j]) / prior->half_width[j];
+    const size_t n = prior->count;
+    memset(u, 0, n * sizeof *u);
+    for (size_t j = 0; j < n; j++) {
+        const double x = (y[j] - prior->centre[j]) / prior->half_width[j];
+        if (!prior->mixing) u[j] = x;
+        for (size_t k = 0; prior->mixing && k < n; k++)
+            u[k] += x * prior->mixing[j * n + k] / prior->axis_square[k];
+    }
 }
 
 const char *sbip_prior_doubled(const sbip_prior *prior, sbip_arena *arena) {
@@ -142,9 +183,12 @@ const char *sbip_prior_doubled(const sbip_prior *prior, sbip_arena *arena) {
     for (size_t j = 0; j < 2 * prior->count; j++) {
         const size_t like = sbip_min(j, prior->count - 1);
         const char *name = j == like ? prior->names[j] : sbip_print(arena, "further_term_%zu", j + 1);
-        const char *item = name ? sbip_print(arena, "{name: '%s', range: [%.17g, %.17g]},", name,
-                                             prior->lower[like], prior->upper[like])
-                                : NULL;
+        if (!name) return NULL;
+        const char *item = sbip_is_normal(prior, like)
+                               ? sbip_print(arena, "{name: '%s', normal: {mean: %.17g, std: %.17g}},", name,
+                                            prior->centre[like], sbip_prior_std(prior, like))
+                               : sbip_print(arena, "{name: '%s', range: [%.17g, %.17g]},", name,
+                                            prior->lower[like], prior->upper[like]);
         end = stpcpy(end, item ? item : "");
     }
     *end = ']';

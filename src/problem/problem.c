@@ -25,7 +25,8 @@ static sbip_status adopt_model(sbip_node root, const sbip_model *model, sbip_pro
 
 static sbip_status read_model(sbip_node node, sbip_problem *problem, sbip_error *err) {
     const sbip_prior *prior = &problem->prior;
-    const sbip_parameters parameters = {prior->count, prior->names, prior->lower, prior->upper};
+    const sbip_parameters parameters = {prior->count, prior->names, prior->lower, prior->upper,
+                                        prior->is_normal};
     SBIP_TRY(sbip_model_read(node, &parameters, &problem->model, err));
     problem->owns_model = true;
     return SBIP_OK;

@@ -29,12 +29,6 @@ typedef struct {
     bool counts[GAPS][SBIP_MAX_LIST];         /* toward a rate */
 } limiting;
 
-typedef struct {
-    sbip_tangent tangent;
-    sbip_gaussian gaussian;
-    double *covariance;
-} linearised;
-
 static sbip_status vary_knudsen(limiting *l, sbip_error *err) {
     sbip_studio *studio = l->studio;
     const sbip_node own =
@@ -71,55 +65,52 @@ static sbip_status add_tables(limiting *l, sbip_error *err) {
     return SBIP_OK;
 }
 
+/* The linearised problem, in the units of the parameters and the observations. */
+typedef struct {
+    sbip_gaussian gaussian;
+    double *g, *jacobian, *mean, *covariance;
+} linearised;
+
 static sbip_status linearise(sbip_member *member, linearised *made, sbip_arena *arena, sbip_error *err) {
     sbip_target *target = &member->exact.target;
-    SBIP_TRY(sbip_tangent_at(&made->tangent, target, NULL, arena, err));
-    SBIP_TRY(sbip_gaussian_fit(&made->gaussian, target, &made->tangent, arena, err));
-    SBIP_TAKE(arena, made->covariance, target->dimension * target->dimension);
-    SBIP_TRY(sbip_arena_check(arena, "a normal approximation", err));
+    const sbip_prior *prior = &member->exact.problem->prior;
+    const size_t d = target->dimension;
+    sbip_tangent tangent;
+    SBIP_TAKE(arena, made->g, target->residuals);
+    SBIP_TAKE(arena, made->jacobian, target->residuals * d);
+    SBIP_TAKE(arena, made->mean, d);
+    SBIP_TAKE(arena, made->covariance, 2 * d * d);
+    SBIP_TRY(sbip_tangent_at(&tangent, target, NULL, arena, err));
+    SBIP_TRY(sbip_gaussian_fit(&made->gaussian, target, &tangent, true, arena, err));
     sbip_gaussian_covariance(&made->gaussian, made->covariance);
-    return SBIP_OK;
+    sbip_prior_mix(prior, 1, made->gaussian.mean, made->mean);
+    sbip_prior_mix_covariance(prior, made->covariance, made->covariance + d * d);
+    for (size_t j = 0; j < d; j++) made->mean[j] *= prior->half_width[j];
+    for (size_t i = 0; i < d * d; i++)
+        made->covariance[i] *= prior->half_width[i / d] * prior->half_width[i % d];
+    return sbip_evaluate_jacobian(member->exact.evaluator, prior->centre, made->g, made->jacobian, err);
 }
 
-/* The largest entry of a - b, in the units of the observations. */
-static double largest_gap(const sbip_likelihood *likelihood, const double *a, const double *b, size_t stride,
-                          double *scratch) {
-    double largest = 0;
-    for (size_t i = 0; i < likelihood->observations; i++) scratch[i] = a[i * stride] - b[i * stride];
-    for (size_t i = 0; i < likelihood->observations; i++)
-        largest = fmax(largest, fabs(sbip_likelihood_colour(likelihood, scratch, i)));
-    return largest;
+static double gap_between(size_t count, const double *a, const double *b, double (*join)(double, double)) {
+    double gap = 0;
+    for (size_t i = 0; i < count; i++) gap = join(gap, fabs(a[i] - b[i]));
+    return gap;
 }
 
 static sbip_status compare_tangents(limiting *l, size_t k, const linearised *limit, const linearised *own,
                                     sbip_arena *arena, sbip_error *err) {
-    const sbip_likelihood *likelihood = &l->studio->problem->likelihood;
-    const sbip_prior *prior = &l->studio->problem->prior;
-    const size_t d = prior->count, m = likelihood->observations;
-    double *scratch = sbip_take(arena, m, sizeof *scratch), found[GAPS] = {0}, size = 0;
-    SBIP_TRY(sbip_arena_check(arena, "the study", err));
-    found[FORWARD] = largest_gap(likelihood, own->tangent.row, limit->tangent.row, 1, scratch);
-    for (size_t a = 0; a < d; a++) {
-        const double unit = prior->half_width[a];
-        found[JACOBIAN] = fmax(found[JACOBIAN], largest_gap(likelihood, own->tangent.jacobian + a,
-                                                            limit->tangent.jacobian + a, d, scratch) /
-                                                    unit);
-        found[MEAN] = hypot(found[MEAN], unit * (own->gaussian.mean[a] - limit->gaussian.mean[a]));
-        for (size_t b = 0; b < d; b++)
-            found[COVARIANCE] =
-                hypot(found[COVARIANCE], unit * prior->half_width[b] *
-                                             (own->covariance[a * d + b] - limit->covariance[a * d + b]));
-    }
-    SBIP_TRY(sbip_gaussian_hellinger(&limit->gaussian, &own->gaussian, &found[NORMAL_HELLINGER], arena, err));
-    for (size_t i = 0; i < m; i++)
-        size =
-            fmax(size, fabs(likelihood->mean[i] + sbip_likelihood_colour(likelihood, limit->tangent.row, i)));
+    const size_t d = l->studio->problem->prior.count, m = l->studio->problem->likelihood.observations;
+    l->gap[FORWARD][k] = gap_between(m, own->g, limit->g, fmax);
+    l->gap[JACOBIAN][k] = gap_between(m * d, own->jacobian, limit->jacobian, fmax);
+    l->gap[MEAN][k] = gap_between(d, own->mean, limit->mean, hypot);
+    l->gap[COVARIANCE][k] = gap_between(d * d, own->covariance, limit->covariance, hypot);
     /* Where the forward maps agree to rounding, as on a slab with corrected inflow, no gap has a rate. */
-    for (size_t g = 0; g < GAPS; g++) {
-        l->gap[g][k] = found[g];
-        l->counts[g][k] = fmax(found[FORWARD], found[JACOBIAN]) > ROUNDING * size;
-    }
-    return SBIP_OK;
+    const double rounding = ROUNDING * fabs(limit->g[cblas_idamax((int)m, limit->g, 1)]);
+    for (size_t g = 0; g < GAPS; g++)
+        l->counts[g][k] = fmax(l->gap[FORWARD][k], l->gap[JACOBIAN][k]) > rounding;
+    l->counts[FORWARD][k] = l->gap[FORWARD][k] > rounding;
+    return sbip_gaussian_hellinger(&limit->gaussian, &own->gaussian, &l->gap[NORMAL_HELLINGER][k], arena,
+                                   err);
 }
 
 static sbip_status compare_linearised(limiting *l, sbip_family *family, sbip_error *err) {

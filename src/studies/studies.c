@@ -5,8 +5,8 @@
 #include "studies/study.h"
 
 static const sbip_study_type *const types[] = {
-    &sbip_convergence_study, &sbip_truncation_study, &sbip_stability_study,
-    &sbip_mesh_study,        &sbip_multilevel_study, &sbip_diffusion_limit_study,
+    &sbip_convergence_study, &sbip_truncation_study, &sbip_stability_study,       &sbip_mesh_study,
+    &sbip_small_noise_study, &sbip_multilevel_study, &sbip_diffusion_limit_study,
 };
 
 enum { MOST_KEYS = 64 };

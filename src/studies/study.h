@@ -26,7 +26,7 @@ typedef struct {
 } sbip_study_type;
 
 extern const sbip_study_type sbip_convergence_study, sbip_diffusion_limit_study, sbip_mesh_study,
-    sbip_multilevel_study, sbip_stability_study, sbip_truncation_study;
+    sbip_small_noise_study, sbip_multilevel_study, sbip_stability_study, sbip_truncation_study;
 
 /* Builds the problem anew after `count` assignments such as "model.cells=8", and checks that it is well
  * posed. With `keeps_data` it shares the first problem's likelihood, so that synthetic data stay as they

@@ -40,7 +40,9 @@ static sbip_status estimate_next_terms(const truncating *t, const sbip_problem *
     sbip_random random = {.seed = studio->job.settings->seed, .stream = sbip_stream(SBIP_MEASUREMENTS, 0)};
     for (size_t i = 0; status == SBIP_OK && i < POINTS; i++)
         for (size_t j = 0; j < 2 * d; j++)
-            u[i * 2 * d + j] = j < d ? t->comparison.points[i * d + j] : 2 * sbip_random_uniform(&random) - 1;
+            u[i * 2 * d + j] = j < d ? t->comparison.points[i * d + j]
+                                     : sbip_prior_quantile(&family.members->exact.target, j,
+                                                           2 * sbip_random_uniform(&random) - 1);
     for (size_t k = 0; status == SBIP_OK && k < 2; k++)
         status =
             sbip_target_evaluate(&family.members[k].exact.target, POINTS, u, rows + k * POINTS * width, err);
@@ -58,7 +60,9 @@ static sbip_status estimate_next_terms(const truncating *t, const sbip_problem *
 static sbip_status estimate_beyond(const truncating *t, double *beyond, sbip_error *err) {
     const sbip_problem *wider;
     *beyond = NAN;
-    if (isnan(t->checks->truncation.beyond) || 2 * t->checks->terms > SBIP_MAX_DIMENSION) return SBIP_OK;
+    if (isnan(t->checks->truncation.beyond) || 2 * t->checks->terms > SBIP_MAX_DIMENSION ||
+        t->studio->problem->prior.mixing)
+        return SBIP_OK;
     const sbip_status status = widen(t->studio, &wider, err);
     if (status == SBIP_BAD_INPUT) *beyond = 1; /* more terms make the problem ill posed */
     if (status != SBIP_OK) return status == SBIP_BAD_INPUT ? SBIP_OK : status;
@@ -120,7 +124,8 @@ static sbip_status say_what_is_needed(const truncating *t, double tolerance, sbi
     if (beyond >= 1)
         verdict = "NO: twice as many terms give an ill-posed problem or a wholly different posterior";
     sbip_add_text(document, SBIP_NOTE, "J enough",
-                  isnan(beyond) ? "unknown: the model has no formula for further terms" : verdict);
+                  isnan(beyond) ? "unknown: the model and the prior do not say what further terms would be"
+                                : verdict);
     return SBIP_OK;
 }
 

@@ -31,7 +31,7 @@ static sbip_status evaluate_polynomial(void *user, size_t count, const double *y
 static void random_index_sets_keep_their_promises(void **state) {
     (void)state;
     const sbip_rule_type *const all[] = {&sbip_clenshaw_curtis, &sbip_gauss_patterson, &sbip_gauss_legendre,
-                                         &sbip_leja, &sbip_weighted_leja};
+                                         &sbip_leja, &sbip_interior_leja};
     sbip_random random = {.seed = 2};
     for (size_t trial = 0; trial < 150; trial++) {
         polynomial p = {.dimension = 1 + trial % MOST};

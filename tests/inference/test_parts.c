@@ -78,7 +78,8 @@ static void least_squares_meet_the_optimality_conditions(void **state) {
         for (size_t j = 0; j < columns; j++) u[j] = draw(&random, -1, 1);
         sbip_arena arena = {0};
         sbip_least_squares problem;
-        assert_ok(sbip_least_squares_init(&problem, rows, columns, &arena, &err));
+        const sbip_target target = {.residuals = rows, .dimension = columns};
+        assert_ok(sbip_least_squares_init(&problem, &target, &arena, &err));
         sbip_least_squares_set(&problem, r, a);
         assert_true(sbip_least_squares_solve(&problem, u, damping, step) >= 0);
         for (size_t i = 0; i < rows * columns; i++) r[i / columns] += a[i] * step[i % columns];

@@ -37,7 +37,7 @@ static inline sbip_status try_model(fixture *f, const char *keys, size_t paramet
         ends[j] = lower;
         ends[parameters + j] = upper;
     }
-    f->box = (sbip_parameters){parameters, names, ends, ends + parameters};
+    f->box = (sbip_parameters){parameters, names, ends, ends + parameters, NULL};
     sbip_settings *settings = NULL;
     sbip_status status = sbip_settings_parse(sbip_print(&f->arena, "model: {%s}", keys), &settings, err);
     if (status == SBIP_OK)

@@ -5,10 +5,11 @@
 #include <string.h>
 
 #include "core/parallel.h"
+#include "inference/target/gaussian.h"
 
-#define UNIFORM_PRECISION 3.0
+#define SHORT_STEP 0.3
 
-enum { WINDOWS = 4, TUNINGS_PER_WINDOW = 6 };
+enum { WINDOWS = 4, TUNINGS_PER_WINDOW = 6, SHORT_PERIOD = 4 };
 
 static size_t team_size(const sbip_metropolis *w) { return w->chains.ledger.team_size; }
 static size_t noise_tiles(const sbip_metropolis *w) {
@@ -23,6 +24,34 @@ static void take_trial(const sbip_metropolis *w, const sbip_walkers *team, size_
     memcpy(draw + d, team->rows + i * sbip_target_width(target) + target->residuals,
            target->qois * sizeof *draw);
     team->potential[i] = potential;
+    if (w->centre) memcpy(team->white + i * d, team->trial_white + i * d, d * sizeof *team->white);
+}
+
+/* What a step is accepted by: the height, less that of the normal which the steps keep. */
+static double potential_of_trial(const sbip_metropolis *w, const sbip_walkers *team, size_t i) {
+    const size_t d = w->target->dimension;
+    const double *u = team->trial + i * d, *white = team->trial_white + i * d,
+                 height = sbip_height(w->target, u, team->rows + i * sbip_target_width(w->target));
+    if (!w->centre) return height;
+    return fabs(u[cblas_idamax((int)d, u, 1)]) < SBIP_EDGE
+               ? height - cblas_ddot((int)d, white, 1, white, 1) / 2
+               : INFINITY;
+}
+
+/* Now and then a step is short, since long ones neither reach nor leave a tail that is heavier than the
+ * normal's. */
+static void propose_about_centre(const sbip_metropolis *w, sbip_walkers *team) {
+    const size_t d = w->target->dimension, values = team_size(w) * d;
+    const double fresh = w->scale * (++team->steps % SHORT_PERIOD ? 1 : SHORT_STEP),
+                 kept = sqrt(1 - fresh * fresh);
+    const double *noise = (const double *)team->noise;
+    for (size_t k = 0; k < values; k++)
+        team->trial[k] = team->trial_white[k] = kept * team->white[k] + fresh * noise[k];
+    cblas_dtrmm(CblasColMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, (int)d, (int)team_size(w),
+                1, w->factor, (int)d, team->trial, (int)d);
+    for (size_t i = 0; i < team_size(w); i++)
+        for (size_t j = 0; j < d; j++)
+            team->trial[i * d + j] = sbip_inside(w->centre[j] + team->trial[i * d + j]);
 }
 
 SBIP_KERNEL static void propose(const sbip_metropolis *w, const sbip_walkers *team) {
@@ -45,12 +74,15 @@ static sbip_status step(const sbip_metropolis *w, sbip_walkers *team, size_t *mo
     sbip_lanes chance;
     sbip_random_normals(&team->random, noise_tiles(w), team->noise);
     sbip_random_uniforms(&team->random, 1, &chance);
-    propose(w, team);
+    if (w->centre)
+        propose_about_centre(w, team);
+    else
+        propose(w, team);
     SBIP_TRY(sbip_target_evaluate(w->target, team_size(w), team->trial, team->rows, err));
     *moved = 0;
     for (size_t i = 0; i < team_size(w); i++) {
-        const double potential = sbip_potential(w->target, team->rows + i * sbip_target_width(w->target));
-        if (log(chance[i]) > team->potential[i] - potential) continue;
+        const double potential = potential_of_trial(w, team, i);
+        if (!(log(chance[i]) <= team->potential[i] - potential)) continue;
         take_trial(w, team, i, potential);
         ++*moved;
     }
@@ -76,27 +108,26 @@ static void factorise(const sbip_metropolis *w) {
     for (size_t i = 0; i < d * d; i++) w->factor[i] = i % (d + 1) ? 0 : sqrt(fabs(w->covariance[i]));
 }
 
-/* The Laplace approximation at the first chain, with the prior's variance in place of its bounds. */
-static sbip_status guess_covariance(const sbip_metropolis *w, sbip_arena *arena, sbip_error *err) {
-    sbip_target *target = w->target;
-    const size_t d = target->dimension, m = target->residuals;
-    double *jacobian = sbip_take(arena, m * d, sizeof *jacobian), *c = w->covariance;
-    SBIP_TRY(sbip_arena_check(arena, "the chains", err));
-    if (m) {
-        SBIP_TRY(sbip_target_jacobian(target, w->teams->trial, w->teams->rows, jacobian, err));
-        cblas_dsyrk(CblasRowMajor, CblasUpper, CblasTrans, (int)d, (int)m, 1, jacobian, (int)d, 0, c, (int)d);
+/* The normal approximation at the first chain, with the prior's variance in place of its bounds. */
+static sbip_status guess_covariance(sbip_metropolis *w, const double *start, sbip_gaussian *gaussian,
+                                    sbip_arena *arena, sbip_error *err) {
+    sbip_tangent tangent;
+    SBIP_TRY(sbip_tangent_at(&tangent, w->target, w->target->residuals ? start : NULL, arena, err));
+    SBIP_TRY(sbip_gaussian_fit(gaussian, w->target, &tangent, true, arena, err));
+    if (w->target->bells) {
+        w->centre = gaussian->mean;
+        w->scale = 0.5;
+        w->chains.name = "Crank-Nicolson";
+        sbip_gaussian_axes(gaussian, w->factor);
+    } else {
+        sbip_gaussian_covariance(gaussian, w->covariance);
+        factorise(w);
     }
-    const double floor = UNIFORM_PRECISION + 1e-14 * cblas_dasum((int)d, c, (int)d + 1);
-    for (size_t j = 0; j < d; j++) c[j * (d + 1)] += floor;
-    if (LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'L', (int)d, c, (int)d) ||
-        LAPACKE_dpotri(LAPACK_COL_MAJOR, 'L', (int)d, c, (int)d))
-        for (size_t i = 0; i < d * d; i++) c[i] = i % (d + 1) ? 0 : 1 / UNIFORM_PRECISION;
-    factorise(w);
     return SBIP_OK;
 }
 
-static sbip_status open_team(sbip_metropolis *w, size_t number, const double *starts, sbip_arena *arena,
-                             sbip_error *err) {
+static sbip_status open_team(sbip_metropolis *w, size_t number, const double *starts,
+                             const sbip_gaussian *gaussian, sbip_arena *arena, sbip_error *err) {
     sbip_target *target = w->target;
     sbip_walkers *team = &w->teams[number];
     const size_t d = target->dimension, n = team_size(w), width = sbip_target_width(target);
@@ -105,6 +136,8 @@ static sbip_status open_team(sbip_metropolis *w, size_t number, const double *st
     SBIP_TAKE(arena, team->draws, n * (d + target->qois));
     SBIP_TAKE(arena, team->potential, n);
     SBIP_TAKE(arena, team->trial, n * d);
+    SBIP_TAKE(arena, team->white, n * d);
+    SBIP_TAKE(arena, team->trial_white, n * d);
     SBIP_TAKE(arena, team->rows, n * width);
     SBIP_TAKE(arena, team->noise, noise_tiles(w));
     SBIP_TAKE(arena, team->sums, n * d);
@@ -114,7 +147,10 @@ static sbip_status open_team(sbip_metropolis *w, size_t number, const double *st
     SBIP_TRY(sbip_arena_check(arena, "the chains", err));
     memcpy(team->trial, starts + number * n * d, n * d * sizeof *starts);
     SBIP_TRY(sbip_target_evaluate(target, n, team->trial, team->rows, err));
-    for (size_t i = 0; i < n; i++) take_trial(w, team, i, sbip_potential(target, team->rows + i * width));
+    for (size_t k = 0; k < n * d; k++) team->trial_white[k] = team->trial[k] - gaussian->mean[k % d];
+    cblas_dtrmm(CblasColMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, (int)d, (int)n, 1,
+                gaussian->root, (int)d, team->trial_white, (int)d);
+    for (size_t i = 0; i < n; i++) take_trial(w, team, i, potential_of_trial(w, team, i));
     return SBIP_OK;
 }
 
@@ -131,8 +167,11 @@ sbip_status sbip_metropolis_init(sbip_metropolis *walk, size_t chains, const dou
     SBIP_TAKE(arena, w->covariance, d * d);
     SBIP_TAKE(arena, w->factor, d * d);
     SBIP_TRY(sbip_ledger_init(&w->chains.ledger, arena, err));
-    for (size_t team = 0; team < chains / size; team++) SBIP_TRY(open_team(w, team, starts, arena, err));
-    return guess_covariance(w, arena, err);
+    sbip_gaussian gaussian;
+    SBIP_TRY(guess_covariance(w, starts, &gaussian, arena, err));
+    for (size_t team = 0; team < chains / size; team++)
+        SBIP_TRY(open_team(w, team, starts, &gaussian, arena, err));
+    return SBIP_OK;
 }
 
 /* ---- The warm-up ---- */
@@ -150,6 +189,7 @@ static sbip_status watch_team(void *context, size_t number, sbip_error *err) {
     for (size_t i = 0, moved; i < l->steps; i++) {
         SBIP_TRY(step(w, team, &moved, err));
         team->moved += moved;
+        if (w->centre) continue;
         for (size_t k = 0; k < n * d; k++)
             team->sums[k] += team->offsets[k] =
                 team->draws[k / d * (d + w->target->qois) + k % d] - team->origin[k];
@@ -190,13 +230,13 @@ static sbip_status run_window(sbip_metropolis *w, size_t steps, sbip_error *err)
             memcpy(team->origin + i * d, team->draws + i * (d + w->target->qois), d * sizeof *team->origin);
     }
     /* The best rate of acceptance falls from 0.44 in one dimension to 0.234 in many. */
-    const double best_rate = 0.234 + 0.2 / (double)d;
+    const double best_rate = w->centre ? 0.4 : 0.234 + 0.2 / (double)d;
     for (size_t tuning = 0; tuning < TUNINGS_PER_WINDOW; tuning++) {
         const size_t before = count_moves(w), part = (steps + tuning) / TUNINGS_PER_WINDOW;
         if (part == 0) continue;
         SBIP_TRY(sbip_parallel(w->target->job->threads, teams, watch_team, &(lesson){w, part}, err));
         const double rate = ((double)(count_moves(w) - before) + best_rate) / (double)(part * n * teams + 1);
-        w->scale = fmin(w->scale * sqrt(rate / best_rate), 10);
+        w->scale = fmin(w->scale * sqrt(rate / best_rate), w->centre ? 1 : 10);
     }
     return SBIP_OK;
 }
@@ -207,7 +247,7 @@ sbip_status sbip_metropolis_warm_up(sbip_metropolis *walk, size_t steps, sbip_er
     for (size_t window = 0; part && window < WINDOWS; window++) {
         sbip_job_report(walk->target->job, "warming up the chains", INFINITY);
         SBIP_TRY(run_window(walk, part << window, err));
-        update_covariance(walk, part << window);
+        if (!walk->centre) update_covariance(walk, part << window);
     }
     SBIP_TRY(run_window(walk, part + steps % (1U << WINDOWS), err));
     const sbip_ledger *ledger = &walk->chains.ledger;

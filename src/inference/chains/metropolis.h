@@ -1,5 +1,7 @@
 /* Random-walk Metropolis in the box. The walk wraps around at the faces, which keeps it symmetric under any
- * covariance and spares the parameters that the data hardly inform from rejections. */
+ * covariance and spares the parameters that the data hardly inform from rejections.
+ * Under a normal prior the steps are Crank and Nicolson's instead: they keep the normal approximation at the
+ * mode, so only the posterior's difference from that is rejected, however many parameters there are. */
 #ifndef SBIP_INFERENCE_METROPOLIS_H
 #define SBIP_INFERENCE_METROPOLIS_H
 
@@ -11,6 +13,8 @@ typedef struct {
     _Alignas(SBIP_CACHE_LINE) sbip_random random;
     double *draws, *potential; /* the present states, as the ledger takes them */
     double *trial, *rows;
+    double *white, *trial_white; /* with a centre: the states and the trials, where that normal is standard */
+    size_t steps;
     sbip_lanes *noise;
     size_t moved;            /* since the window began */
     double *sums, *products; /* of the states in a window, less `origin`: for each chain, and for all */
@@ -22,6 +26,7 @@ typedef struct {
     sbip_chains chains;
     sbip_walkers *teams;
     double *covariance, *factor; /* of the steps, and its lower triangular root */
+    double *centre;              /* of that approximation; NULL for a random walk */
     double scale;                /* on the factor */
 } sbip_metropolis;
 

@@ -185,7 +185,8 @@ sbip_status sbip_cell_integrate(const sbip_cell_rule *rule, sbip_cell *cell, dou
     place_points(rule, cell, space->u);
     SBIP_TRY(sbip_target_evaluate(target, rule->points, space->u, space->rows, err));
     for (size_t i = 0; i < rule->points; i++)
-        space->log_weight[i] = -sbip_potential(target, space->rows + i * sbip_target_width(target));
+        space->log_weight[i] = -sbip_height(target, space->u + i * target->dimension,
+                                            space->rows + i * sbip_target_width(target));
 
     sbip_moments moments = {.shift = -INFINITY, .sums = memset(sums, 0, rule->layout->size * sizeof *sums)};
     sbip_moments_add(&moments, rule->layout,
@@ -193,7 +194,8 @@ sbip_status sbip_cell_integrate(const sbip_cell_rule *rule, sbip_cell *cell, dou
                      space->scratch);
     sbip_exponentiate(rule->points, space->log_weight, moments.shift, space->weight);
     unsigned char steepest = 0;
-    const double hidden = target->residuals ? hidden_density(rule, space, &steepest) : -INFINITY;
+    const double hidden =
+        target->residuals || target->bells ? hidden_density(rule, space, &steepest) : -INFINITY;
     const double error_shift = fmax(moments.shift, hidden), seen_share = exp(moments.shift - error_shift),
                  hidden_share = exp(hidden - error_shift);
 
@@ -215,7 +217,7 @@ sbip_status sbip_cell_integrate(const sbip_cell_rule *rule, sbip_cell *cell, dou
         if (f == 0) cell->is_blind = hidden_share > errors[0] / 100;
         if (errors[f] > 0) cell->sharpening = fmax(cell->sharpening, likely / errors[f]);
     }
-    double log_volume = 0;
+    double log_volume = sbip_prior_peak(target);
     for (size_t j = 0; j < target->dimension; j++) log_volume += log((cell->upper[j] - cell->lower[j]) / 2);
     cell->shift = moments.shift + log_volume;
     cell->error_shift = error_shift + log_volume;

@@ -19,7 +19,7 @@ static sbip_status polish(sbip_target *target, const double *start, size_t evalu
     SBIP_TRY(sbip_target_evaluate(target, 1, u, row, err));
     evaluations = sbip_min(MOST_POLISHING_STEPS * (1 + sbip_jacobian_cost(target)), evaluations - 1);
     SBIP_TRY(sbip_descend(target, u, row, OPTIMAL, evaluations, err));
-    if (answer->has_map && sbip_potential(target, answer->map_row) <= sbip_potential(target, row))
+    if (answer->has_map && sbip_height(target, answer->map, answer->map_row) <= sbip_height(target, u, row))
         return SBIP_OK;
     memcpy(answer->map, u, target->dimension * sizeof *u);
     memcpy(answer->map_row, row, sbip_target_width(target) * sizeof *row);

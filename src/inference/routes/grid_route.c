@@ -9,6 +9,20 @@
 #define LEAST_LOG_WEIGHT (-400.0)
 #define HIGHEST_LOG_WEIGHT 100.0
 
+sbip_status sbip_choose_rules(const sbip_target *target, const sbip_rule_type *rules[2], sbip_error *err) {
+    const sbip_rule_type *named = NULL;
+    SBIP_TRY(sbip_rule_find(target->job->settings->rule, &named, err));
+    if (named) rules[named->is_normal] = named;
+    bool has[2] = {false, false};
+    for (size_t j = 0; j < target->dimension; j++) has[sbip_normal_precision(target, j) > 0] = true;
+    if (named && !has[named->is_normal])
+        return sbip_fail(err, SBIP_BAD_INPUT, "method.rule: %s is for %s parameters, and the model uses none",
+                         named->entry.name, named->is_normal ? "normal" : "uniform");
+    for (size_t kind = 0; kind < 2; kind++)
+        if (!has[kind]) rules[kind] = rules[1 - kind];
+    return SBIP_OK;
+}
+
 static size_t block_size(const sbip_grid_route *g) { return 1 + 2 * g->count; }
 
 /* Where an output of a block stands among the layout's sums. */
@@ -125,7 +139,8 @@ static void set_errors(const sbip_grid_route *g, double grid_error, sbip_estimat
     /* The grid's error covers a density's own moments. It lies where the density does, so it moves a narrow
      * spread no more than a mean. */
     for (size_t j = 0; j < g->first; j++)
-        estimate->mean_error[j] = estimate->std_error[j] = (1 + fabs(estimate->mean[j])) * g->bounds[0];
+        estimate->mean_error[j] = estimate->std_error[j] =
+            (sbip_parameter_scale(g->target, j) + fabs(estimate->mean[j])) * g->bounds[0];
     sbip_estimate_score(estimate);
 }
 

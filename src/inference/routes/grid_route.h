@@ -27,6 +27,9 @@ typedef struct sbip_grid_route {
     double *bounds;
 } sbip_grid_route;
 
+/* Replaces the rules for uniform and for normal coordinates as method.rule asks. */
+sbip_status sbip_choose_rules(const sbip_target *target, const sbip_rule_type *rules[2], sbip_error *err);
+
 /* Needs `survey`, `blocks` and `first`. Sets the integrand's outputs and user, and starts the grid. The
  * layout is the survey's, with the entries before `first` centred on 0. */
 sbip_status sbip_grid_route_open(sbip_grid_route *route, sbip_integrand *integrand, sbip_error *err);

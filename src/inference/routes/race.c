@@ -49,7 +49,7 @@ static void enter(race *r, const sbip_route *route, size_t patience) {
 }
 
 static sbip_status line_up(race *r, sbip_estimate *best, sbip_error *err) {
-    if (r->target->dimension <= 2 && sbip_target_spare(r->target) >= LEAST_PARTITION) {
+    if (!r->target->bells && r->target->dimension <= 2 && sbip_target_spare(r->target) >= LEAST_PARTITION) {
         enter(r, &sbip_subdivision_route, SIZE_MAX);
         enter(r, &sbip_sobol_route, SIZE_MAX);
         return SBIP_OK;
@@ -62,11 +62,14 @@ static sbip_status line_up(race *r, sbip_estimate *best, sbip_error *err) {
     const double concentration = sbip_survey_concentration(r->survey);
     /* In a few dimensions, a grid that is lost at first still fills the box in the end. */
     const size_t patience = r->target->dimension <= FEW ? SIZE_MAX : 2;
+    const bool can_map = r->target->residuals && sbip_proposal_anchors(&r->survey->proposal) <= MOST_MAPPED &&
+                         !(r->survey->missed_weight > 0);
+    /* Under a normal prior no face bends the map, so it suits mild data too. */
+    const bool maps_first = can_map && r->target->bells;
+    if (maps_first) enter(r, &sbip_mapped_grid_route, sbip_min(patience, 3));
     if (concentration <= MILD) enter(r, &sbip_sparse_grid_route, patience);
     enter(r, &sbip_sobol_route, SIZE_MAX);
-    if (concentration > MILD && sbip_proposal_anchors(&r->survey->proposal) <= MOST_MAPPED &&
-        !(r->survey->missed_weight > 0))
-        enter(r, &sbip_mapped_grid_route, 1);
+    if (concentration > MILD && can_map && !maps_first) enter(r, &sbip_mapped_grid_route, 1);
     if (concentration > MILD && concentration <= (r->target->dimension <= FEW ? CONCENTRATED : 2 * MILD))
         enter(r, &sbip_sparse_grid_route, patience);
     if (r->target->dimension <= SBIP_MAX_SUBDIVIDED) enter(r, &sbip_subdivision_route, SIZE_MAX);

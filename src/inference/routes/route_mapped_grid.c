@@ -32,7 +32,8 @@ static sbip_status map_tile(void *context, size_t task, sbip_error *err) {
     sbip_tile_load(count, d, m->x + first * d, d, sampler->uniform);
     for (size_t j = 0; j < d; j++)
         for (double *t = sampler->uniform[j]; t < sampler->uniform[j] + SBIP_LANES; t++)
-            *t = m->bells[j].precision > 0
+            *t = sbip_is_standard_normal(m->bells[j]) ? *t * SBIP_NORMAL_REACH
+                 : m->bells[j].precision > 0
                      ? fmin(fmax(erfc(-*t * DEVIATIONS / M_SQRT2) / 2, MARGIN), 1 - MARGIN)
                      : (1 + *t) / 2;
     for (size_t c = 0; c < g->blocks; c++) {
@@ -72,6 +73,12 @@ static bool is_clear_of_the_box(const sbip_proposal *charts, size_t at) {
     return true;
 }
 
+static bool has_normal_prior(const sbip_proposal *charts, size_t at) {
+    for (const sbip_component *c = charts->components; c < charts->components + charts->count; c++)
+        if (!(c->chart.steps[at].prior > 0)) return false;
+    return true;
+}
+
 static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err) {
     mapped_grid *m = state;
     const size_t d = survey->target->dimension;
@@ -94,11 +101,15 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
     for (size_t at = 0; at < d; at++) {
         const size_t input = sbip_chart_input(&m->charts.components[0].chart, at);
         m->grid.coordinate[input] = m->charts.components[0].chart.steps[at].coordinate;
-        const bool is_normal = is_clear_of_the_box(&m->charts, at);
+        const bool is_unbounded = has_normal_prior(&m->charts, at),
+                   is_normal = is_unbounded || is_clear_of_the_box(&m->charts, at);
         types[input] = is_normal ? &sbip_odd_gauss : &sbip_gauss_patterson;
-        for (size_t c = 0; !is_normal && c < m->charts.count; c++)
-            m->charts.components[c].chart.steps[at].tempering = TEMPERING;
-        m->bells[input].precision = is_normal ? DEVIATIONS * DEVIATIONS : 0;
+        for (sbip_component *c = m->charts.components; c < m->charts.components + m->charts.count; c++) {
+            c->chart.steps[at].tempering = is_normal ? 1 : TEMPERING;
+            c->chart.steps[at].takes_deviate = is_unbounded;
+        }
+        m->bells[input] =
+            is_unbounded ? SBIP_NORMAL_BELL : (sbip_bell){0, is_normal ? DEVIATIONS * DEVIATIONS : 0};
     }
     return sbip_grid_route_open(
         &m->grid, &(sbip_integrand){.function = integrand, .types = types, .bells = m->bells}, err);

@@ -22,21 +22,23 @@ static sbip_status integrand(void *user, size_t count, const double *u, double *
     return SBIP_OK;
 }
 
-/* In orthonormal Legendre polynomials, u = p_1 / sqrt(3) and u^2 = 1/3 + 2 p_2 / sqrt(45). */
+/* In the orthonormal polynomials of a symmetric measure, u = b_1 p_1 and u^2 = b_1^2 + b_1 b_2 p_2. */
 static void read_parameter_moments(const sbip_grid_route *q) {
     const sbip_smolyak *sum = &q->adaptive.sum;
     const size_t d = q->layout.parameters;
     double *sums = q->moments.sums, *squares = sums + 1 + q->layout.count;
-    for (size_t j = 0; j < d; j++) squares[j] = sums[0] / 3;
+    for (size_t j = 0; j < d; j++) squares[j] = sums[0] / sbip_prior_precision(q->target, j);
     for (size_t t = 1; d && t < sum->terms.count; t++) {
         const sbip_pair *pairs = sbip_keys_pairs(&sum->terms, t);
         const size_t order = sbip_keys_order(&sum->terms, t), j = sbip_pair_dimension(pairs[0]);
         const unsigned degree = sbip_pair_value(pairs[0]);
-        const double coefficient = sum->coefficients[t * sum->integrand.outputs];
-        if (order == 1 && degree == 1) sums[1 + j] = coefficient / sqrt(3);
-        if (order == 1 && degree == 2) squares[j] += 2 * coefficient / sqrt(45);
+        const double coefficient = sum->coefficients[t * sum->integrand.outputs],
+                     *b = sum->rule[j]->measure.b;
+        if (order == 1 && degree == 1) sums[1 + j] = coefficient * b[1];
+        if (order == 1 && degree == 2) squares[j] += coefficient * b[1] * b[2];
         if (order == 2 && degree == 1 && sbip_pair_value(pairs[1]) == 1 && q->layout.covariance)
-            sums[q->layout.covariance + j * d + sbip_pair_dimension(pairs[1])] = coefficient / 3;
+            sums[q->layout.covariance + j * d + sbip_pair_dimension(pairs[1])] =
+                coefficient * b[1] * sum->rule[sbip_pair_dimension(pairs[1])]->measure.b[1];
     }
 }
 
@@ -70,9 +72,16 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
                            .shift = survey->modes.count ? -survey->modes.potential[survey->modes.best] : 0,
                            .name = p->name,
                            .complete = read_parameter_moments};
-    sbip_integrand f = {.function = integrand, .type = &sbip_gauss_patterson, .has_density = g->first > 0};
-    SBIP_TRY(sbip_rule_find(survey->target->job->settings->rule, &f.type, err));
-    snprintf(p->name, sizeof p->name, "%s nodes", f.type->entry.name);
+    const sbip_target *target = survey->target;
+    const sbip_rule_type *rules[] = {&sbip_gauss_patterson, &sbip_odd_gauss},
+                         **types = sbip_take(&g->arena, target->dimension, sizeof(sbip_rule_type *));
+    SBIP_TRY(sbip_arena_check(&g->arena, "a sparse grid", err));
+    SBIP_TRY(sbip_choose_rules(target, rules, err));
+    for (size_t j = 0; j < target->dimension; j++) types[j] = rules[sbip_normal_precision(target, j) > 0];
+    sbip_integrand f = {
+        .function = integrand, .types = types, .bells = target->bells, .has_density = g->first > 0};
+    snprintf(p->name, sizeof p->name, "%s nodes",
+             (*types == &sbip_odd_gauss ? &sbip_gauss_hermite : *types)->entry.name);
     SBIP_TRY(sbip_grid_route_open(g, &f, err));
     SBIP_TAKE(&g->arena, g->adaptive.probes, survey->proposal.count);
     SBIP_TRY(sbip_arena_check(&g->arena, "an audit", err));

@@ -19,6 +19,8 @@
 #define TRUSTED_SHARPENING 0.2
 /* A rough cell's neighbours are at most this many times as wide, so that they see a feature that runs on. */
 #define GRADING 4.0
+/* A normal coordinate is cut off this many deviations of the prior past the mode. */
+#define DEVIATIONS 14.0
 
 enum { BUCKETS = 128, MOST_FIRST_CELLS = 512, UNMARKED = 255, CELLS_PER_TASK = 8 };
 
@@ -62,8 +64,11 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
     memcpy(s->layout.centre, survey->layout.centre, s->layout.count * sizeof *s->layout.centre);
     s->tree[0] = (branch){.axis = UNMARKED};
     for (size_t j = 0; j < s->target->dimension; j++) {
-        s->tree[0].cell.lower[j] = -1;
-        s->tree[0].cell.upper[j] = 1;
+        const double mode = survey->modes.count ? sbip_mode(&survey->modes, survey->modes.best)[j] : 0;
+        s->tree[0].cell.upper[j] = sbip_normal_precision(s->target, j) > 0
+                                       ? fmin(fabs(mode) + DEVIATIONS / SBIP_NORMAL_REACH, 1)
+                                       : 1;
+        s->tree[0].cell.lower[j] = -s->tree[0].cell.upper[j];
     }
     s->count = s->leaves = 1;
     return sbip_cell_rule_init(&s->rule, s->target, &s->layout, &s->arena, err);
@@ -121,7 +126,8 @@ static sbip_status integrate_new_leaves(subdivision *s, sbip_error *err) {
 /* A singular face of the box lies at the same place in every cell along it. */
 static bool errs_by_chance(const subdivision *s, const branch *leaf) {
     for (size_t j = 0; j < s->target->dimension; j++)
-        if (leaf->cell.lower[j] <= -1 || leaf->cell.upper[j] >= 1 || width_of(leaf, j) >= s->first_width)
+        if (leaf->cell.lower[j] <= -1 || leaf->cell.upper[j] >= 1 ||
+            width_of(leaf, j) >= s->first_width * s->tree->cell.upper[j])
             return false;
     return !leaf->cell.is_blind;
 }
@@ -141,7 +147,10 @@ static void bound_leaf(subdivision *s, size_t i, const sbip_estimate *estimate, 
             fmax(leaf->cell.upper[j] - s->layout.centre[j], s->layout.centre[j] - leaf->cell.lower[j]);
         s->own[1 + j] = share * errors[0] * reach;
         s->own[1 + n + j] = share * errors[0] * reach * reach;
-        s->scale[0] = fmax(s->scale[0], reach + reach * reach / fmax(6 * estimate->std[j], 9 * tolerance));
+        s->scale[0] =
+            fmax(s->scale[0],
+                 (reach + reach * reach / fmax(6 * estimate->std[j], 9 * tolerance * estimate->unit[j])) /
+                     estimate->unit[j]);
     }
     for (size_t k = 0; k < qois; k++) {
         s->own[1 + d + k] = share * errors[1 + k];
@@ -251,7 +260,7 @@ static sbip_status partition(subdivision *s, size_t cells, sbip_error *err) {
             if (!s->tree[i].children) s->tree[i].axis = (unsigned char)(depth % s->target->dimension);
         SBIP_TRY(split_marked(s, SIZE_MAX, err));
     }
-    s->first_width = width_of(&s->tree[s->count - 1], 0);
+    s->first_width = width_of(&s->tree[s->count - 1], 0) / s->tree->cell.upper[0];
     return SBIP_OK;
 }
 

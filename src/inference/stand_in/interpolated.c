@@ -73,7 +73,7 @@ static sbip_status add_witnesses(fitting *f, size_t count, sbip_error *err) {
     if (f->survey.target) {
         SBIP_TRY(sbip_draw_posterior_points(&f->survey, ++f->batches, count, u, volume, err));
     } else {
-        sbip_sobol_rows(&stage->sobol, sbip_stream(SBIP_AUDITS, 0), audit->count, count, u);
+        sbip_prior_rows(f->model, &stage->sobol, sbip_stream(SBIP_AUDITS, 0), audit->count, count, u);
         for (size_t i = 0; i < count; i++) volume[i] = 1;
     }
     return sbip_audit_solve(audit, &stage->sum, count, err);

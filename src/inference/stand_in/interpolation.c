@@ -3,7 +3,8 @@
 sbip_status sbip_interpolate_target(sbip_adaptive *adaptive, const sbip_target *target, sbip_integrand rows,
                                     sbip_scaler *scaler, sbip_error *err) {
     rows.dimension = target->dimension;
-    rows.type = &sbip_weighted_leja;
+    rows.type = &sbip_interior_leja;
+    if (!rows.bells) rows.bells = target->bells;
     rows.pooled = target->residuals;
     const sbip_strategy strategy = {SBIP_FUNCTION, scaler, 0, target->job->threads,
                                     target->job->settings->seed};

@@ -21,8 +21,8 @@ static void find_chances(const sbip_pool *pool, const sbip_target *target, doubl
     double favour[SBIP_MAX_CHARTS] = {0}, total = 0, highest = -INFINITY, widened = 0;
     for (size_t i = 0; i < pool->count; i++) {
         favour[pool->owner[i]] += exp(pool->log_weight[i] - pool->log_mean) / (double)pool->count;
-        chance[i] = pool->log_weight[i] +
-                    WIDENING * sbip_potential(target, pool->rows + i * sbip_target_width(target));
+        chance[i] = pool->log_weight[i] + WIDENING * sbip_height(target, pool->u + i * target->dimension,
+                                                                 pool->rows + i * sbip_target_width(target));
         highest = fmax(highest, chance[i]);
     }
     for (size_t c = 0; c < SBIP_MAX_CHARTS; c++) {
@@ -142,7 +142,7 @@ sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, size
     sbip_status status = SBIP_OK;
     for (size_t first = 0; status == SBIP_OK && first < count; first += block) {
         const size_t size = sbip_min(block, count - first);
-        sbip_sobol_rows(&survey->modes.sobol, sbip_stream(SBIP_SCOUTS, 0), first, size, u);
+        sbip_prior_rows(model, &survey->modes.sobol, sbip_stream(SBIP_SCOUTS, 0), first, size, u);
         status = sbip_target_evaluate(model, size, u, exact, err);
         if (status == SBIP_OK) status = sbip_target_evaluate(stand_in, size, u, predicted, err);
         for (size_t i = 0; status == SBIP_OK && i < size; i++) {

@@ -83,8 +83,8 @@ static sbip_status take_snapshots(reducing *r, size_t count, sbip_error *err) {
 static sbip_status choose_snapshots(reducing *r, sbip_error *err) {
     const size_t d = r->full->target.dimension, parameters = r->full->problem->prior.count;
     double *y = r->indicator + CANDIDATES;
-    sbip_sobol_rows(&r->sobol, sbip_stream(SBIP_STARTS, r->rounds++), 0, CANDIDATES - r->suspects,
-                    r->candidates + r->suspects * d);
+    sbip_prior_rows(&r->full->target, &r->sobol, sbip_stream(SBIP_STARTS, r->rounds++), 0,
+                    CANDIDATES - r->suspects, r->candidates + r->suspects * d);
     /* The error is largest toward the boundary, where grids have many nodes. */
     for (size_t i = r->suspects * d; i < CANDIDATES * d; i++)
         r->candidates[i] = sbip_inside(1.5 * r->candidates[i]);

@@ -37,7 +37,10 @@ sbip_status sbip_surrogate_add_stage(sbip_surrogate *surrogate, const double *me
         /* The box supplies a precision of about 3. Even an exponential tail ends within the reach. */
         const double precision = mean ? 1 / (std[j] * std[j]) - 3 : 0;
         stage->reach[j] = mean ? std[j] * (4 - log(job->settings->tolerance)) : INFINITY;
-        if (mean && precision > 1)
+        if (sbip_normal_precision(model, j) > 0)
+            stage->bells[j] =
+                mean ? (sbip_bell){sbip_inside(mean[j]), 1 / (std[j] * std[j])} : model->bells[j];
+        else if (mean && precision > 1)
             stage->bells[j] = (sbip_bell){sbip_inside(mean[j] * (1 + 3 / precision)), precision};
     }
     const sbip_integrand rows = {.outputs = sbip_target_width(model),
@@ -184,6 +187,8 @@ sbip_status sbip_surrogate_freeze(sbip_surrogate *surrogate, double temperature,
     surrogate->target = (sbip_target){
         .job = model->job,
         .dimension = model->dimension,
+        .bells = model->bells,
+        .coupling = model->coupling,
         .residuals = m,
         .qois = surrogate->qoi.rank,
         .qoi_is_field = model->qoi_is_field,

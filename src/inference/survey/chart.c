@@ -22,6 +22,7 @@ enum { MAX_SWEEPS = 60, MOMENT_SAMPLES = 32 };
 
 typedef struct {
     sbip_arena arena;
+    const sbip_target *target;
     size_t d, k;
     double *a, *offset; /* the linear model under the inflated noise */
     double *site_precision, *site_mean;
@@ -72,13 +73,18 @@ static bool whiten(const builder *b) {
 }
 
 /* Moves each site halfway to the one that gives its coordinate the moments that the true bounds give.
- * Returns the largest change of a mean, in standard deviations. */
+ * A normal prior is its own site. Returns the largest change of a mean, in standard deviations. */
 static double update_sites(const builder *b, double *mean, double *std) {
     double change = 0;
     for (size_t j = 0; j < b->d; j++) {
         const double *v = b->whitened + j * b->k, site = b->site_precision[j], pull = site * b->site_mean[j];
         const double variance = fmax(1 - dot(b->k, v, v), 1e-15) / site;
         const double centre = b->site_mean[j] - dot(b->k, v, b->vector) / sqrt(site);
+        if (sbip_normal_precision(b->target, j) > 0) {
+            mean[j] = sbip_inside(centre);
+            std[j] = sqrt(variance);
+            continue;
+        }
         const double precision = fmax(1 / variance - site, 1e-12), tilt = centre / variance - pull;
         double bounded_mean = tilt / UNIFORM_PRECISION,
                bounded_variance = 1 / (UNIFORM_PRECISION + precision);
@@ -97,11 +103,14 @@ static double update_sites(const builder *b, double *mean, double *std) {
 }
 
 static void fit_sites(const builder *b, double *mean, double *std) {
-    for (size_t j = 0; j < b->d; j++) b->site_precision[j] = UNIFORM_PRECISION;
-    for (size_t sweep = 0; sweep < MAX_SWEEPS && whiten(b); sweep++)
-        if (update_sites(b, mean, std) < 0.01 && sweep > 6) break;
+    for (size_t j = 0; j < b->d; j++) b->site_precision[j] = sbip_prior_precision(b->target, j);
+    for (size_t sweep = 0; sweep < MAX_SWEEPS && whiten(b); sweep++) {
+        const double change = update_sites(b, mean, std);
+        if (change < 0.01 && (sweep > 6 || (b->target->bells && change == 0))) break;
+    }
     /* Widening keeps the site's slope at the mean, and so the mean itself. */
     for (size_t j = 0; j < b->d; j++) {
+        if (sbip_normal_precision(b->target, j) > 0) continue;
         b->site_precision[j] *= SITE_TEMPERING;
         b->site_mean[j] = mean[j] + (b->site_mean[j] - mean[j]) / SITE_TEMPERING;
     }
@@ -118,7 +127,12 @@ static void add_step(sbip_chart *chart, const builder *b, size_t place, double *
     cblas_dgemv(CblasColMajor, CblasTrans, k, k, 1, w, k, v, 1, 0, gain, 1);
     const double precision = dot(b->k, v, v), total = b->site_precision[j] + precision;
     chart->steps[at] =
-        (sbip_step){.coordinate = j, .precision = precision, .tempering = 1, .site_mean = b->site_mean[j]};
+        (sbip_step){.coordinate = j,
+                    .precision = precision,
+                    .information = precision * (UNIFORM_PRECISION / sbip_prior_precision(b->target, j)),
+                    .prior = sbip_normal_precision(b->target, j),
+                    .tempering = 1,
+                    .site_mean = b->site_mean[j]};
     cblas_dger(CblasColMajor, k, k, -1 / (total + sqrt(total * b->site_precision[j])), v, 1, gain, 1, w, k);
 }
 
@@ -146,12 +160,12 @@ static void classify_steps(sbip_chart *chart, const builder *b, unsigned correct
     memcpy(residual, chart->start, b->k * sizeof *residual);
     for (size_t at = 0; at < b->d; at++) {
         sbip_step *step = &chart->steps[at];
-        step->is_flat = step->precision < FLAT_PRECISION &&
+        step->is_flat = !(step->prior > 0) && step->precision < FLAT_PRECISION &&
                         fabs(dot(b->k, chart->gains + at * b->k, residual)) < FLAT_TILT;
         cblas_daxpy((int)b->k, chart->mean[step->coordinate] - step->site_mean, chart->columns + at * b->k, 1,
                     residual, 1);
-        if (step->precision < threshold) continue;
-        threshold = PRECISION_PER_GROUP * step->precision;
+        if (step->information < threshold) continue;
+        threshold = PRECISION_PER_GROUP * step->information;
         step->corrections = corrections;
         chart->evaluations += corrections;
     }
@@ -159,11 +173,11 @@ static void classify_steps(sbip_chart *chart, const builder *b, unsigned correct
 
 /* Inflating the variance by c costs a factor c / sqrt(2 c - 1) in each informed direction, so the more there
  * are, the less each gets. */
-static double inflation(const sbip_linear_model *model, double widening) {
+static double inflation(const sbip_target *target, const sbip_linear_model *model, double widening) {
     double informed = 1;
     for (size_t place = 0; place < model->rank; place++) {
         const double square = pow(model->matrix[model->order[place] * model->rank + place], 2);
-        informed += square / (square + UNIFORM_PRECISION);
+        informed += square / (square + sbip_prior_precision(target, model->order[place]));
     }
     return 1 + widening * 0.4 / sqrt(informed);
 }
@@ -181,7 +195,7 @@ static sbip_status build(sbip_chart *chart, builder *b, const sbip_linear_model 
     SBIP_TAKE(&b->arena, b->strength, d);
     SBIP_TAKE(&b->arena, b->order, d);
     SBIP_TRY(sbip_arena_check(&b->arena, "a chart", err));
-    const double factor = 1 / sqrt(inflation(model, style.widening));
+    const double factor = 1 / sqrt(inflation(b->target, model, style.widening));
     cblas_daxpy((int)(d * k), factor, model->matrix, 1, b->a, 1);
     cblas_daxpy((int)k, factor, model->offset, 1, b->offset, 1);
     if (chart->basis) cblas_daxpy((int)(k * residuals), factor, model->basis, 1, chart->basis, 1);
@@ -204,7 +218,7 @@ sbip_status sbip_chart_make(sbip_chart *chart, const sbip_linear_model *model, c
     SBIP_TAKE(arena, chart->std, d);
     if (model->basis && style.corrections) SBIP_TAKE(arena, chart->basis, k * target->residuals);
     SBIP_TRY(sbip_arena_check(arena, "a chart", err));
-    builder b = {.d = d, .k = k};
+    builder b = {.target = target, .d = d, .k = k};
     const sbip_status status = build(chart, &b, model, target->residuals, style, err);
     sbip_arena_free(&b.arena);
     return status;

@@ -25,9 +25,12 @@ size_t sbip_linear_model_cost(const sbip_target *target, bool curves);
 typedef struct {
     size_t coordinate;
     double precision, site_mean;
-    double tempering;        /* the power that the step's normal density is raised to */
-    bool is_flat;            /* barely informed: a linear density will do */
-    unsigned corrections;    /* made before this step */
+    double information;   /* the precision that the data would give a uniform prior of this one's variance */
+    double prior;         /* the precision of a normal prior, or 0 */
+    bool takes_deviate;   /* its input is a standard normal number, and not a uniform one */
+    double tempering;     /* the power that the step's normal density is raised to */
+    bool is_flat;         /* barely informed: a linear density will do */
+    unsigned corrections; /* made before this step */
     const sbip_shape *shape; /* may be NULL */
 } sbip_step;
 

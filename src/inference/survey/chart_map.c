@@ -48,7 +48,7 @@ SBIP_KERNEL static void complete(const sbip_chart *chart, const sbip_chart_space
     memcpy(space->completed, space->residual, chart->rank * sizeof *space->residual);
     for (size_t at = from; at < chart->dimension; at++) {
         double *u = space->point[chart->steps[at].coordinate];
-        const double variance = 1 / (chart->steps[at].precision + 1);
+        const double variance = 1 / (chart->steps[at].precision + fmax(chart->steps[at].prior, 1));
         find_tilt(chart, at, space->completed, u);
         SBIP_EACH_LANE(lane) u[lane] = sbip_inside(u[lane] * variance);
         fix_coordinate(chart, at, u, space->completed);
@@ -100,6 +100,16 @@ static sbip_status correct(const sbip_chart *chart, sbip_target *target, const s
     return SBIP_OK;
 }
 
+static void draw_normal(double precision, const double *tilt, const double *deviate, double *u) {
+    const double root = sqrt(precision);
+    SBIP_EACH_LANE(lane) u[lane] = sbip_inside((tilt[lane] + root * deviate[lane]) / precision);
+}
+
+SBIP_KERNEL static void divide_by_prior(const double *u, double *log_density) {
+    SBIP_EACH_LANE(lane)
+    log_density[lane] += SBIP_NORMAL_BELL.precision / 2 * u[lane] * u[lane] - SBIP_NORMAL_PEAK;
+}
+
 sbip_status sbip_chart_map(const sbip_chart *chart, sbip_target *target, const sbip_chart_space *space,
                            const sbip_lanes *uniform, sbip_lanes *u, double *log_density, sbip_error *err) {
     for (size_t i = 0; i < chart->rank; i++) SBIP_EACH_LANE(lane) space->residual[i][lane] = chart->start[i];
@@ -116,11 +126,14 @@ sbip_status sbip_chart_map(const sbip_chart *chart, sbip_target *target, const s
             source = t;
         }
         double *place = step->shape && !source ? t : NULL;
+        const double precision = step->tempering * (step->precision + step->prior);
+        if (step->takes_deviate && source) draw_normal(precision, tilt, source, u[step->coordinate]);
+        if (step->takes_deviate) source = NULL;
         if (step->is_flat)
             sbip_tilted_uniform(tilt, source, u[step->coordinate], place, log_density);
         else
-            sbip_truncated_normal(step->tempering * step->precision, tilt, source, u[step->coordinate], place,
-                                  log_density);
+            sbip_truncated_normal(precision, tilt, source, u[step->coordinate], place, log_density);
+        if (step->prior > 0) divide_by_prior(u[step->coordinate], log_density);
         if (place) sbip_shape_weigh(step->shape, place, log_density);
         fix_coordinate(chart, at, u[step->coordinate], space->residual);
     }

@@ -3,6 +3,7 @@
  * cover. */
 #include <string.h>
 
+#include "inference/survey/ridge.h"
 #include "inference/survey/survey.h"
 
 /* A point is poorly covered when its weight is this many means. */
@@ -13,6 +14,8 @@
 #define BASE_VARIANCE 0.01
 /* A change has to pay by this factor. */
 #define MARGIN 1.02
+/* In the potential. */
+#define MOST_MISS 1.0
 
 enum {
     MOST_PILOT = 4096,
@@ -152,12 +155,13 @@ static sbip_status challenge(sbip_survey *survey, sbip_style style, const double
     return status;
 }
 
+static const unsigned corrections[] = {0, 1, 2, 4, 7};
+
 static sbip_status tune(sbip_survey *survey, sbip_error *err) {
     bool won;
     sbip_style style = survey->style;
     style.centres = !style.centres;
     SBIP_TRY(challenge(survey, style, NULL, false, &won, err));
-    static const unsigned corrections[] = {0, 1, 2, 4, 7};
     const unsigned tried = survey->style.chart.corrections;
     for (size_t i = 0; i < SBIP_COUNT(corrections) && !is_good(survey); i++) {
         style = survey->style;
@@ -179,6 +183,22 @@ static sbip_status tune(sbip_survey *survey, sbip_error *err) {
         SBIP_TRY(challenge(survey, style, NULL, false, &won, err));
     }
     return SBIP_OK;
+}
+
+/* Takes the fewest corrections that keep to the ridge in the prior's tails. */
+static sbip_status follow_ridge(sbip_survey *survey, sbip_error *err) {
+    sbip_style style = survey->style;
+    for (size_t i = 0; i + 1 < SBIP_COUNT(corrections); i++) {
+        if (corrections[i] < style.chart.corrections) continue;
+        double miss;
+        SBIP_TRY(sbip_measure_miss(&survey->proposal, style, survey->samplers, &miss, err));
+        if (miss <= MOST_MISS) break;
+        style.curves = false;
+        style.chart.corrections = corrections[i + 1];
+    }
+    bool won;
+    if (style.chart.corrections == survey->style.chart.corrections) return SBIP_OK;
+    return challenge(survey, style, NULL, true, &won, err);
 }
 
 /* The log of each point's weight under the proposal, in means, for at most a tile of points. */
@@ -322,6 +342,7 @@ sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err) {
             target->job->settings->max_solves);
     SBIP_TRY(settle(survey, &survey->proposal, &survey->pilot, err));
     SBIP_TRY(tune(survey, err));
+    if (target->bells) SBIP_TRY(follow_ridge(survey, err));
     SBIP_TRY(cover_all(survey, err));
     for (bool won = true; won && !is_good(survey);)
         SBIP_TRY(challenge(survey, survey->style,

@@ -7,14 +7,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "inference/target/target.h"
-
 enum { MAX_PASSES = 200, PROJECTED_TRIALS = 4 };
 
-sbip_status sbip_least_squares_init(sbip_least_squares *problem, size_t rows, size_t columns,
-                                    sbip_arena *arena, sbip_error *err) {
-    const size_t rank = sbip_min(rows, columns + 1);
-    *problem = (sbip_least_squares){.rows = rows, .columns = columns, .rank = rank};
+sbip_status sbip_least_squares_init(sbip_least_squares *problem, const sbip_target *target, sbip_arena *arena,
+                                    sbip_error *err) {
+    const size_t rows = target->residuals, columns = target->dimension, rank = sbip_min(rows, columns + 1);
+    *problem = (sbip_least_squares){.target = target, .rows = rows, .columns = columns, .rank = rank};
     SBIP_TAKE(arena, problem->matrix, rows * (columns + 1));
     SBIP_TAKE(arena, problem->residual, rank);
     SBIP_TAKE(arena, problem->direction, columns);
@@ -37,7 +35,8 @@ void sbip_least_squares_set(sbip_least_squares *problem, const double *r, const 
     p->largest_square = 0;
     for (size_t j = 0; j < p->columns; j++) {
         cblas_dcopy((int)p->rows, jacobian + j, (int)p->columns, column(p, j), 1);
-        p->largest_square = fmax(p->largest_square, dot(p->rows, column(p, j), column(p, j)));
+        p->largest_square = fmax(p->largest_square, dot(p->rows, column(p, j), column(p, j)) +
+                                                        sbip_normal_precision(p->target, j));
     }
     memcpy(column(p, p->columns), r, p->rows * sizeof *r);
     if (p->rank == p->rows) return;
@@ -47,12 +46,27 @@ void sbip_least_squares_set(sbip_least_squares *problem, const double *r, const 
     for (size_t j = 0; j < p->rank; j++) memset(column(p, j) + j + 1, 0, (p->rank - j - 1) * sizeof *r);
 }
 
-/* Twice the objective; leaves r + A step in `residual`. */
+/* Twice the objective, but for a constant; leaves r + A step in `residual`. */
 static double objective(const sbip_least_squares *p, const double *step, double damping) {
     memcpy(p->residual, column(p, p->columns), p->rank * sizeof *p->residual);
     cblas_dgemv(CblasColMajor, CblasNoTrans, (int)p->rank, (int)p->columns, 1, p->matrix, (int)p->rows, step,
                 1, 1, p->residual, 1);
-    return dot(p->rank, p->residual, p->residual) + damping * dot(p->columns, step, step);
+    double prior = 0;
+    for (size_t j = 0; p->target->bells && j < p->columns; j++)
+        prior += p->target->bells[j].precision * step[j] * (2 * p->u[j] + step[j]);
+    return dot(p->rank, p->residual, p->residual) + prior + damping * dot(p->columns, step, step);
+}
+
+/* A normal prior and the damping together pull a coordinate toward `rest`. Measured from there, in units of
+ * `stretch`, it is held as a uniform coordinate is. */
+static double rest(const sbip_least_squares *p, size_t j, double damping) {
+    const double precision = sbip_normal_precision(p->target, j);
+    return precision > 0 ? -precision * p->u[j] / (precision + damping) : 0;
+}
+static double stretch(const sbip_least_squares *p, size_t j, double damping) {
+    return sbip_normal_precision(p->target, j) > 0
+               ? sqrt(damping / (sbip_normal_precision(p->target, j) + damping))
+               : 1;
 }
 
 /* Solves the normal equations on their shorter side: for F free columns B and the residual s with them at
@@ -60,8 +74,11 @@ static double objective(const sbip_least_squares *p, const double *step, double 
 static bool newton_direction(const sbip_least_squares *p, const double *step, double damping) {
     size_t free = 0;
     for (size_t j = 0; j < p->columns; j++) {
-        p->trial[j] = p->bound[j] ? step[j] : 0;
-        if (!p->bound[j]) memcpy(p->free_columns + free++ * p->rank, column(p, j), p->rank * sizeof(double));
+        p->trial[j] = p->bound[j] ? step[j] : rest(p, j, damping);
+        if (p->bound[j]) continue;
+        const double factor = stretch(p, j, damping);
+        for (size_t i = 0; i < p->rank; i++) p->free_columns[free * p->rank + i] = factor * column(p, j)[i];
+        free++;
     }
     objective(p, p->trial, 0);
     const int k = (int)p->rank, f = (int)free, n = f < k ? f : k;
@@ -75,7 +92,8 @@ static bool newton_direction(const sbip_least_squares *p, const double *step, do
             return false;
         if (f >= k) cblas_dgemv(CblasColMajor, CblasTrans, k, f, -1, b, k, p->residual, 1, 0, x, 1);
     }
-    for (size_t j = 0; j < p->columns; j++) p->direction[j] = p->bound[j] ? 0 : *x++ - step[j];
+    for (size_t j = 0; j < p->columns; j++)
+        p->direction[j] = p->bound[j] ? 0 : rest(p, j, damping) + stretch(p, j, damping) * *x++ - step[j];
     return true;
 }
 
@@ -113,8 +131,10 @@ static bool free_inward(const sbip_least_squares *p, const double *u, const doub
     objective(p, step, damping);
     bool freed = false;
     for (size_t j = 0; j < p->columns; j++) {
-        if (!p->bound[j] ||
-            (dot(p->rank, column(p, j), p->residual) + damping * step[j]) * (u[j] + step[j]) <= 0)
+        if (!p->bound[j] || (dot(p->rank, column(p, j), p->residual) + damping * step[j] +
+                             sbip_normal_precision(p->target, j) * (u[j] + step[j])) *
+                                    (u[j] + step[j]) <=
+                                0)
             continue;
         p->bound[j] = false;
         freed = true;
@@ -124,6 +144,7 @@ static bool free_inward(const sbip_least_squares *p, const double *u, const doub
 
 double sbip_least_squares_solve(sbip_least_squares *problem, const double *u, double damping, double *step) {
     const sbip_least_squares *p = problem;
+    problem->u = u;
     for (size_t j = 0; j < p->columns; j++) {
         step[j] = 0;
         p->bound[j] = fabs(u[j]) >= 1 - 1e-14;

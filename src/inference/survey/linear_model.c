@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "inference/survey/chart.h"
+#include "inference/target/gaussian.h"
 
 #define CURVATURE_STEP 1e-4
 #define LEAST_CURVATURE 1e-6
@@ -16,68 +17,61 @@ size_t sbip_linear_model_cost(const sbip_target *target, bool curves) {
 typedef struct {
     sbip_target *target;
     sbip_arena arena;
-    size_t rows;
-    double *r, *jacobian; /* rows, and rows x dimension */
+    sbip_tangent at;
 } tangent;
 
-/* H = A^T A + sum_k r_k Hessian(r_k). The second part is a difference of Jacobians. */
-static sbip_status hessian(tangent *t, const double *u, double *h, sbip_error *err) {
-    const size_t d = t->target->dimension, m = t->rows;
-    double *moved = sbip_take(&t->arena, d, sizeof *moved),
-           *row = sbip_take(&t->arena, sbip_target_width(t->target), sizeof *row);
-    double *other = sbip_take(&t->arena, m * d, sizeof *other);
+/* H = A^T A + sum_k r_k Hessian(r_k), in the lower triangle. */
+static sbip_status hessian(tangent *t, double *h, sbip_error *err) {
+    const size_t d = t->target->dimension;
+    double *axis = sbip_take(&t->arena, d, sizeof *axis);
     SBIP_TRY(sbip_arena_check(&t->arena, "a Hessian", err));
-    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int)d, (int)d, (int)m, 1, t->jacobian, (int)d,
-                t->jacobian, (int)d, 0, h, (int)d);
     for (size_t j = 0; j < d; j++) {
-        const double step = -copysign(CURVATURE_STEP, u[j]);
-        memcpy(moved, u, d * sizeof *u);
-        moved[j] += step;
-        SBIP_TRY(sbip_target_evaluate(t->target, 1, moved, row, err));
-        SBIP_TRY(sbip_target_jacobian(t->target, moved, row, other, err));
-        cblas_daxpy((int)(m * d), -1, t->jacobian, 1, other, 1);
-        cblas_dgemv(CblasRowMajor, CblasTrans, (int)m, (int)d, 0.5 / step, other, (int)d, t->r, 1, 0, moved,
-                    1);
-        cblas_daxpy((int)d, 1, moved, 1, h + j * d, 1);
-        cblas_daxpy((int)d, 1, moved, 1, h + j, (int)d);
+        const double step = -copysign(CURVATURE_STEP * sbip_parameter_scale(t->target, j), t->at.u[j]);
+        axis[j] = 1;
+        SBIP_TRY(sbip_tangent_bend(&t->at, t->target, axis, step, 0.5, h + j * d, err));
+        axis[j] = 0;
     }
+    for (size_t j = 0; j < d; j++)
+        for (size_t i = j; i < d; i++) h[j * d + i] += h[i * d + j];
+    cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, (int)d, (int)t->at.rows, 1, t->at.jacobian, (int)d,
+                1, h, (int)d);
     return SBIP_OK;
 }
 
 /* Replaces (r, A) by a square pair with the same gradient A^T r, and with A^T A = H. */
-static sbip_status add_curvature(tangent *t, const double *u, sbip_error *err) {
+static sbip_status add_curvature(tangent *t, sbip_error *err) {
     const size_t d = t->target->dimension;
     double *h = sbip_take(&t->arena, d * d, sizeof *h), *values = sbip_take(&t->arena, d, sizeof *values);
     double *gradient = sbip_take(&t->arena, d, sizeof *gradient);
     SBIP_TRY(sbip_arena_check(&t->arena, "a Hessian", err));
-    SBIP_TRY(hessian(t, u, h, err));
+    SBIP_TRY(hessian(t, h, err));
     if (LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)d, h, (int)d, values))
         return SBIP_OK; /* keeps the tangent */
-    cblas_dgemv(CblasRowMajor, CblasTrans, (int)t->rows, (int)d, 1, t->jacobian, (int)d, t->r, 1, 0, gradient,
-                1);
+    cblas_dgemv(CblasRowMajor, CblasTrans, (int)t->at.rows, (int)d, 1, t->at.jacobian, (int)d, t->at.row, 1,
+                0, gradient, 1);
     for (size_t k = 0; k < d; k++) {
         const double root = sqrt(fmax(values[k], LEAST_CURVATURE));
         values[k] = cblas_ddot((int)d, h + k * d, 1, gradient, 1) / root;
         cblas_dscal((int)d, root, h + k * d, 1);
     }
-    t->rows = d;
-    t->r = values;
-    t->jacobian = h;
+    t->at.rows = d;
+    t->at.row = values;
+    t->at.jacobian = h;
     return SBIP_OK;
 }
 
 /* A = Q R with pivoting, which orders the coordinates and reveals the rank. */
 static sbip_status factorise(sbip_linear_model *model, tangent *t, const double *u, bool keeps_basis,
                              sbip_arena *arena, sbip_error *err) {
-    const size_t d = t->target->dimension, m = t->rows, most = sbip_min(m, d);
+    const size_t d = t->target->dimension, m = t->at.rows, most = sbip_min(m, d);
     double *a = sbip_take(&t->arena, m * d, sizeof *a), *tau = sbip_take(&t->arena, most, sizeof *tau);
     lapack_int *pivots = sbip_take(&t->arena, d, sizeof *pivots);
     SBIP_TRY(sbip_arena_check(&t->arena, "a linear model", err));
     for (size_t i = 0; i < m * d; i++)
-        a[i % d * m + i / d] = isfinite(t->jacobian[i]) ? fmax(-1e100, fmin(t->jacobian[i], 1e100)) : 0;
+        a[i % d * m + i / d] = isfinite(t->at.jacobian[i]) ? fmax(-1e100, fmin(t->at.jacobian[i], 1e100)) : 0;
     if (LAPACKE_dgeqp3(LAPACK_COL_MAJOR, (int)m, (int)d, a, (int)m, pivots, tau))
         return sbip_fail(err, SBIP_FAILED, "no memory to factorise a %zu x %zu Jacobian", m, d);
-    const double leverage = (1 + cblas_dnrm2((int)m, t->r, 1)) * sqrt((double)d);
+    const double leverage = (1 + cblas_dnrm2((int)m, t->at.row, 1)) * sqrt((double)d);
     size_t k = 1;
     while (k < most && fabs(a[k * m + k]) * leverage > NEGLIGIBLE) k++;
 
@@ -94,7 +88,7 @@ static sbip_status factorise(sbip_linear_model *model, tangent *t, const double 
     if (LAPACKE_dorgqr(LAPACK_COL_MAJOR, (int)m, (int)k, (int)k, a, (int)m, tau))
         return sbip_fail(err, SBIP_FAILED, "no memory to factorise a %zu x %zu Jacobian", m, d);
     if (model->basis) memcpy(model->basis, a, k * m * sizeof *a);
-    cblas_dgemv(CblasColMajor, CblasTrans, (int)m, (int)k, 1, a, (int)m, t->r, 1, 0, model->offset, 1);
+    cblas_dgemv(CblasColMajor, CblasTrans, (int)m, (int)k, 1, a, (int)m, t->at.row, 1, 0, model->offset, 1);
     cblas_dgemv(CblasColMajor, CblasNoTrans, (int)k, (int)d, -1, model->matrix, (int)k, u, 1, 1,
                 model->offset, 1);
     return SBIP_OK;
@@ -102,13 +96,9 @@ static sbip_status factorise(sbip_linear_model *model, tangent *t, const double 
 
 sbip_status sbip_linear_model_make(sbip_linear_model *model, sbip_target *target, const double *u,
                                    bool curves, sbip_arena *arena, sbip_error *err) {
-    tangent t = {.target = target, .rows = target->residuals};
-    SBIP_TAKE(&t.arena, t.r, sbip_target_width(target));
-    SBIP_TAKE(&t.arena, t.jacobian, target->residuals * target->dimension);
-    sbip_status status = sbip_arena_check(&t.arena, "a Jacobian", err);
-    if (status == SBIP_OK) status = sbip_target_evaluate(target, 1, u, t.r, err);
-    if (status == SBIP_OK) status = sbip_target_jacobian(target, u, t.r, t.jacobian, err);
-    if (status == SBIP_OK && curves) status = add_curvature(&t, u, err);
+    tangent t = {.target = target};
+    sbip_status status = sbip_tangent_at(&t.at, target, u, &t.arena, err);
+    if (status == SBIP_OK && curves) status = add_curvature(&t, err);
     if (status == SBIP_OK) status = factorise(model, &t, u, !curves, arena, err);
     sbip_arena_free(&t.arena);
     return status;

@@ -10,6 +10,8 @@
 
 /* A search has to find the modes, not their last digits. */
 #define SEARCH_PRECISION 1e-2
+/* In deviations of a normal prior. */
+#define LONGEST_STEP 3.0
 
 enum {
     SEARCH_STEPS = 40,
@@ -27,11 +29,18 @@ typedef struct {
     double *jacobian, *step, *trial, *trial_row;
 } descent;
 
+/* Far out in a normal prior a model may overflow, so a descent goes there only step by step. */
+static bool leaps(const sbip_target *target, const double *step) {
+    for (size_t j = 0; j < target->dimension; j++)
+        if (sbip_normal_precision(target, j) * step[j] * step[j] > LONGEST_STEP * LONGEST_STEP) return true;
+    return false;
+}
+
 static sbip_status descend(descent *d, double *u, double *row, double enough, size_t evaluations,
                            sbip_error *err) {
     sbip_target *target = d->target;
     const size_t dimension = target->dimension;
-    double damping = NAN, potential = sbip_potential(target, row);
+    double damping = NAN, height = sbip_height(target, u, row);
     bool moved = true, was_refused = false;
     while (evaluations > (moved ? sbip_jacobian_cost(target) : 0)) {
         if (moved) {
@@ -46,15 +55,19 @@ static sbip_status descend(descent *d, double *u, double *row, double enough, si
         const double least = fmax(negligible / (double)dimension, DBL_MIN);
         damping = fmax(damping, least);
         const double promise = sbip_least_squares_solve(&d->linear, u, damping, d->step);
-        if (!(promise > negligible + 4e-16 * potential)) {
+        if (!(promise > negligible + 4e-16 * height)) {
             if (was_refused || !(damping > least) || isinf(damping)) break;
             damping /= 1000;
+            continue;
+        }
+        if (leaps(target, d->step) && isfinite(damping)) {
+            damping = fmax(2 * damping, SBIP_NORMAL_BELL.precision);
             continue;
         }
         for (size_t j = 0; j < dimension; j++) d->trial[j] = sbip_inside(u[j] + d->step[j]);
         SBIP_TRY(sbip_target_evaluate(target, 1, d->trial, d->trial_row, err));
         evaluations--;
-        const double gain = (potential - sbip_potential(target, d->trial_row)) / promise;
+        const double gain = (height - sbip_height(target, d->trial, d->trial_row)) / promise;
         was_refused = !(gain > 0.25);
         if (was_refused) {
             /* The damping that would have explained the shortfall is the curvature that Gauss-Newton leaves
@@ -68,7 +81,7 @@ static sbip_status descend(descent *d, double *u, double *row, double enough, si
         if (!(gain > 0)) continue;
         memcpy(u, d->trial, dimension * sizeof *u);
         memcpy(row, d->trial_row, sbip_target_width(target) * sizeof *row);
-        potential = sbip_potential(target, row);
+        height = sbip_height(target, u, row);
         moved = true;
     }
     return SBIP_OK;
@@ -82,8 +95,7 @@ sbip_status sbip_descend(sbip_target *target, double *u, double *row, double eno
     SBIP_TAKE(&arena, d.step, target->dimension);
     SBIP_TAKE(&arena, d.trial, target->dimension);
     SBIP_TAKE(&arena, d.trial_row, sbip_target_width(target));
-    sbip_status status =
-        sbip_least_squares_init(&d.linear, target->residuals, target->dimension, &arena, err);
+    sbip_status status = sbip_least_squares_init(&d.linear, target, &arena, err);
     if (status == SBIP_OK) status = descend(&d, u, row, enough, evaluations, err);
     sbip_arena_free(&arena);
     return status;
@@ -100,7 +112,7 @@ void sbip_modes_free(sbip_modes *modes) { sbip_arena_free(&modes->arena); }
 typedef struct {
     sbip_target *target;
     size_t starts, scouts, evaluations; /* the last for each descent */
-    double *u, *rows, *potential;       /* of the scouts; a descent moves its own */
+    double *u, *rows, *height;          /* of the scouts; a descent moves its own */
     size_t *chosen, *order;
     bool scans;
 } search;
@@ -111,19 +123,20 @@ static sbip_status run_descent(void *context, size_t task, sbip_error *err) {
     double *row = s->rows + scout * sbip_target_width(s->target);
     SBIP_TRY(sbip_descend(s->target, s->u + scout * s->target->dimension, row, SEARCH_PRECISION,
                           s->evaluations, err));
-    s->potential[task] = sbip_potential(s->target, row);
+    s->height[task] = sbip_height(s->target, s->u + scout * s->target->dimension, row);
     return SBIP_OK;
 }
 
 /* Three starts in four are spread over the box. The others are the lowest scouts, which find narrow basins.
  */
 static sbip_status choose_starts(const sbip_modes *modes, const search *s, sbip_error *err) {
-    sbip_sobol_rows(&modes->sobol, sbip_stream(SBIP_STARTS, modes->searches), 0, s->scouts, s->u);
+    sbip_prior_rows(s->target, &modes->sobol, sbip_stream(SBIP_STARTS, modes->searches), 0, s->scouts, s->u);
     SBIP_TRY(sbip_target_evaluate(s->target, s->scouts, s->u, s->rows, err));
     for (size_t i = 0; i < s->scouts; i++)
-        s->potential[i] = sbip_potential(s->target, s->rows + i * sbip_target_width(s->target));
+        s->height[i] = sbip_height(s->target, s->u + i * s->target->dimension,
+                                   s->rows + i * sbip_target_width(s->target));
     const size_t spread = s->starts - s->starts / 4;
-    gsl_sort_index(s->order, s->potential + spread, 1, s->scouts - spread);
+    gsl_sort_index(s->order, s->height + spread, 1, s->scouts - spread);
     for (size_t i = 0; i < s->starts; i++) s->chosen[i] = i < spread ? i : spread + s->order[i - spread];
     return SBIP_OK;
 }
@@ -138,27 +151,27 @@ static sbip_status choose_dips(const sbip_modes *modes, search *s, sbip_error *e
     const size_t d = s->target->dimension, width = sbip_target_width(s->target),
                  steps = s->scouts - s->starts;
     const double *best = sbip_mode(modes, modes->best);
-    double *line = s->u + s->starts * d, *rows = s->rows + s->starts * width,
-           *height = s->potential + s->starts;
+    double *line = s->u + s->starts * d, *rows = s->rows + s->starts * width, *height = s->height + s->starts;
     size_t dips = 0;
     for (size_t j = 0; j < d; j++) {
         for (size_t i = 0; i < steps; i++) {
             memcpy(line + i * d, best, d * sizeof *best);
-            line[i * d + j] = (double)(2 * i + 1) / (double)steps - 1;
+            line[i * d + j] = sbip_prior_quantile(s->target, j, (double)(2 * i + 1) / (double)steps - 1);
         }
         SBIP_TRY(sbip_target_evaluate(s->target, steps, line, rows, err));
-        for (size_t i = 0; i < steps; i++) height[i] = sbip_potential(s->target, rows + i * width);
+        for (size_t i = 0; i < steps; i++) height[i] = sbip_height(s->target, line + i * d, rows + i * width);
         for (size_t i = 0; i < steps; i++) {
             /* A notch has a mode on either flank, so a dip's neighbours start descents too. */
             bool is_start = false;
             for (size_t near = i ? i - 1 : 0; near <= i + 1 && near < steps; near++)
                 is_start |=
-                    is_dip(steps, height, near) && fabs(line[near * d + j] - best[j]) * (double)steps > 2;
+                    is_dip(steps, height, near) && fabs(line[near * d + j] - best[j]) * (double)steps >
+                                                       2 * sbip_parameter_scale(s->target, j);
             if (!is_start) continue;
-            const size_t place = dips < s->starts ? dips++ : gsl_stats_max_index(s->potential, 1, dips);
-            if (s->chosen[place] && s->potential[place] <= height[i]) continue;
+            const size_t place = dips < s->starts ? dips++ : gsl_stats_max_index(s->height, 1, dips);
+            if (s->chosen[place] && s->height[place] <= height[i]) continue;
             s->chosen[place] = 1;
-            s->potential[place] = height[i];
+            s->height[place] = height[i];
             memcpy(s->u + place * d, line + i * d, d * sizeof *best);
             memcpy(s->rows + place * width, rows + i * width, width * sizeof *rows);
         }
@@ -173,23 +186,25 @@ static sbip_status run_search(sbip_modes *modes, search *s, sbip_arena *arena, s
     const size_t d = target->dimension, width = sbip_target_width(target);
     SBIP_TAKE(arena, s->u, s->scouts * d);
     SBIP_TAKE(arena, s->rows, s->scouts * width);
-    SBIP_TAKE(arena, s->potential, s->scouts);
+    SBIP_TAKE(arena, s->height, s->scouts);
     SBIP_TAKE(arena, s->order, s->scouts);
     SBIP_TAKE(arena, s->chosen, s->starts);
     SBIP_RESERVE(&modes->arena, modes->u, (modes->count + s->starts) * d);
     SBIP_RESERVE(&modes->arena, modes->potential, modes->count + s->starts);
+    SBIP_RESERVE(&modes->arena, modes->height, modes->count + s->starts);
     SBIP_TRY(sbip_arena_check(arena, "the search for modes", err));
     SBIP_TRY(sbip_arena_check(&modes->arena, "the search for modes", err));
     SBIP_TRY(s->scans ? choose_dips(modes, s, err) : choose_starts(modes, s, err));
     if (s->starts == 0) return SBIP_OK;
     SBIP_TRY(sbip_parallel(target->job->threads, s->starts, run_descent, s, err));
 
-    gsl_sort_index(s->order, s->potential, 1, s->starts);
+    gsl_sort_index(s->order, s->height, 1, s->starts);
     for (size_t i = 0; i < s->starts; i++) {
         memcpy(modes->u + (modes->count + i) * d, s->u + s->chosen[s->order[i]] * d, d * sizeof *s->u);
-        modes->potential[modes->count + i] = s->potential[s->order[i]];
+        modes->height[modes->count + i] = s->height[s->order[i]];
+        modes->potential[modes->count + i] = sbip_potential(target, s->rows + s->chosen[s->order[i]] * width);
     }
-    if (modes->potential[modes->count] <= modes->potential[modes->best]) {
+    if (modes->height[modes->count] <= modes->height[modes->best]) {
         modes->best = modes->count;
         memcpy(modes->best_row, s->rows + s->chosen[s->order[0]] * width, width * sizeof *s->rows);
     }

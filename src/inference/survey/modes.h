@@ -1,4 +1,4 @@
-/* The posterior's modes: minima of the potential in the box. */
+/* The posterior's modes: minima of the height in the box. */
 #ifndef SBIP_INFERENCE_MODES_H
 #define SBIP_INFERENCE_MODES_H
 
@@ -16,7 +16,7 @@ typedef struct {
     sbip_target *target;
     sbip_sobol sobol;
     size_t count, searches;
-    double *u, *potential;
+    double *u, *potential, *height;
     size_t best;
     double *best_row;
 } sbip_modes;
@@ -25,7 +25,7 @@ typedef struct {
 sbip_status sbip_modes_init(sbip_modes *modes, sbip_target *target, sbip_error *err);
 void sbip_modes_free(sbip_modes *modes);
 
-/* Adds the ends of a batch of descents from fresh starts, each batch in order of rising potential. */
+/* Adds the ends of a batch of descents from fresh starts, each batch in order of rising height. */
 sbip_status sbip_modes_search(sbip_modes *modes, sbip_error *err);
 
 static inline const double *sbip_mode(const sbip_modes *modes, size_t i) {

@@ -35,7 +35,8 @@ double sbip_proposal_overhead(const sbip_proposal *proposal) {
     double per_coordinate = 4;
     for (const sbip_component *c = proposal->components; c < proposal->components + proposal->count; c++) {
         const double corrections = (double)c->chart.evaluations;
-        per_coordinate += 4 + 2 * corrections + (1 + corrections) * (double)c->chart.rank / RANKS_PER_NANOSECOND;
+        per_coordinate +=
+            4 + 2 * corrections + (1 + corrections) * (double)c->chart.rank / RANKS_PER_NANOSECOND;
     }
     return 20 + (double)proposal->target->dimension * per_coordinate;
 }
@@ -130,7 +131,7 @@ sbip_status sbip_proposal_density(const sbip_proposal *proposal, const sbip_samp
     return weigh_tile(proposal, sampler, SIZE_MAX, log_density, sampler->owner, err);
 }
 
-static bool is_weak(const sbip_step *step) { return step->precision < WEAK_PRECISION; }
+static bool is_weak(const sbip_step *step) { return step->information < WEAK_PRECISION; }
 
 /* A weight hardly changes when the weakly informed steps are mirrored, so a mirrored pair of points cancels
  * the error of their means. Where such steps are many, the worst of them would set the error. */
@@ -166,8 +167,7 @@ static sbip_status draw_tile(const sbip_proposal *proposal, sbip_sampler *sample
         SBIP_TRY(sbip_chart_map(&proposal->components[source].chart, proposal->target, &sampler->chart_space,
                                 sampler->uniform, sampler->tile, sampler->densities[source], err));
     else
-        for (size_t j = 0; j < d; j++)
-            SBIP_EACH_LANE(lane) sampler->tile[j][lane] = 2 * sampler->uniform[j][lane] - 1;
+        sbip_prior_tile(proposal->target, sampler->uniform, sampler->tile);
     SBIP_TRY(weigh_tile(proposal, sampler, source, sampler->log_weight + sampler->count,
                         sampler->owner + sampler->count, err));
     sbip_tile_store(SBIP_LANES, d, sampler->tile, sampler->u + sampler->count * d, d);

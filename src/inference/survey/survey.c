@@ -11,7 +11,7 @@ static sbip_status centre_on_prior(sbip_survey *survey, sbip_error *err) {
     double *u = sbip_take(&survey->arena, count * d, sizeof *u),
            *rows = sbip_take(&survey->arena, count * width, sizeof *rows);
     SBIP_TRY(sbip_arena_check(&survey->arena, "a pilot", err));
-    sbip_sobol_rows(&survey->modes.sobol, sbip_stream(SBIP_STARTS, 0), 0, count, u);
+    sbip_prior_rows(survey->target, &survey->modes.sobol, sbip_stream(SBIP_STARTS, 0), 0, count, u);
     SBIP_TRY(sbip_target_evaluate(survey->target, count, u, rows, err));
     for (size_t k = 0; k < width; k++) {
         survey->modes.best_row[k] = rows[k];

@@ -41,7 +41,8 @@ sbip_status sbip_estimate_init(sbip_estimate *estimate, const sbip_target *targe
     estimate->unit = memory + 4 * n;
     if (has_covariance) estimate->covariance = memory + ARRAYS * n;
     if (target->qoi_unit) estimate->qoi_covariance = memory + doubles_in(estimate, has_covariance, false);
-    for (size_t i = 0; i < n; i++) estimate->unit[i] = 1;
+    for (size_t i = 0; i < n; i++)
+        estimate->unit[i] = i < target->dimension ? sbip_parameter_unit(target, i) : 1;
     forget_errors(estimate);
     return SBIP_OK;
 }
@@ -94,7 +95,7 @@ void sbip_estimate_from_moments(sbip_estimate *estimate, const sbip_layout *layo
     estimate->log_evidence = layout->parameters ? moments->shift + log(mass) : 0;
     for (size_t j = 0; j < skipped; j++) {
         estimate->mean[j] = 0;
-        estimate->std[j] = sqrt(1.0 / 3);
+        estimate->std[j] = 1 / sqrt(sbip_prior_precision(layout->target, j));
     }
     for (size_t c = 0; c < layout->count; c++) {
         const double offset = sums[1 + c] / mass, square = sums[1 + layout->count + c] / mass;

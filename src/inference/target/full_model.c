@@ -1,5 +1,6 @@
 #include "inference/target/full_model.h"
 
+#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -16,9 +17,11 @@ enum { CACHE_LINE = SBIP_CACHE_LINE / sizeof(double) };
 void sbip_full_model_point(const sbip_full_model *full, const double *u, double *y) {
     const sbip_prior *prior = &full->problem->prior;
     if (full->target.dimension < prior->count) memcpy(y, prior->centre, prior->count * sizeof *y);
+    if (prior->mixing) sbip_prior_mix(prior, 1, u, y);
     for (size_t i = 0; i < full->target.dimension; i++) {
         const size_t j = full->parameter[i];
-        y[j] = prior->centre[j] + prior->half_width[j] * u[i];
+        y[j] = prior->centre[j] + prior->half_width[j] * (prior->mixing ? y[j] : u[i]);
+        if (sbip_is_normal(prior, j)) continue;
         /* Rounding must not move an inner point onto the boundary, or an outer one off it. */
         if (y[j] <= prior->lower[j] || u[i] <= -1)
             y[j] = u[i] > -1 ? nextafter(prior->lower[j], INFINITY) : prior->lower[j];
@@ -94,7 +97,10 @@ static sbip_status whiten_jacobian(const sbip_full_model *full, const double *u,
         for (size_t k = 0, j = full->parameter[i]; k < m; k++)
             columns[i * m + k] = j < full->kept ? raw[k * parameters + j] * problem->prior.half_width[j] : 0;
     sbip_likelihood_whiten(&problem->likelihood, d, columns);
-    for (size_t i = 0; i < d; i++)
+    if (problem->prior.mixing)
+        cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int)m, (int)d, (int)d, 1, columns, (int)m,
+                    problem->prior.mixing, (int)d, 0, jacobian, (int)d);
+    for (size_t i = 0; !problem->prior.mixing && i < d; i++)
         for (size_t k = 0; k < m; k++) jacobian[k * d + i] = columns[i * m + k];
     return SBIP_OK;
 }
@@ -110,6 +116,8 @@ static void attach(sbip_full_model *full, sbip_evaluator *evaluator) {
     const sbip_model *model = evaluator->model;
     full->evaluator = evaluator;
     full->target.cost = model->cost > 0 ? model->cost : COSTLY;
+    if (full->problem->prior.mixing)
+        full->target.cost += 0.2 * (double)(model->parameters * model->parameters);
     full->target.user = full;
     full->target.evaluate = evaluate;
     full->target.differentiate = model->linearise ? differentiate : NULL;
@@ -132,9 +140,10 @@ sbip_status sbip_full_model_init(sbip_full_model *full, const sbip_problem *prob
                                  sbip_error *err) {
     const sbip_model *model = &problem->model;
     const sbip_prior *prior = &problem->prior;
-    *full = (sbip_full_model){.problem = problem, .kept = prior->count, .is_unit_box = true};
+    *full = (sbip_full_model){.problem = problem, .kept = prior->count, .is_unit_box = !prior->is_normal};
     full->target = (sbip_target){.job = job,
                                  .residuals = problem->likelihood.observations,
+                                 .coupling = prior->coupling,
                                  .qois = model->qois,
                                  .qoi_is_field = model->qoi_is_field,
                                  .is_analytic = model->is_analytic};
@@ -145,13 +154,18 @@ sbip_status sbip_full_model_init(sbip_full_model *full, const sbip_problem *prob
     SBIP_TRY(sbip_arena_check(arena, "the run", err));
     for (size_t k = 0; k < model->qois; k++) full->qoi_factor[k] = 1;
     for (size_t j = 0; j < prior->count; j++) {
-        const bool ignored = drops_ignored && model->ignores && model->ignores[j];
+        const bool ignored = drops_ignored && !prior->mixing && model->ignores && model->ignores[j];
         if (!ignored) full->parameter[full->target.dimension++] = j;
         if (ignored || fabs(prior->lower[j] + 1) + fabs(prior->upper[j] - 1) > 0) full->is_unit_box = false;
     }
     /* A constant model keeps the first parameter, so that no method needs a case for no dimensions. */
     full->target.dimension = sbip_max(full->target.dimension, 1);
-    return SBIP_OK;
+    sbip_bell *bells = prior->bells ? sbip_take(arena, full->target.dimension, sizeof *bells) : NULL;
+    for (size_t i = 0; bells && i < full->target.dimension; i++) {
+        bells[i] = prior->bells[full->parameter[i]];
+        if (bells[i].precision > 0) full->target.bells = bells;
+    }
+    return sbip_arena_check(arena, "the run", err);
 }
 
 bool sbip_full_model_rescale(sbip_full_model *full, const double *sizes) {
@@ -182,7 +196,8 @@ sbip_status sbip_full_model_size_up(sbip_full_model *full, sbip_error *err) {
     sbip_arena arena = {0};
     double *u = sbip_take(&arena, target->dimension + sbip_target_width(target), sizeof *u);
     SBIP_TRY(sbip_arena_check(&arena, "a solve", err));
-    for (size_t j = 0; j < target->dimension; j++) u[j] = fmod((double)(j + 1) * M_SQRT2, 1) - 0.5;
+    for (size_t j = 0; j < target->dimension; j++)
+        u[j] = sbip_prior_quantile(target, j, fmod((double)(j + 1) * M_SQRT2, 1) - 0.5);
     const sbip_status status = sbip_target_evaluate(target, 1, u, u + target->dimension, err);
     if (status == SBIP_OK) sbip_full_model_rescale(full, u + target->dimension + target->residuals);
     sbip_arena_free(&arena);

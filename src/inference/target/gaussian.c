@@ -4,6 +4,9 @@
 #include <lapacke.h>
 #include <string.h>
 
+/* Keeps a direction that nothing informs from making the precision singular. */
+#define FLAT_ROOT 1e-6
+
 enum { QR_BLOCK = 32 };
 
 sbip_status sbip_tangent_at(sbip_tangent *tangent, sbip_target *target, const double *u, sbip_arena *arena,
@@ -19,9 +22,27 @@ sbip_status sbip_tangent_at(sbip_tangent *tangent, sbip_target *target, const do
     return sbip_target_jacobian(target, tangent->u, tangent->row, tangent->jacobian, err);
 }
 
+sbip_status sbip_tangent_bend(const sbip_tangent *tangent, sbip_target *target, const double *direction,
+                              double step, double weight, double *bend, sbip_error *err) {
+    const size_t d = target->dimension, m = tangent->rows;
+    sbip_arena arena = {0};
+    sbip_tangent moved;
+    double *u = sbip_take(&arena, d, sizeof *u);
+    SBIP_TRY(sbip_arena_check(&arena, "a Hessian", err));
+    for (size_t j = 0; j < d; j++) u[j] = tangent->u[j] + step * direction[j];
+    const sbip_status status = sbip_tangent_at(&moved, target, u, &arena, err);
+    if (status == SBIP_OK) {
+        cblas_daxpy((int)(m * d), -1, tangent->jacobian, 1, moved.jacobian, 1);
+        cblas_dgemv(CblasRowMajor, CblasTrans, (int)m, (int)d, weight / step, moved.jacobian, (int)d,
+                    tangent->row, 1, 1, bend, 1);
+    }
+    sbip_arena_free(&arena);
+    return status;
+}
+
 /* The QR factor of [prior | prior u; jacobian | row] holds the root, the step to the mean, and the misfit. */
 sbip_status sbip_gaussian_fit(sbip_gaussian *gaussian, const sbip_target *target, const sbip_tangent *tangent,
-                              sbip_arena *arena, sbip_error *err) {
+                              bool as_normal, sbip_arena *arena, sbip_error *err) {
     const size_t d = target->dimension, n = d + 1, m = tangent->rows, block = sbip_min(n, QR_BLOCK);
     if (d > SBIP_MAX_GAUSSIAN)
         return sbip_fail(err, SBIP_BAD_INPUT, "a normal approximation takes at most %d parameters, not %zu",
@@ -33,7 +54,9 @@ sbip_status sbip_gaussian_fit(sbip_gaussian *gaussian, const sbip_target *target
     SBIP_TRY(sbip_arena_check(arena, "a normal approximation", err));
     double *below = top + n * n, *last = top + d * n;
     for (size_t j = 0; j < d; j++) {
-        top[j * n + j] = sqrt(3);
+        const bool is_flat = !as_normal && !(sbip_normal_precision(target, j) > 0);
+        top[j * n + j] = is_flat ? FLAT_ROOT : sqrt(sbip_prior_precision(target, j));
+        gaussian->narrowing -= log(is_flat ? sqrt(M_PI / 2) : top[j * n + j]);
         last[j] = top[j * n + j] * tangent->u[j];
         cblas_dcopy((int)m, tangent->jacobian + j, (int)d, below + j * m, 1);
     }
@@ -45,7 +68,7 @@ sbip_status sbip_gaussian_fit(sbip_gaussian *gaussian, const sbip_target *target
     for (size_t j = 0; j < d; j++) {
         memcpy(gaussian->root + j * d, top + j * n, (j + 1) * sizeof *top);
         gaussian->mean[j] = tangent->u[j] - last[j];
-        gaussian->narrowing += log(fabs(top[j * n + j]) / sqrt(3));
+        gaussian->narrowing += log(fabs(top[j * n + j]));
     }
     gaussian->log_evidence = -gaussian->narrowing - last[d] * last[d] / 2;
     sbip_release(arena, top);

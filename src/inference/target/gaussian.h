@@ -16,6 +16,11 @@ typedef struct {
 sbip_status sbip_tangent_at(sbip_tangent *tangent, sbip_target *target, const double *u, sbip_arena *arena,
                             sbip_error *err);
 
+/* Adds `weight` times (sum_k r_k Hessian(r_k)) direction to `bend`: a difference of Jacobians, `step` apart.
+ */
+sbip_status sbip_tangent_bend(const sbip_tangent *tangent, sbip_target *target, const double *direction,
+                              double step, double weight, double *bend, sbip_error *err);
+
 typedef struct {
     size_t dimension;
     double *mean;
@@ -24,9 +29,10 @@ typedef struct {
     double log_evidence;
 } sbip_gaussian;
 
-/* The posterior of the tangent, with a normal prior of the same mean and variance in place of the box. */
+/* The posterior of the tangent. A uniform prior loses its bounds, and with `as_normal` becomes the normal of
+ * its mean and variance. */
 sbip_status sbip_gaussian_fit(sbip_gaussian *gaussian, const sbip_target *target, const sbip_tangent *tangent,
-                              sbip_arena *arena, sbip_error *err);
+                              bool as_normal, sbip_arena *arena, sbip_error *err);
 
 /* Writes root^-1 by columns: axes along which the coordinates are independent, one deviation long. */
 void sbip_gaussian_axes(const sbip_gaussian *gaussian, double *axes);

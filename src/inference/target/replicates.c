@@ -75,8 +75,9 @@ double sbip_replicates_summarise(sbip_replicates *replicates, sbip_draw draw, sb
         for (size_t b = a + 1; b < layout->parameters; b++) {
             const double error =
                 covariance_spread(s, factor, a, b, layout->covariance + a * layout->parameters + b);
-            estimate->covariance_error =
-                fmax(estimate->covariance_error, error / (3 * (estimate->std[a] + estimate->std[b])));
+            estimate->covariance_error = fmax(
+                estimate->covariance_error,
+                error / (3 * (estimate->std[a] * estimate->unit[b] + estimate->std[b] * estimate->unit[a])));
         }
     sbip_estimate_score(estimate);
     return quantile;

@@ -1,7 +1,9 @@
 #include "inference/target/target.h"
 
+#include <gsl/gsl_cdf.h>
 #include <string.h>
 
+#include "core/normal.h"
 #include "core/vector.h"
 
 #define SPARE_NANOSECONDS 2e8
@@ -17,6 +19,43 @@
 #define LARGEST_POTENTIAL 1e300
 
 enum { MOST_SPARE = 1 << 18, LEAST_SPARE = 64, BLOCK_VALUES = 1 << 14, MOST_TILES = 8 };
+
+double sbip_prior_energy(const sbip_target *target, const double *u) {
+    double square = 0;
+    for (size_t j = 0; target->bells && j < target->dimension; j++)
+        square += target->bells[j].precision * u[j] * u[j];
+    return square / 2;
+}
+
+double sbip_prior_peak(const sbip_target *target) {
+    size_t normals = 0;
+    for (size_t j = 0; target->bells && j < target->dimension; j++) normals += target->bells[j].precision > 0;
+    return (double)normals * SBIP_NORMAL_PEAK;
+}
+
+double sbip_prior_quantile(const sbip_target *target, size_t j, double uniform) {
+    return sbip_normal_precision(target, j) > 0
+               ? gsl_cdf_ugaussian_Pinv((1 + uniform) / 2) / SBIP_NORMAL_REACH
+               : uniform;
+}
+
+void sbip_prior_tile(const sbip_target *target, const sbip_lanes *uniform, sbip_lanes *u) {
+    for (size_t j = 0; j < target->dimension; j++) {
+        if (sbip_normal_precision(target, j) > 0) {
+            sbip_normal_quantiles(uniform[j], u[j]);
+            SBIP_EACH_LANE(lane) u[j][lane] *= 1 / SBIP_NORMAL_REACH;
+        } else {
+            SBIP_EACH_LANE(lane) u[j][lane] = 2 * uniform[j][lane] - 1;
+        }
+    }
+}
+
+void sbip_prior_rows(const sbip_target *target, const sbip_sobol *sobol, uint64_t stream, size_t first,
+                     size_t count, double *u) {
+    sbip_sobol_rows(sobol, stream, first, count, u);
+    for (size_t i = 0; target->bells && i < count * target->dimension; i++)
+        u[i] = sbip_prior_quantile(target, i % target->dimension, u[i]);
+}
 
 size_t sbip_target_remaining(const sbip_target *target) {
     return target->allowance - sbip_min(target->spent, target->allowance);
@@ -88,7 +127,8 @@ static sbip_status differences(sbip_target *target, const double *u, const doubl
         const size_t count = sbip_min(block, d - first);
         for (size_t i = 0; i < count; i++) {
             memcpy(points + i * d, u, d * sizeof *u);
-            points[i * d + first + i] -= copysign(DIFFERENCE_STEP, u[first + i]);
+            points[i * d + first + i] -=
+                copysign(DIFFERENCE_STEP * sbip_parameter_scale(target, first + i), u[first + i]);
         }
         SBIP_TRY(sbip_target_evaluate(target, count, points, rows, err));
         for (size_t i = 0; i < count; i++)

@@ -1,9 +1,11 @@
 /* A posterior as the integrators see it: a map from u in [-1, 1]^dimension to a row of whitened residuals r
- * and QoI, with the density exp(-|r|^2 / 2). The model is one target, and each stand-in for it another. */
+ * and QoI, with the density exp(-|r|^2 / 2) against the prior. The model is one target, and each stand-in for
+ * it another. */
 #ifndef SBIP_INFERENCE_TARGET_H
 #define SBIP_INFERENCE_TARGET_H
 
 #include "inference/target/job.h"
+#include "quadrature/sobol.h"
 
 /* The methods stay this far inside the box, where a model may be singular on the boundary. */
 #define SBIP_EDGE (1 - 0x1p-53)
@@ -11,6 +13,8 @@
 typedef struct {
     sbip_job *job;
     size_t dimension, residuals, qois;
+    const sbip_bell *bells; /* the prior of each coordinate; NULL if all are uniform */
+    double coupling;        /* as in sbip_prior, if there are bells */
     bool qoi_is_field, is_analytic;
     /* For QoI that are a field's reduced coordinates: the size that each one's error is relative to. */
     const double *qoi_unit;
@@ -27,14 +31,44 @@ typedef struct {
 } sbip_target;
 
 static inline size_t sbip_target_width(const sbip_target *target) { return target->residuals + target->qois; }
-/* What the error of a coordinate's mean is relative to. */
-static inline double sbip_parameter_unit(const sbip_target *target, size_t j) {
-    (void)target, (void)j;
-    return 1;
-}
 static inline double sbip_inside(double u) {
     return u < -SBIP_EDGE ? -SBIP_EDGE : u > SBIP_EDGE ? SBIP_EDGE : u;
 }
+
+/* ---- The prior ---- */
+
+/* 0 for a uniform coordinate. */
+static inline double sbip_normal_precision(const sbip_target *target, size_t j) {
+    return target->bells ? target->bells[j].precision : 0;
+}
+/* The inverse of a coordinate's variance. */
+static inline double sbip_prior_precision(const sbip_target *target, size_t j) {
+    return sbip_normal_precision(target, j) > 0 ? target->bells[j].precision : 3;
+}
+/* A coordinate's half-width, or its deviation. */
+static inline double sbip_parameter_scale(const sbip_target *target, size_t j) {
+    return sbip_normal_precision(target, j) > 0 ? 1 / SBIP_NORMAL_REACH : 1;
+}
+/* What the error of its mean is relative to. */
+static inline double sbip_parameter_unit(const sbip_target *target, size_t j) {
+    return target->bells ? sbip_parameter_scale(target, j) / target->coupling : 1;
+}
+/* The logarithm of a normal coordinate's density at 0, over the uniform one. */
+#define SBIP_NORMAL_PEAK log(SBIP_NORMAL_REACH *M_2_SQRTPI *M_SQRT1_2)
+
+/* -log of the prior's density at u, over that at 0. */
+double sbip_prior_energy(const sbip_target *target, const double *u);
+/* The logarithm of the prior's density at 0, over the box's uniform one. */
+double sbip_prior_peak(const sbip_target *target);
+/* Takes a number that is uniform on (-1, 1) to a draw of a coordinate. */
+double sbip_prior_quantile(const sbip_target *target, size_t j, double uniform);
+/* Takes a tile that is uniform on (0, 1) to draws of the prior. The two may be the same. */
+void sbip_prior_tile(const sbip_target *target, const sbip_lanes *uniform, sbip_lanes *u);
+/* Sobol points of the prior, as sbip_sobol_rows gives them. */
+void sbip_prior_rows(const sbip_target *target, const sbip_sobol *sobol, uint64_t stream, size_t first,
+                     size_t count, double *u);
+
+/* ---- Evaluations ---- */
 
 /* `user` is the target. As with sbip_evaluate, tasks may call it at the same time, and SBIP_NOT_CONVERGED
  * means an interrupt or a batch past the allowance. */
@@ -59,6 +93,11 @@ size_t sbip_target_block(const sbip_target *target);
 
 /* |r|^2 / 2 of a row. */
 double sbip_potential(const sbip_target *target, const double *row);
+
+/* -log of the posterior's density, but for a constant. */
+static inline double sbip_height(const sbip_target *target, const double *u, const double *row) {
+    return sbip_potential(target, row) + sbip_prior_energy(target, u);
+}
 
 /* The Jacobian at u, where the residuals r are known. It costs sbip_jacobian_cost points. */
 sbip_status sbip_target_jacobian(sbip_target *target, const double *u, const double *r, double *jacobian,

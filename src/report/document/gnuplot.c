@@ -114,12 +114,13 @@ static void write_axis(char axis, const char *label, bool is_log, double lowest,
     fputs(" noenhanced\n", stream);
     if (!is_log) return;
     fprintf(stream, "set logscale %c\nset %crange [%.6g:%.6g]\n", axis, axis, lowest / 1.6, highest * 1.6);
+    /* Without a start, gnuplot may count its ticks from the end of the range, and label them as powers. */
+    const double decade = pow(10, floor(log10(lowest / 1.6)));
     if (highest > 20 * lowest) {
-        fprintf(stream, "set format %c '10^{%%T}'\nset %ctics %g\n", axis, axis,
+        fprintf(stream, "set format %c '10^{%%T}'\nset %ctics %g, %g\n", axis, axis, decade,
                 pow(10, ceil(log10(highest / lowest) / 7)));
         return;
     }
-    const double decade = pow(10, floor(log10(lowest / 1.6)));
     fprintf(stream, "set %ctics (", axis);
     for (size_t i = 0; i < 9; i++)
         fprintf(stream, "%g%s", (double[]){1, 2, 5, 10, 20, 50, 100, 200, 500}[i] * decade,
@@ -140,7 +141,7 @@ static void write_panel(const sbip_document *document, const sbip_panel *panel, 
     if (first->stroke == SBIP_IMAGE && first->colour == SBIP_SIGNED_COLOURS) {
         const double largest =
             fabs(first->z[cblas_idamax((int)table_of(document, first->z)->rows, first->z, 1)]);
-        if (largest > 0) fprintf(stream, "set cbrange [%.6g:%.6g]\n", -largest, largest);
+        fprintf(stream, "set cbrange [-%.6g:%.6g]\n", largest > 0 ? largest : 1, largest > 0 ? largest : 1);
     }
     if (first->stroke == SBIP_BARS) fputs("set yrange [*<0:0<*]\n", stream);
     if (panel->is_to_scale) fputs("set size ratio -1\n", stream);

@@ -158,7 +158,7 @@ static sbip_status time_a_solve(sbip_proving_ground *g, sbip_error *err) {
     double *u =
         sbip_take(&g->family.arena, TIMED_SOLVES * (exact->dimension + sbip_target_width(exact)), sizeof *u);
     SBIP_TRY(sbip_arena_check(&g->family.arena, "a batch of solves", err));
-    sbip_sobol_rows(&g->family.adaptive.sobol, sbip_stream(SBIP_SCOUTS, 0), 0, TIMED_SOLVES, u);
+    sbip_prior_rows(exact, &g->family.adaptive.sobol, sbip_stream(SBIP_SCOUTS, 0), 0, TIMED_SOLVES, u);
     const double start = now();
     SBIP_TRY(sbip_target_evaluate(exact, TIMED_SOLVES, u, u + TIMED_SOLVES * exact->dimension, err));
     g->solve_seconds = (now() - start) / TIMED_SOLVES;

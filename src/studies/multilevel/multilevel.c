@@ -167,11 +167,12 @@ static sbip_status tabulate_means(const averaging *a, sbip_error *err) {
                                                     {0}},
                             &table, err));
     sbip_label_rows(document, table, "qoi.names", model->qois ? model->qoi_names : prior->names);
-    sbip_levels_estimate(&a->levels, mean);
+    sbip_levels_estimate(&a->levels, model->qois ? mean : error);
+    if (!model->qois) sbip_prior_mix(prior, 1, error, mean);
     for (size_t k = 0; k < count; k++) {
         const double unit = model->qois ? 1 / full->qoi_factor[k] : prior->half_width[k];
         mean[k] = (model->qois ? 0 : prior->centre[k]) + unit * mean[k];
-        error[k] = unit * a->rule.unit[k] * relative;
+        error[k] = relative * (model->qois ? unit * a->rule.unit[k] : sbip_prior_unit(prior, k));
     }
     sbip_add_value(document, SBIP_NUMBER, "error", relative);
     sbip_add_value(document, SBIP_NUMBER, "tolerance", a->tolerance);

@@ -168,6 +168,8 @@ static sbip_status add_refinement(const sbip_portrait *p, sbip_error *err) {
 }
 
 sbip_status sbip_portray_chaos(sbip_portrait *portrait, sbip_error *err) {
+    if (portrait->inquiry.full.problem->prior.mixing)
+        return SBIP_OK; /* the indices need independent parameters */
     /* The run's own interpolant is coarse over the prior, so a finer one is made if that is quick. */
     if (sbip_portrait_solves(portrait, SECONDS, 0, MOST_NODES) >= 4 * portrait->sketch.terms.count)
         SBIP_TRY(interpolate(portrait, err));

@@ -25,20 +25,25 @@ static size_t dimension_of(const sbip_portrait *p) { return p->inquiry.full.targ
 static const sbip_prior *prior_of(const sbip_portrait *p) { return &p->inquiry.full.problem->prior; }
 
 static window window_on(const sbip_portrait *p, size_t coordinate, size_t bins) {
-    const double *u = p->sketch.u + coordinate,
+    const double *u = p->x + coordinate,
                  mean = gsl_stats_wmean(p->weight, 1, u, dimension_of(p), p->sketch.points);
     const double reach =
         REACH *
         fmax(gsl_stats_wsd_with_fixed_mean(p->weight, 1, u, dimension_of(p), p->sketch.points, mean), 1e-14);
-    const double lower = reach > 0.5 ? -1 : fmax(mean - reach, -1),
-                 upper = reach > 0.5 ? 1 : fmin(mean + reach, 1);
+    const bool is_normal = sbip_is_normal(prior_of(p), p->inquiry.full.parameter[coordinate]);
+    const double lower = is_normal     ? mean - reach
+                         : reach > 0.5 ? -1
+                                       : fmax(mean - reach, -1),
+                 upper = is_normal     ? mean + reach
+                         : reach > 0.5 ? 1
+                                       : fmin(mean + reach, 1);
     return (window){coordinate, p->inquiry.full.parameter[coordinate], bins, lower,
                     (upper - lower) / (double)bins};
 }
 
 /* `bins` for a point outside. */
 static size_t bin_of(const sbip_portrait *p, window w, size_t point) {
-    const double place = (p->sketch.u[point * dimension_of(p) + w.coordinate] - w.lower) / w.width;
+    const double place = (p->x[point * dimension_of(p) + w.coordinate] - w.lower) / w.width;
     return place >= 0 && place < (double)w.bins ? (size_t)place : w.bins;
 }
 
@@ -131,7 +136,7 @@ static sbip_status add_points(const sbip_portrait *p, sbip_error *err) {
         const size_t j = p->inquiry.full.parameter[c];
         double *y = sbip_add_column(p->document, table, prior_of(p)->names[j]);
         for (size_t i = 0; y && i < rows; i++)
-            y[i] = prior_of(p)->centre[j] + prior_of(p)->half_width[j] * p->sketch.u[i * d + c];
+            y[i] = prior_of(p)->centre[j] + prior_of(p)->half_width[j] * p->x[i * d + c];
     }
     return SBIP_OK;
 }
@@ -150,7 +155,10 @@ sbip_status sbip_portray_densities(sbip_portrait *portrait, sbip_error *err) {
     const size_t d = dimension_of(p);
     double *narrowing = sbip_take(&p->sketch.arena, d, sizeof *narrowing);
     SBIP_TAKE(&p->sketch.arena, p->weight, p->sketch.points);
+    p->x =
+        prior_of(p)->mixing ? sbip_take(&p->sketch.arena, p->sketch.points * d, sizeof *p->x) : p->sketch.u;
     SBIP_TRY(sbip_arena_check(&p->sketch.arena, "the pictures", err));
+    if (prior_of(p)->mixing) sbip_prior_mix(prior_of(p), p->sketch.points, p->sketch.u, p->x);
     if (p->sketch.points) normalise_weights(p);
     if (!p->result->has_data) return SBIP_OK;
     if (!(p->effective >= LEAST_EFFECTIVE)) {

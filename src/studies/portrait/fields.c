@@ -1,5 +1,6 @@
 #include "studies/portrait/fields.h"
 
+#include <cblas.h>
 #include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
@@ -132,6 +133,9 @@ sbip_status sbip_portray_kernels(sbip_document *document, const sbip_scene *scen
     double *kernels = sbip_take(&document->arena, count * m * n, sizeof *kernels);
     SBIP_TRY(sbip_arena_check(&document->arena, "the kernels", err));
     for (size_t i = 0; i < count; i++) SBIP_TRY(sense(scene, models[i], y, kernels + i * m * n, err));
+    /* A kernel that is zero but for rounding would be drawn as noise at full contrast. */
+    const double rounding = 1e-11 * fabs(kernels[cblas_idamax((int)(count * m * n), kernels, 1)]);
+    for (size_t i = 0; i < count * m * n; i++) kernels[i] = fabs(kernels[i]) > rounding ? kernels[i] : 0;
     SBIP_TRY(start_table(document, scene, "kernels", &table, err));
     for (size_t k = 0; k < count * m; k++)
         add_field(document, table,

@@ -12,6 +12,7 @@ typedef struct {
     sbip_sketch sketch;
     const sbip_result *result;
     sbip_document *document;
+    double *x;        /* the sketch's points, mixed as sbip_prior says */
     double *weight;   /* of the sketch's points; they add up to 1 */
     double effective; /* their effective number */
 } sbip_portrait;

@@ -29,7 +29,8 @@ static sbip_status choose_points(const predicting *p, sbip_error *err) {
              i++)
             due -= portrait->weight[i];
         due += 1 / (double)p->count;
-        if (!portrait->result->has_data) sbip_sobol_rows(&sobol, sbip_stream(SBIP_SKETCHES, 0), k, 1, u);
+        if (!portrait->result->has_data)
+            sbip_prior_rows(&full->target, &sobol, sbip_stream(SBIP_SKETCHES, 0), k, 1, u);
         sbip_full_model_point(full, portrait->result->has_data ? portrait->sketch.u + i * d : u,
                               p->y + k * full->problem->prior.count);
     }
