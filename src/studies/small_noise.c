@@ -1,7 +1,7 @@
 /* Bernstein and von Mises: as the noise falls, a posterior whose parameters the data identify tends to its
  * Laplace approximation, at a Hellinger distance in proportion to the noise. */
 #include <cblas.h>
-#include <gsl/gsl_statistics_double.h>
+#include <gsl/gsl_sort.h>
 #include <lapacke.h>
 #include <string.h>
 
@@ -171,10 +171,13 @@ static sbip_status measure_at(sbip_studio *studio, double scale, finding *found,
     return status;
 }
 
-static void give_verdict(sbip_studio *studio, const finding *last, double rate, double spread_rate) {
+/* It rests on the two smallest scales, whose ratio is `step`. */
+static void give_verdict(sbip_studio *studio, const finding *last, const finding *before, double step,
+                         double rate) {
     sbip_document *document = studio->document;
-    const bool is_identified = spread_rate > LEAST_RATE, is_normal = last->hellinger <= 2 * LEAST_ERROR,
-               approaches = is_normal || rate > LEAST_RATE;
+    const bool is_identified = last->spread < pow(step, LEAST_RATE) * before->spread,
+               is_normal = last->hellinger <= 2 * LEAST_ERROR,
+               approaches = is_normal || last->hellinger < pow(step, LEAST_RATE) * before->hellinger;
     sbip_add_value(document, SBIP_NUMBER, "rate", rate);
     sbip_add_value(document, SBIP_FLAG, "identified", is_identified);
     sbip_add_value(document, SBIP_FLAG, "approaches", approaches);
@@ -189,11 +192,12 @@ static void give_verdict(sbip_studio *studio, const finding *last, double rate, 
             : "the posterior does NOT approach its Laplace approximation at these scales";
     sbip_add_text(document, SBIP_NOTE, "Laplace", verdict);
     if (is_identified) return;
-    sbip_add_text(document, SBIP_NOTE, "Not identified",
-                  sbip_say(document,
-                           "one direction, mostly of %s, does not narrow with the noise, and keeps %.2g of "
-                           "the prior's spread",
-                           studio->problem->prior.names[last->widest], last->spread));
+    sbip_add_text(
+        document, SBIP_NOTE, "Identified",
+        sbip_say(document,
+                 "NO: one direction, mostly of %s, does not narrow with the noise, and keeps %.2g of "
+                 "the prior's spread",
+                 studio->problem->prior.names[last->widest], last->spread));
 }
 
 static sbip_status run(sbip_studio *studio, sbip_error *err) {
@@ -220,8 +224,9 @@ static sbip_status run(sbip_studio *studio, sbip_error *err) {
         spread[k] = found[k].spread;
     }
     const double rate = sbip_fit_law(scales.count, scale, hellinger, error).slope;
-    give_verdict(studio, &found[gsl_stats_min_index(scale, 1, scales.count)], rate,
-                 sbip_fit_law(scales.count, scale, spread, NULL).slope);
+    size_t last[2];
+    gsl_sort_smallest_index(last, 2, scale, 1, scales.count);
+    give_verdict(studio, &found[last[0]], &found[last[1]], scale[last[0]] / scale[last[1]], rate);
     sbip_panel *panel = sbip_add_log_panel(
         sbip_add_figure(
             document, "small-noise",

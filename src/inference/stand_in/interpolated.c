@@ -17,6 +17,10 @@
 #define UNTEMPERED 0.3
 /* A stage is first refined to this share of the residuals' spread. */
 #define COARSE 3e-3
+/* Under a normal prior, polynomials may diverge. That shows in an error of this share of the spread, or in a
+ * posterior this many deviations out. */
+#define DIVERGENT 0.2
+#define FAR_OUT 12.0
 /* A new stage has to narrow the residuals' spread by this factor. */
 #define NARROWING 2.0
 /* The interpolant's share of the tolerance, and the most that it may take when it can get no better. */
@@ -72,6 +76,11 @@ static sbip_status add_witnesses(fitting *f, size_t count, sbip_error *err) {
     double *u = audit->y + audit->count * f->model->dimension, *volume = audit->volume + audit->count;
     if (f->survey.target) {
         SBIP_TRY(sbip_draw_posterior_points(&f->survey, ++f->batches, count, u, volume, err));
+        for (size_t i = 0; i < count * f->model->dimension; i++)
+            if (sbip_normal_precision(f->model, i % f->model->dimension) * u[i] * u[i] > FAR_OUT * FAR_OUT)
+                return sbip_fail(
+                    err, SBIP_NOT_CONVERGED,
+                    "the interpolant fits the data far out in the prior, where it is not to be trusted");
     } else {
         sbip_prior_rows(f->model, &stage->sobol, sbip_stream(SBIP_AUDITS, 0), audit->count, count, u);
         for (size_t i = 0; i < count; i++) volume[i] = 1;
@@ -202,6 +211,7 @@ static sbip_status zoom(fitting *f, sbip_answer *answer, sbip_error *err) {
             SBIP_TRY(improve(f, aim / f->mismatch, err));
             watch_progress(f, f->mismatch, aim);
         }
+        if (f->model->bells && f->mismatch > fmax(UNTEMPERED, DIVERGENT * spread(f, NULL))) break;
         const double temperature = fmax(1, f->mismatch / UNTEMPERED);
         SBIP_TRY(survey_surrogate(f, temperature, answer, err));
         SBIP_TRY(find_marginals(f, err));

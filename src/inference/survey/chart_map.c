@@ -7,6 +7,9 @@
 /* A secant step may lengthen a correction 8 times, or shorten it as much. */
 #define LEAST_MIXING (-7.0)
 #define MOST_MIXING 0.875
+/* Corrections that diverge are held within this many deviations of a normal prior, lest the model overflow.
+ */
+#define LEASH 6.0
 
 sbip_status sbip_chart_space_init(sbip_chart_space *space, const sbip_target *target, sbip_arena *arena,
                                   sbip_error *err) {
@@ -30,6 +33,13 @@ SBIP_KERNEL static void find_tilt(const sbip_chart *chart, size_t at, const sbip
     SBIP_EACH_LANE(lane) sum[lane] = chart->steps[at].precision * chart->steps[at].site_mean;
     for (size_t i = 0; i < chart->rank; i++) SBIP_EACH_LANE(lane) sum[lane] -= gain[i] * residual[i][lane];
     SBIP_EACH_LANE(lane) tilt[lane] = sum[lane];
+    const sbip_step *step = &chart->steps[at];
+    if (!(step->prior > 0) || !chart->evaluations) return;
+    const double precision = step->precision + step->prior,
+                 middle = precision * chart->mean[step->coordinate],
+                 reach = precision * LEASH / SBIP_NORMAL_REACH;
+    SBIP_EACH_LANE(lane)
+    tilt[lane] = fabs(sum[lane] - middle) < reach ? sum[lane] : middle + copysign(reach, sum[lane] - middle);
 }
 
 SBIP_KERNEL static void fix_coordinate(const sbip_chart *chart, size_t at, const double *u,
