@@ -21,6 +21,7 @@ dist_examples_DATA = \
     doc/examples/cooling.yaml \
     doc/examples/invert.c \
     doc/examples/integrate.c \
+    doc/examples/lognormal.yaml \
     doc/examples/plate.yaml \
     doc/examples/rates.yaml \
     doc/examples/rod.yaml \

@@ -27,7 +27,8 @@ static sbip_status run_on_model(sbip_full_model *full, sbip_answer *answer, sbip
     sbip_error second;
     status = is_cheap ? sbip_integrate_interpolated(model, answer, &second)
                       : sbip_integrate_directly(model, NULL, answer, &second);
-    const bool first_says_more = status == SBIP_NOT_CONVERGED && answer->estimate.error >= first_error;
+    const bool first_says_more = status == SBIP_NOT_CONVERGED && answer->estimate.error >= first_error &&
+                                 (is_cheap || isfinite(first_error));
     return status == SBIP_OK || first_says_more ? status : sbip_fail(err, status, "%s", second.message);
 }
 

@@ -69,12 +69,13 @@ static void advise(const sbip_inquiry *r, const sbip_error *cause, sbip_result *
     else if (result->error < 0.5 && result->error > r->job.settings->tolerance)
         snprintf(help, sizeof help, ". Set method.tolerance to %.1g or more%s", 1.5 * result->error,
                  felt_the_budget ? ", or raise method.max_solves" : "");
+    else if (r->full.target.bells && r->answer.has_map && !result->diagnostics.samples)
+        snprintf(help, sizeof help,
+                 ". Use method.type: mcmc with a loose tolerance such as 0.05, or laplace for a quick "
+                 "approximation");
     else if (!r->job.settings->has_level)
         snprintf(help, sizeof help,
-                 ". More noise, fewer parameters or a larger method.max_solves would help%s",
-                 r->full.target.bells && !result->diagnostics.samples
-                     ? "; method.type: laplace or mcmc gives a rougher answer"
-                     : "");
+                 ". More noise, fewer parameters or a larger method.max_solves would help");
     if (sbip_evaluator_poll(&r->job.evaluator, NULL) == SBIP_OK)
         snprintf(result->advice, sizeof result->advice, "%.800s%s", cause->message, help);
     else

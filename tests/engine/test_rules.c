@@ -25,11 +25,34 @@ static double chebyshev_error(const sbip_grid *grid, size_t dimension, const siz
     return sum - exact;
 }
 
+/* E y^k = (k - 1)!! for even k, and E cos y = exp(-1/2). */
+static void the_normal_rules_have_the_normal_moments(void **state) {
+    (void)state;
+    const sbip_rule_type *const types[] = {&sbip_gauss_hermite, &sbip_normal_leja};
+    for (const sbip_rule_type *const *type = types; type < types + 2; type++)
+        for (unsigned level = 0; level <= (*type)->max_level; level++) {
+            sbip_grid *grid = new_grid((*type)->entry.name, 1, level, NULL);
+            double exact = 1, y;
+            for (size_t k = 0; k <= (*type)->exactness(level) && k <= 40; exact *= (double)k + 1, k += 2) {
+                double moment = 0, wave = 0;
+                for (size_t i = 0; i < sbip_grid_size(grid); i++) {
+                    sbip_grid_nodes(grid, i, 1, &y);
+                    moment += sbip_grid_weights(grid)[i] * pow(y, (double)k);
+                    wave += sbip_grid_weights(grid)[i] * cos(y);
+                }
+                assert_near(moment / exact, 1, 1e-9);
+                if (level >= 16) assert_near(wave, exp(-0.5), 1e-14);
+            }
+            sbip_grid_free(grid);
+        }
+}
+
 static void each_rule_is_as_exact_as_it_says(void **state) {
     (void)state;
     for (size_t r = 0; sbip_rule_entry(r); r++) {
         const sbip_rule_type *type = NULL;
         assert_ok(sbip_rule_find(sbip_rule_entry(r)->name, &type, &err));
+        if (type->is_normal) continue;
         const unsigned top = type == &sbip_clenshaw_curtis ? 10 : type->max_level;
         for (unsigned level = 0; level <= top; level = level < 10 || level == top ? level + 1 : top) {
             sbip_grid *grid = new_grid(type->entry.name, 1, level, NULL);
@@ -173,6 +196,7 @@ static void scrambles_have_the_variance_of_owens(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_rule_is_as_exact_as_it_says),
+        cmocka_unit_test(the_normal_rules_have_the_normal_moments),
         cmocka_unit_test(nodes_have_their_known_values),
         cmocka_unit_test(grids_have_the_published_sizes),
         cmocka_unit_test(weighted_grids_integrate_what_they_promise),

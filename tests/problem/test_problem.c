@@ -188,7 +188,7 @@ static void faults_are_refused_with_their_cause(void **state) {
         {"parameters: {count: 2, range: [1, 1]}", "must be below"},
         {"parameters: {count: 2, range: [-1e308, 1e308]}", "too wide"},
         {"parameters: {count: 2, range: [1, 2, 3]}", "two numbers"},
-        {"parameters: {count: 2, normal: {mean: 0, std: 1}}", "not supported"},
+        {"parameters: {count: 2, normal: {mean: 0, sd: 1}}", "did you mean 'std'"},
         {"parameters: [{name: y2}, {}]", "two parameters are named 'y2'"},
         {"parameters: [{name: 2k}, {}]", "is no name"},
         {"parameters: [{name: pi}, {}]", "another meaning"},

@@ -250,6 +250,40 @@ static void the_linearised_posterior_is_the_normal_one_of_the_tangent(void **sta
     assert_near(number_at("log_evidence"), log(3.0 / 19) / 2 - 1.5 / 19, 1e-6);
 }
 
+/* Of two equal modes the approximation has one, so the overlap is 1 / sqrt(2). For G = y + c y^2 with y = s
+ * z, the densities differ by c s z^3, whose deviation is sqrt(15) c s. */
+static void small_noise_tells_when_the_posterior_turns_normal(void **state) {
+    (void)state;
+    write_file(
+        "p.yaml",
+        "model: {type: formula, observe: [y1+y1^2/2, y2]}\nparameters: {count: 2, normal: {}}\ndata: [0, 0]\n"
+        "noise: {std: 0.01}\nstudy: {scales: [1, 0.1]}");
+    assert_exits(0, "study", "small-noise", "p.yaml", "--json", "--set",
+                 "model.observe=[y1+y1^2/2+y1^3, y2]");
+    assert_near(item_at("hellinger", 1) / (0.5e-3 * sqrt(15.0 / 8)), 1, 0.02);
+    assert_true(json_is_true(json_at("approaches")) && json_is_true(json_at("identified")));
+    assert_exits(0, "study", "small-noise", "p.yaml", "--json", "--set", "model.observe=[y1^2-1, y2]");
+    assert_near(item_at("hellinger", 1), sqrt(1 - M_SQRT1_2), item_at("error", 1) + 1e-5);
+    assert_true(json_is_false(json_at("approaches")) && json_is_true(json_at("identified")));
+    assert_exits(0, "study", "small-noise", "p.yaml", "--set", "model.observe=[y1+y2^2/4, 0]", "--set",
+                 "noise.std=0.1");
+    assert_contains(last.out, "does NOT approach");
+    assert_contains(last.out, "mostly of y2");
+}
+
+/* With G = y1, the posterior of y1 has the variance 1/2 and the mean delta / 2, and y2 follows y1 by 0.6. */
+static void the_studies_take_a_correlated_prior(void **state) {
+    (void)state;
+    write_file("p.yaml", "model: {type: linear, matrix: [[1, 0]]}\nparameters: {count: 2, normal: "
+                         "{covariance: [[1, 0.6], [0.6, 4]]}}\n"
+                         "data: [1]\nnoise: {std: 1}\nstudy: {sizes: [0.1], truth: [1, 0], tolerance: 0.01}");
+    assert_exits(0, "study", "stability", "p.yaml", "--json");
+    assert_near(item_at("hellinger", 0), sqrt(-expm1(-0.01 / 16)), item_at("error", 0) + 1e-9);
+    assert_exits(0, "study", "multilevel", "p.yaml", "--json");
+    assert_near(item_at("qoi.mean", 0), 0.5, item_at("qoi.error", 0));
+    assert_near(item_at("qoi.mean", 1), 0.3, item_at("qoi.error", 1));
+}
+
 static void convergence_finds_the_known_rates(void **state) {
     (void)state;
     write_file("p.yaml", "model: {type: formula, observe: [exp(y1+y2/4+y3/9)], qoi: [y1^2]}\nparameters: "
@@ -301,6 +335,8 @@ int main(void) {
         cmocka_unit_test(no_rate_comes_from_saturated_or_lawless_distances),
         cmocka_unit_test(the_diffusion_limit_of_a_slab_has_the_published_gap),
         cmocka_unit_test(the_linearised_posterior_is_the_normal_one_of_the_tangent),
+        cmocka_unit_test(small_noise_tells_when_the_posterior_turns_normal),
+        cmocka_unit_test(the_studies_take_a_correlated_prior),
         cmocka_unit_test(convergence_finds_the_known_rates),
         cmocka_unit_test(bad_settings_are_named),
     };

@@ -10,6 +10,7 @@
 #define HEAVY 32.0
 /* An overlap that no change of style is tried on. */
 #define GOOD_OVERLAP 0.88
+#define LEAST_OVERLAP 0.05
 /* What quasi-Monte Carlo has to resolve even under a perfect proposal, in units of lost overlap. */
 #define BASE_VARIANCE 0.01
 /* A change has to pay by this factor. */
@@ -24,6 +25,7 @@ enum {
     CYCLE_TILES = 64,
     MOST_TWINS = 4,
     MOST_CURVED = 128,
+    MOST_PATCHED = 12,
     MOST_SEARCHES = 32,
     DESCENTS_PER_ANCHOR = 10,
 };
@@ -114,6 +116,12 @@ static bool is_good(const sbip_survey *survey) {
     return overlap(&survey->pilot, survey->pilot.log_mean) >= GOOD_OVERLAP;
 }
 
+/* In many dimensions, no number of charts makes up for a shape that none of them has. */
+static bool is_hopeless(const sbip_survey *survey) {
+    return survey->target->bells && survey->target->dimension > MOST_PATCHED &&
+           overlap(&survey->pilot, survey->pilot.log_mean) < LEAST_OVERLAP;
+}
+
 static sbip_status build(const sbip_survey *survey, sbip_style style, const double *extra,
                          sbip_proposal *proposal, sbip_error *err) {
     const bool twins = sbip_proposal_anchors(&survey->proposal) + (extra != NULL) <= MOST_TWINS;
@@ -171,7 +179,7 @@ static sbip_status tune(sbip_survey *survey, sbip_error *err) {
     }
     style = survey->style;
     style.shapes = !style.shapes;
-    SBIP_TRY(challenge(survey, style, NULL, false, &won, err));
+    if (!is_hopeless(survey)) SBIP_TRY(challenge(survey, style, NULL, false, &won, err));
     style = survey->style;
     style.curves = true;
     style.chart.corrections = 0;
@@ -342,6 +350,12 @@ sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err) {
             target->job->settings->max_solves);
     SBIP_TRY(settle(survey, &survey->proposal, &survey->pilot, err));
     SBIP_TRY(tune(survey, err));
+    if (is_hopeless(survey))
+        return sbip_fail(
+            err, SBIP_NOT_CONVERGED,
+            "the posterior is far from normal in too many directions for a sparse grid or for Sobol "
+            "points: its best normal map overlaps it by %.1f%%",
+            100 * overlap(&survey->pilot, survey->pilot.log_mean));
     if (target->bells) SBIP_TRY(follow_ridge(survey, err));
     SBIP_TRY(cover_all(survey, err));
     for (bool won = true; won && !is_good(survey);)
