@@ -3,6 +3,9 @@ noinst_LTLIBRARIES += libwidths.la
 libinternal_la_LIBADD += libwidths.la
 libwidths_la_CFLAGS = $(AM_CFLAGS) -ffp-contract=off
 libwidths_la_SOURCES = \
+    problems/diffusion/displacement.c problems/diffusion/displacement.h \
+    problems/diffusion/evolution.c problems/diffusion/evolution.h \
+    problems/diffusion/steady.c problems/diffusion/steady.h \
     problems/fem/assembly.c problems/fem/assembly.h \
     problems/operator/lane_band.c \
     problems/operator/lane_ldl.c \
@@ -12,16 +15,21 @@ libwidths_la_SOURCES = \
     problems/rte/sweep.c problems/rte/sweep.h
 
 libinternal_la_SOURCES += \
-    problems/diffusion/coefficient.c \
     problems/diffusion/diffusion.c problems/diffusion/diffusion.h \
+    problems/diffusion/domain.c problems/diffusion/domain.h \
+    problems/diffusion/parts.c problems/diffusion/parts.h \
+    problems/diffusion/posedness.c problems/diffusion/posedness.h \
+    problems/diffusion/tensor.c problems/diffusion/tensor.h \
     problems/diffusion/truncation.c \
     problems/fem/element.c problems/fem/element.h \
     problems/fem/field.c problems/fem/field.h \
     problems/fem/functionals.c problems/fem/functionals.h \
+    problems/fem/locate.c \
     problems/fem/mesh.c problems/fem/mesh.h \
     problems/fem/range.c problems/fem/range.h \
     problems/fem/rim.c problems/fem/rim.h \
     problems/fem/scene.c problems/fem/scene.h \
+    problems/fem/simplices.c problems/fem/simplices.h \
     problems/fem/space.c problems/fem/space.h \
     problems/formula_model.c \
     problems/linear_model.c \

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "core/status.h"
+#include "input/node.h"
 
 /* What a model is told of its parameters. The arrays outlive the model. */
 typedef struct {
@@ -30,6 +30,10 @@ static inline double sbip_half_width(const sbip_parameters *box, size_t j) {
 static inline double sbip_reach(const sbip_parameters *box, size_t j) {
     return fmax(fabs(box->lower[j]), fabs(box->upper[j]));
 }
+
+/* Reads the keys `first` and `count` of a map, which say what parameters its modes take: by default all.
+ * *first counts from 0. */
+sbip_status sbip_span_read(sbip_node map, size_t parameters, size_t *first, size_t *count, sbip_error *err);
 
 /* A point in words, for a message. A long one ends in "...". */
 typedef struct {

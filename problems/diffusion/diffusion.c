@@ -1,71 +1,41 @@
-/* The `diffusion` model's keys. */
+/* The `diffusion` model's table. */
 #include "problems/diffusion/diffusion.h"
-#include "problems/fem/functionals.h"
+
+#include "problems/diffusion/displacement.h"
+#include "problems/diffusion/domain.h"
+#include "problems/diffusion/evolution.h"
+#include "problems/diffusion/parts.h"
+#include "problems/diffusion/posedness.h"
+#include "problems/diffusion/steady.h"
 #include "problems/fem/scene.h"
 #include "problems/reduced/reduction.h"
 #include "problems/registry.h"
 
-enum { MAX_GAUSS_POINTS = 20 };
-
-/* A low estimate of the bytes that a mesh needs: its tables, two sampled fields, and a solver's matrices. */
-static double memory_needed(size_t dimension, double side, double gauss_points) {
-    const double cells = pow(side, (double)dimension), points = pow(gauss_points, (double)dimension);
-    const double solver = dimension == 1 ? 2 : dimension == 2 ? 40 : 120;
-    return cells * sizeof(double) * (12 * exp2((double)dimension) + 2 * points + solver);
-}
-
-static sbip_status read_space(sbip_node node, sbip_arena *arena, sbip_space *space, sbip_error *err) {
-    const sbip_node cells = sbip_node_get(node, "cells"), gauss = sbip_node_get(node, "gauss_points");
-    size_t domain = 0, side = 0, gauss_points = 2;
-    SBIP_TRY(sbip_node_choice(sbip_node_get(node, "domain"),
-                              (const char *const[]){"interval", "square", "cube", NULL}, &domain, err));
-    SBIP_TRY(sbip_node_count(cells, 2, SIZE_MAX, &side, err));
-    if (sbip_node_exists(gauss)) SBIP_TRY(sbip_node_count(gauss, 1, MAX_GAUSS_POINTS, &gauss_points, err));
-    const double bytes = memory_needed(domain + 1, (double)side, (double)gauss_points);
-    if (bytes > sbip_memory_size())
-        return sbip_node_fail(cells, err,
-                              "%zu cells a side need at least %.3g GiB, and this machine has %.3g", side,
-                              bytes / 0x1p30, sbip_memory_size() / 0x1p30);
-    space->mesh = (sbip_mesh){.dimension = domain + 1, .side = side};
-    SBIP_TRY(sbip_mesh_build(&space->mesh, arena, err));
-    return sbip_space_init(space, 1, gauss_points, true, arena, err);
-}
-
-static sbip_status read_forcing(sbip_node node, sbip_arena *arena, sbip_diffusion *self, sbip_error *err) {
-    sbip_space *space = &self->space;
-    const sbip_node source = sbip_node_get(node, "source"), boundary = sbip_node_get(node, "boundary");
-    double *values = sbip_take(arena, space->points, sizeof *values);
-    SBIP_TAKE(arena, self->load, space->mesh.vertices);
-    SBIP_TRY(sbip_arena_check(arena, "the source", err));
-    if (sbip_node_exists(boundary)) SBIP_TRY(sbip_sample_boundary(boundary, space, space->prescribed, err));
-    /* With neither, u = 0: the source is then reported as missing. */
-    if (sbip_node_exists(source) || !sbip_node_exists(boundary))
-        SBIP_TRY(sbip_sample_formula(source, sbip_gauss_places(space), values, err));
-    sbip_assemble_load(space, values, self->load);
-    for (size_t v = 0; v < space->mesh.vertices; v++)
-        if (space->unknown[v] != SBIP_PRESCRIBED) self->load[space->unknown[v]] = self->load[v];
-    sbip_release(arena, values);
-    return SBIP_OK;
+static sbip_status name_by_time(const sbip_diffusion *self, size_t count, const char ***names,
+                                sbip_arena *arena, sbip_error *err) {
+    const sbip_schedule *schedule = &self->schedule;
+    const char **timed = sbip_take(arena, schedule->count * count, sizeof *timed);
+    for (size_t i = 0; timed && i < schedule->count * count; i++)
+        timed[i] = sbip_print(arena, "%s at t = %g", (*names)[i % count], schedule->moments[i / count].time);
+    *names = timed;
+    return sbip_arena_check(arena, "the model's outputs", err);
 }
 
 static sbip_status read_outputs(sbip_node node, sbip_arena *arena, sbip_model *model, sbip_error *err) {
     sbip_diffusion *self = model->state;
     sbip_outputs *outputs = &self->system.outputs;
+    sbip_integrals *integrals = sbip_mesh_moves(self) ? &self->integrals : NULL;
     const sbip_node observe = sbip_node_get(node, "observe"), qoi = sbip_node_get(node, "qoi");
     if (sbip_node_exists(observe))
-        SBIP_TRY(sbip_functionals_read(observe, &self->space, arena, outputs, NULL, err));
+        SBIP_TRY(sbip_functionals_read(observe, &self->space, arena, outputs, NULL, integrals, err));
     outputs->observations = outputs->weights.rows;
     model->qoi_is_field = !sbip_node_exists(qoi);
     if (model->qoi_is_field) return sbip_functionals_field(&self->space, arena, outputs, err);
     const char **names = NULL;
-    SBIP_TRY(sbip_functionals_read(qoi, &self->space, arena, outputs, &names, err));
+    SBIP_TRY(sbip_functionals_read(qoi, &self->space, arena, outputs, &names, integrals, err));
+    if (self->schedule.steps)
+        SBIP_TRY(name_by_time(self, outputs->weights.rows - outputs->observations, &names, arena, err));
     model->qoi_names = names;
-    return SBIP_OK;
-}
-
-static sbip_status check(void *state, sbip_posedness *posedness, sbip_error *err) {
-    (void)err;
-    *posedness = ((const sbip_diffusion *)state)->posedness;
     return SBIP_OK;
 }
 
@@ -76,53 +46,105 @@ static sbip_status reveal(void *workspace, const double *y, double *observations
     SBIP_TRY(sbip_system_reveal(workspace, y, observations, &system, &x, err));
     const sbip_space *space = &((const sbip_diffusion *)system)->space;
     for (size_t v = 0; v < space->mesh.vertices; v++)
-        solution[v] = space->unknown[v] == SBIP_PRESCRIBED ? space->prescribed[v] : x[space->unknown[v]];
+        solution[v] = space->row[v] == SBIP_PRESCRIBED ? space->prescribed[v] : x[space->row[v]];
     return SBIP_OK;
 }
 
+/* The pictures show the coefficient, the other fields in the domain that vary, and the solution at the last
+ * time. */
 static sbip_status stage(void *state, sbip_scene **scene, sbip_error *err) {
     const sbip_diffusion *self = state;
-    return sbip_scene_new(&(sbip_cast){&self->served,
-                                       &self->space,
-                                       1,
-                                       {&self->coefficient},
-                                       {"coefficient", "solution"},
-                                       1,
-                                       reveal,
-                                       NULL},
-                          scene, err);
+    sbip_cast cast = {.model = &self->served, .space = &self->space, .reveal = reveal};
+    for (size_t p = 0; p <= SBIP_SOURCE; p++) {
+        const sbip_part *part = &self->parts[p];
+        if (p > 0 && !sbip_part_varies(part)) continue;
+        if (cast.count == SBIP_MAX_SHOWN) break;
+        cast.fields[cast.count] = &part->sampled.field;
+        cast.names[cast.count++] = p == SBIP_SOURCE     ? "source"
+                                   : p == SBIP_REACTION ? "reaction"
+                                   : self->is_tensor    ? sbip_component_names[p]
+                                                        : "coefficient";
+    }
+    cast.names[cast.count] = "solution";
+    cast.qoi_field = cast.count + (self->schedule.count > 1);
+    return sbip_scene_new(&cast, scene, err);
+}
+
+/* Many steps repay a factorisation where one solve would not. A matrix that may resonate has its sign
+ * watched. */
+static sbip_status analyse(sbip_diffusion *self, sbip_arena *arena, sbip_error *err) {
+    sbip_system *system = &self->system;
+    SBIP_TRY(sbip_system_analyse(system, arena, err));
+    if (system->plan.solver->iterative && self->schedule.steps > 1) {
+        sbip_plan direct;
+        const sbip_status status =
+            sbip_plan_direct(&system->pattern, (double)self->schedule.steps * system->plan.alone.substitute,
+                             arena, &direct, err);
+        const bool pays = status == SBIP_OK && direct.analysis &&
+                          direct.alone.substitute < system->plan.alone.substitute / 2;
+        sbip_plan_free(pays ? &system->plan : &direct);
+        if (pays) system->plan = direct;
+        SBIP_TRY(status);
+    }
+    if (!self->may_resonate) return SBIP_OK;
+    sbip_arena scratch = {0};
+    sbip_solve solve;
+    sbip_status status = sbip_solve_open(system, 1, &scratch, &solve, err);
+    if (status == SBIP_OK) status = sbip_solve_factorise(&solve, err);
+    if (status == SBIP_OK) system->centre_sign = *solve.factor.sign;
+    sbip_solve_close(&solve);
+    sbip_arena_free(&scratch);
+    return status;
+}
+
+/* Whether any part from `first` up to `end` varies. */
+static bool any_varies(const sbip_diffusion *self, size_t first, size_t end) {
+    for (size_t p = first; p < end; p++)
+        if (sbip_part_varies(&self->parts[p])) return true;
+    return false;
 }
 
 static sbip_status read_model(sbip_node node, const sbip_parameters *parameters, sbip_model *model,
                               sbip_error *err) {
     sbip_diffusion *self = model->state;
     sbip_arena *arena = sbip_model_arena(self);
-    const sbip_node coefficient = sbip_node_get(node, "coefficient");
+    bool is_affine;
     self->system.box = *parameters;
-    SBIP_TRY(read_space(node, arena, &self->space, err));
-    SBIP_TRY(sbip_field_read(coefficient, self->space.mesh.dimension, parameters->count, arena,
-                             &self->coefficient, err));
-    SBIP_TRY(read_forcing(node, arena, self, err));
+    SBIP_TRY(sbip_domain_read(node, arena, &self->space, err));
+    SBIP_TRY(sbip_displacement_read(sbip_node_get(node, "displacement"), arena, self, err));
+    SBIP_TRY(sbip_parts_read(node, arena, self, err));
+    SBIP_TRY(sbip_schedule_read(sbip_node_get(node, "time"), arena, self, err));
     SBIP_TRY(read_outputs(node, arena, model, err));
-    SBIP_TRY(sbip_scatter_new(&self->space, arena, &self->system.pattern, &self->scatter, err));
-    SBIP_TRY(sbip_blame(coefficient, sbip_diffusion_discretise(self, arena, err), err));
-    self->system.always_regular = self->coefficient.exponential;
-    SBIP_TRY(sbip_system_analyse(&self->system, arena, err));
-    model->check = check;
-    model->bound_truncation = sbip_diffusion_truncation;
-    model->stage = stage;
+    SBIP_TRY(sbip_steady_start(self, arena, err));
+    SBIP_TRY(sbip_diffusion_judge(self, node, arena, err));
+    SBIP_TRY(sbip_steady_finish(self, arena, &is_affine, err));
+    SBIP_TRY(sbip_evolution_start(self, arena, err));
+    SBIP_TRY(analyse(self, arena, err));
     SBIP_TRY(sbip_system_serve(model, arena, err));
+    const bool is_steady = !self->schedule.steps,
+               is_plain = is_steady && !self->is_tensor && !sbip_mesh_moves(self) &&
+                          !self->parts[SBIP_REACTION].is_present && !any_varies(self, 1, self->part_count) &&
+                          self->space.rows == self->space.unknowns;
+    model->check = sbip_diffusion_check;
+    model->bound_truncation = is_plain ? sbip_diffusion_truncation : NULL;
+    model->stage = stage;
+    model->is_analytic = !sbip_mesh_moves(self);
+    model->is_linear = is_affine && is_steady && !any_varies(self, 0, SBIP_SOURCE);
     self->served = *model;
-    return self->coefficient.exponential ? SBIP_OK : sbip_offer_reduction(model, arena, err);
+    return is_affine && is_steady ? sbip_offer_reduction(model, arena, err) : SBIP_OK;
 }
 
-static void release(void *state) { sbip_plan_free(&((sbip_diffusion *)state)->system.plan); }
+static void release(void *state) {
+    sbip_diffusion *self = state;
+    sbip_plan_free(&self->system.plan);
+    sbip_arena_free(&self->samples);
+}
 
 static const char starter[] =
     "# A heated rod: -(a u')' = source, with u = 0 at both ends. Three temperatures tell us about a.\n"
     "model:\n"
     "  type: diffusion\n"
-    "  domain: interval          # or square, or cube\n"
+    "  domain: interval          # or square, cube, or a Gmsh file\n"
     "  cells: 64                 # on each side\n"
     "  coefficient:              # a = mean + the sum of y_j times mode j\n"
     "    mean: 1\n"
@@ -138,10 +160,11 @@ static const char starter[] =
     "method: {tolerance: 1e-3}\n";
 
 const sbip_model_type sbip_diffusion_model = {
-    .entry = {"diffusion", "-div(a grad u) = f on an interval, a square or a cube, by finite elements",
+    .entry = {"diffusion", "du/dt - div(a grad u) + c u = f by finite elements, on a box or a Gmsh mesh",
               starter},
-    .keys = (const char *const[]){"type", "domain", "cells", "gauss_points", "coefficient", "source",
-                                  "boundary", "observe", "qoi", NULL},
+    .keys = (const char *const[]){"type", "domain", "cells", "subdivide", "gauss_points", "coefficient",
+                                  "reaction", "source", "flux", "displacement", "time", "boundary", "observe",
+                                  "qoi", NULL},
     .state_size = sizeof(sbip_diffusion),
     .read = read_model,
     .release = release,

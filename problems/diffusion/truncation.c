@@ -11,8 +11,8 @@ static sbip_status bound(const sbip_diffusion *model, sbip_whiten *whiten, const
                          sbip_truncation *truncation, sbip_arena *arena, sbip_solve *solve, sbip_error *err) {
     const size_t terms = model->system.box.count;
     sbip_variation variation;
-    SBIP_TRY(sbip_variation_measure(&model->coefficient, sbip_gauss_places(&model->space), &model->system.box,
-                                    arena, &variation, truncation, err));
+    SBIP_TRY(sbip_variation_measure(&model->parts->sampled.field, sbip_gauss_places(&model->space),
+                                    &model->system.box, arena, &variation, truncation, err));
     const sbip_extremes whole = variation.kept[terms];
     if (!whiten || !(whole.relative_least > 0)) return SBIP_OK;
 
@@ -38,7 +38,7 @@ sbip_status sbip_diffusion_truncation(void *state, const sbip_posedness *posedne
     sbip_solve solve = {0};
     const sbip_status status = bound(state, posedness->verdict == SBIP_WELL_POSED ? whiten : NULL, noise,
                                      truncation, &arena, &solve, err);
-    sbip_factor_close(&solve.factor);
+    sbip_solve_close(&solve);
     sbip_arena_free(&arena);
     return status;
 }

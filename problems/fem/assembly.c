@@ -11,33 +11,46 @@ SBIP_INLINE void find_unknowns(const sbip_space *space, size_t cell, size_t *unk
     for (size_t a = 0; a < shapes; a++) unknown[a] = space->unknown[space->node[cell * shapes + a]];
 }
 
+typedef struct {
+    const sbip_space *space;
+    bool has_both_triangles;
+} couplings;
+
 static void list_couplings(const void *source, sbip_pattern_builder *builder) {
-    const sbip_space *space = source;
+    const couplings *c = source;
+    const sbip_space *space = c->space;
     size_t unknown[SBIP_MAX_SHAPES];
     for (size_t cell = 0; cell < space->mesh.cells; cell++) {
         find_unknowns(space, cell, unknown);
         for (size_t a = 0; a < space->element.shapes; a++)
-            for (size_t b = 0; b < a; b++)
+            for (size_t b = 0; b < (c->has_both_triangles ? space->element.shapes : a); b++)
                 if (sbip_max(unknown[a], unknown[b]) != SBIP_PRESCRIBED)
                     sbip_pattern_note(builder, unknown[a], unknown[b]);
     }
 }
 
-sbip_status sbip_scatter_new(const sbip_space *space, sbip_arena *arena, sbip_pattern *pattern,
-                             sbip_scatter *scatter, sbip_error *err) {
-    SBIP_TRY(sbip_pattern_build(space->unknowns, true, list_couplings, space, arena, pattern, err));
+sbip_status sbip_scatter_new(const sbip_space *space, bool has_both_triangles, sbip_arena *arena,
+                             sbip_pattern *pattern, sbip_scatter *scatter, sbip_error *err) {
+    SBIP_TRY(sbip_pattern_build(space->rows, !has_both_triangles, list_couplings,
+                                &(couplings){space, has_both_triangles}, arena, pattern, err));
     if (pattern->entries > UINT32_MAX)
         return sbip_fail(err, SBIP_BAD_INPUT, "the mesh has too many cells: its matrix passes 2^32 entries");
     *scatter = (sbip_scatter){.space = space, .pattern = pattern};
     uint32_t *entry = SBIP_TAKE(arena, scatter->entry, space->mesh.cells * space->element.pairs);
+    if (has_both_triangles) SBIP_TAKE(arena, scatter->mirror, pattern->entries);
     SBIP_TRY(sbip_arena_check(arena, "the mesh", err));
+    for (size_t e = 0; has_both_triangles && e < pattern->entries; e++)
+        scatter->mirror[e] =
+            (uint32_t)sbip_pattern_find(pattern, sbip_max(pattern->row[e], pattern->column[e]),
+                                        sbip_min(pattern->row[e], pattern->column[e]));
     size_t unknown[SBIP_MAX_SHAPES];
     for (size_t cell = 0; cell < space->mesh.cells; cell++) {
         find_unknowns(space, cell, unknown);
         for (size_t a = 0; a < space->element.shapes; a++)
             for (size_t b = 0; b <= a; b++, entry++)
                 if (sbip_max(unknown[a], unknown[b]) != SBIP_PRESCRIBED)
-                    *entry = (uint32_t)sbip_pattern_find(pattern, unknown[a], unknown[b]);
+                    *entry = (uint32_t)sbip_pattern_find(pattern, sbip_max(unknown[a], unknown[b]),
+                                                         sbip_min(unknown[a], unknown[b]));
     }
     return SBIP_OK;
 }
@@ -115,7 +128,15 @@ SBIP_INLINE void add_cell(size_t width, const assembly_job *job, size_t cell, co
             const size_t high = sbip_max(unknown[a], unknown[b]), low = sbip_min(unknown[a], unknown[b]);
             const bool lifted = high == SBIP_PRESCRIBED;
             const size_t row = lifted ? low : high;
-            if (row < first_row || row >= end_row) continue;
+            if (row < first_row || row >= end_row || (lifted && !job->to->rhs)) continue;
+            if (lifted && job->form->held) {
+                const double *value =
+                    job->form->held +
+                    (space->row[node[unknown[a] == high ? a : b]] - space->unknowns) * width;
+                SBIP_ACROSS(lane, width)
+                job->to->rhs[row * width + lane] -= value[lane] * sums[pair * width + lane];
+                continue;
+            }
             const double factor = lifted ? -(space->prescribed[node[a]] + space->prescribed[node[b]]) : 1;
             double *target = lifted ? job->to->rhs + row * width : job->to->entries + entry[pair] * width;
             SBIP_ACROSS(lane, width) target[lane] += factor * sums[pair * width + lane];
@@ -158,19 +179,37 @@ void sbip_assemble(const sbip_scatter *scatter, size_t threads, const sbip_form 
     for (size_t i = 0; to->rhs && i < scatter->pattern->size; i++)
         for (size_t lane = 0; lane < to->width; lane++) to->rhs[i * to->width + lane] = load ? load[i] : 0;
     sbip_parallel(threads, threads, add_share, &(assembly_job){scatter, threads, form, to}, NULL);
+    for (size_t e = 0; scatter->mirror && e < scatter->pattern->entries; e++)
+        memmove(to->entries + e * to->width, to->entries + scatter->mirror[e] * to->width,
+                to->width * sizeof *to->entries);
+}
+
+SBIP_INLINE void add_load_at(size_t width, const sbip_space *space, const double *f, const size_t *row,
+                             double *load) {
+    const sbip_element *e = &space->element;
+    for (size_t cell = 0; cell < space->mesh.cells; cell++, f += e->points * width) {
+        const double volume = sbip_mesh_map(&space->mesh, cell).volume;
+        for (size_t a = 0; a < e->shapes; a++) {
+            const size_t node = space->node[cell * e->shapes + a], place = row ? row[node] : node;
+            for (size_t q = 0; place != SBIP_PRESCRIBED && q < e->points; q++) {
+                const double weight = volume * e->weight[q] * e->value[q * e->shapes + a];
+                SBIP_ACROSS(lane, width) load[place * width + lane] += weight * f[q * width + lane];
+            }
+        }
+    }
+}
+
+SBIP_KERNEL static void add_load(const sbip_space *space, size_t width, const double *f, const size_t *row,
+                                 double *load) {
+    SBIP_AT_WIDTH(width, add_load_at, space, f, row, load);
+}
+
+void sbip_add_load(const sbip_space *space, size_t width, const double *f, const size_t *row, double *load) {
+    add_load(space, width, f, row, load);
 }
 
 void sbip_assemble_load(const sbip_space *space, const double *f, double *load) {
-    const sbip_element *e = &space->element;
-    memset(load, 0, space->nodes * sizeof *load);
-    for (size_t cell = 0; cell < space->mesh.cells; cell++, f += e->points) {
-        const double volume = sbip_mesh_map(&space->mesh, cell).volume;
-        for (size_t a = 0; a < e->shapes; a++) {
-            double sum = 0;
-            for (size_t q = 0; q < e->points; q++) sum += e->weight[q] * e->value[q * e->shapes + a] * f[q];
-            load[space->node[cell * e->shapes + a]] += volume * sum;
-        }
-    }
+    add_load(space, 1, f, NULL, memset(load, 0, space->nodes * sizeof *load));
 }
 
 /* A cell's matrix K has rows that add up to 0, so u^T K u = -sum_{a > b} K_ab (u_a - u_b)^2. That form loses

@@ -10,8 +10,16 @@ static double lagrange(size_t degree, size_t node, double t, bool is_slope) {
     return is_slope ? (node ? 1 : -1) * (4 * s - 1) : s * (2 * s - 1);
 }
 
+static double barycentric(size_t dimension, size_t a, const double *reference, size_t along) {
+    if (along < dimension) return a ? a == along + 1 : -1;
+    double rest = 1;
+    for (size_t d = 0; d < dimension; d++) rest -= reference[d];
+    return a ? reference[a - 1] : rest;
+}
+
 /* A shape, or its derivative in the direction `along` if that is below the dimension. */
 static double shape(const sbip_element *element, size_t a, const double *reference, size_t along) {
+    if (element->is_simplex) return barycentric(element->dimension, a, reference, along);
     double product = 1;
     for (size_t d = 0; d < element->dimension; d++, a /= element->degree + 1)
         product *= lagrange(element->degree, a % (element->degree + 1), reference[d], d == along);
@@ -28,19 +36,25 @@ void sbip_element_shapes(const sbip_element *element, const double *reference, d
     }
 }
 
+/* A simplex is a box that is collapsed: direction d gets the share t of what those before have left. That
+ * leaves the weight (1 - t)^power, for which the rule is Gauss'. */
 static sbip_status place_points(const sbip_element *element, sbip_error *err) {
-    gsl_integration_glfixed_table *rule = gsl_integration_glfixed_table_alloc(element->order);
-    if (!rule) return sbip_fail(err, SBIP_FAILED, "no memory for a Gauss rule");
-    for (size_t q = 0; q < element->points; q++) {
-        element->weight[q] = 1;
-        for (size_t d = 0, rest = q; d < element->dimension; d++, rest /= element->order) {
-            double weight = 0;
-            gsl_integration_glfixed_point(0, 1, rest % element->order,
-                                          &element->reference[q * element->dimension + d], &weight, rule);
-            element->weight[q] *= weight;
+    const size_t n = element->dimension;
+    for (size_t q = 0; q < element->points; q++) element->weight[q] = 1;
+    for (size_t d = 0, stride = 1; d < n; d++, stride *= element->order) {
+        const double power = element->is_simplex ? (double)(n - 1 - d) : 0;
+        gsl_integration_fixed_workspace *rule =
+            gsl_integration_fixed_alloc(gsl_integration_fixed_jacobi, element->order, 0, 1, power, 0);
+        if (!rule) return sbip_fail(err, SBIP_FAILED, "no memory for a Gauss rule");
+        for (size_t q = 0; q < element->points; q++) {
+            const size_t i = q / stride % element->order;
+            double *reference = element->reference + q * n;
+            reference[d] = gsl_integration_fixed_nodes(rule)[i] *
+                           (element->is_simplex ? barycentric(d, 0, reference, d) : 1);
+            element->weight[q] *= (power + 1) * gsl_integration_fixed_weights(rule)[i];
         }
+        gsl_integration_fixed_free(rule);
     }
-    gsl_integration_glfixed_table_free(rule);
     return SBIP_OK;
 }
 
@@ -66,6 +80,7 @@ sbip_status sbip_element_init(sbip_element *element, sbip_arena *arena, sbip_err
         e->shapes *= e->degree + 1;
         e->points *= e->order;
     }
+    if (e->is_simplex) e->shapes = e->dimension + 1;
     e->pairs = e->shapes * (e->shapes + 1) / 2;
     e->components = e->dimension * (e->dimension + 1) / 2;
     SBIP_TAKE(arena, e->reference, e->points * e->dimension);

@@ -9,9 +9,11 @@
 
 enum { SBIP_MAX_PAIRS = SBIP_MAX_SHAPES * (SBIP_MAX_SHAPES + 1) / 2, SBIP_MAX_COMPONENTS = 6 };
 
-/* Products of polynomials of `degree` 1, or in up to two dimensions 2, with x1 running fastest. */
+/* Products of polynomials of `degree` 1, or in up to two dimensions 2, with x1 running fastest. On a simplex,
+ * its barycentric coordinates. */
 typedef struct {
     size_t dimension, degree, order; /* `order` Gauss points in each direction */
+    bool is_simplex;
     size_t shapes, pairs, components, points;
     double *reference; /* points x dimension */
     double *weight;    /* points; they add up to 1 */
@@ -22,7 +24,7 @@ typedef struct {
     double *products;
 } sbip_element;
 
-/* Completes an element whose dimension, degree and order are set. */
+/* Completes an element whose dimension, degree, order and kind are set. */
 sbip_status sbip_element_init(sbip_element *element, sbip_arena *arena, sbip_error *err);
 
 /* The shapes at a place in the reference cell, and unless `gradient` is NULL their gradients (shapes x

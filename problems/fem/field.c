@@ -5,20 +5,18 @@
 #include "core/parallel.h"
 #include "problems/parameters.h"
 
-/* The coordinates come first, so that they have the same places whether or not j follows. */
-static const char *const variable_names[SBIP_MAX_SPACE][SBIP_MAX_SPACE + 1] = {
-    {"x1", "j"}, {"x1", "x2", "j"}, {"x1", "x2", "x3", "j"}};
-
 sbip_status sbip_blame(sbip_node node, sbip_status status, sbip_error *err) {
     if (status != SBIP_BAD_INPUT || !err) return status;
     const sbip_error cause = *err;
     return sbip_node_fail(node, err, "%s", cause.message);
 }
 
-static sbip_status read_formula(sbip_node node, size_t dimension, sbip_arena *arena, sbip_formulas *formula,
-                                sbip_error *err) {
-    SBIP_TRY(sbip_formulas_init(dimension, variable_names[dimension - 1], arena, formula, err));
-    formula->axes = dimension;
+static size_t place_of_j(const sbip_mesh *mesh) { return mesh->dimension + mesh->groups; }
+
+static sbip_status read_formula(sbip_node node, const sbip_mesh *mesh, sbip_arena *arena,
+                                sbip_formulas *formula, sbip_error *err) {
+    SBIP_TRY(sbip_formulas_init(place_of_j(mesh), mesh->variables, arena, formula, err));
+    formula->axes = mesh->dimension;
     return sbip_formulas_add(formula, node, err);
 }
 
@@ -39,17 +37,49 @@ static inline sbip_status calculate_finite(const sbip_calculator *calculator, si
 
 enum { PLACES_PER_THREAD = 1 << 13 };
 
-static size_t gauss_count(sbip_places places) { return places.space ? places.space->points : 0; }
 static size_t threads_for(sbip_places places) {
     return sbip_min(sbip_thread_count(0), 1 + places.count / PLACES_PER_THREAD);
 }
 
 void sbip_place(sbip_places places, size_t index, double *x) {
-    if (index < gauss_count(places))
+    const size_t n = places.space->mesh.dimension;
+    if (index < places.gauss)
         sbip_space_point(places.space, index, x);
     else
-        memcpy(x, places.further + (index - gauss_count(places)) * places.dimension,
-               places.dimension * sizeof *x);
+        memcpy(x, places.further + (index - places.gauss) * n, n * sizeof *x);
+}
+
+sbip_status sbip_node_places(const sbip_space *space, const bool *chosen, sbip_arena *arena,
+                             sbip_places *places, sbip_error *err) {
+    const sbip_mesh *mesh = &space->mesh;
+    const size_t n = mesh->dimension, shapes = space->element.shapes;
+    double *position = sbip_take(arena, space->nodes * n, sizeof *position);
+    uint64_t *groups = sbip_take(arena, space->nodes * mesh->words, sizeof *groups);
+    SBIP_TRY(sbip_arena_check(arena, "sampling a formula", err));
+    for (size_t i = 0; mesh->cell_groups && i < mesh->cells * shapes; i++)
+        sbip_join_groups(mesh, mesh->cell_groups, i / shapes, groups + space->node[i] * mesh->words);
+    for (size_t i = 0; i < mesh->facet_count * shapes; i++) {
+        const sbip_facet facet = mesh->facets[i / shapes];
+        if (sbip_lies_on_face(mesh, space->element.degree, i % shapes, facet.face))
+            sbip_join_groups(mesh, mesh->facet_groups, i / shapes,
+                             groups + space->node[facet.cell * shapes + i % shapes] * mesh->words);
+    }
+    *places = (sbip_places){.space = space, .further = position, .groups = groups};
+    for (size_t node = 0; node < space->nodes; node++) {
+        if (!chosen[node]) continue;
+        memcpy(position + places->count * n, space->position + node * n, n * sizeof *position);
+        memmove(groups + places->count++ * mesh->words, groups + node * mesh->words,
+                mesh->words * sizeof *groups);
+    }
+    return SBIP_OK;
+}
+
+/* Sets the groups' variables to the set number `index`, unless the set before it has left them so. */
+static void enter_groups(const sbip_mesh *mesh, const uint64_t *sets, size_t index, bool is_first,
+                         double *variables) {
+    const uint64_t *set = sets ? sets + index * mesh->words : NULL;
+    if (!is_first && (!set || memcmp(set, set - mesh->words, mesh->words * sizeof *set) == 0)) return;
+    for (size_t g = 0; g < mesh->groups; g++) variables[mesh->dimension + g] = set && sbip_has_group(set, g);
 }
 
 typedef struct {
@@ -64,9 +94,11 @@ static sbip_status sample_share(void *context, size_t share, sbip_error *err) {
     const sampling *s = context;
     const sbip_space *space = s->places.space;
     const sbip_calculator *calculator = &s->calculators[share];
-    const size_t cells = space ? space->mesh.cells : 0, n = s->places.dimension,
-                 first = gauss_count(s->places), further = s->places.count - first;
-    for (size_t cell = cells * share / s->threads; space && cell < cells * (share + 1) / s->threads; cell++) {
+    const size_t first = s->places.gauss, cells = first ? space->mesh.cells : 0, n = space->mesh.dimension,
+                 further = s->places.count - first;
+    for (size_t start = cells * share / s->threads, cell = start; cell < cells * (share + 1) / s->threads;
+         cell++) {
+        enter_groups(&space->mesh, space->mesh.cell_groups, cell, cell == start, calculator->variables);
         const sbip_cell_map map = sbip_mesh_map(&space->mesh, cell);
         for (size_t q = 0; q < space->element.points; q++) {
             sbip_map_point(&map, n, space->element.reference + q * n, calculator->variables);
@@ -74,8 +106,9 @@ static sbip_status sample_share(void *context, size_t share, sbip_error *err) {
                                       err));
         }
     }
-    for (size_t i = first + further * share / s->threads; i < first + further * (share + 1) / s->threads;
-         i++) {
+    for (size_t start = first + further * share / s->threads, i = start;
+         i < first + further * (share + 1) / s->threads; i++) {
+        enter_groups(&space->mesh, s->places.groups, i - first, i == start, calculator->variables);
         sbip_place(s->places, i, calculator->variables);
         SBIP_TRY(calculate_finite(calculator, s->formula, n, &s->values[i], err));
     }
@@ -111,24 +144,19 @@ static sbip_status sample_once(const sbip_formulas *formula, sbip_places places,
 sbip_status sbip_sample_formula(sbip_node node, sbip_places places, double *values, sbip_error *err) {
     sbip_arena arena = {0};
     sbip_formulas formula;
-    sbip_status status = read_formula(node, places.dimension, &arena, &formula, err);
+    sbip_status status = read_formula(node, &places.space->mesh, &arena, &formula, err);
     if (status == SBIP_OK) status = sbip_blame(node, sample_once(&formula, places, values, err), err);
     sbip_arena_free(&arena);
     return status;
 }
 
 sbip_status sbip_sample_boundary(sbip_node node, const sbip_space *space, double *values, sbip_error *err) {
-    const size_t n = space->mesh.dimension;
     sbip_arena arena = {0};
-    double *position = sbip_take(&arena, space->nodes * (n + 1), sizeof *position);
-    SBIP_TRY(sbip_arena_check(&arena, "the boundary", err));
-    sbip_places places = {.dimension = n, .further = position};
-    for (size_t i = 0; i < space->nodes; i++)
-        if (space->on_boundary[i])
-            memcpy(position + places.count++ * n, space->position + i * n, n * sizeof *position);
-    double *sampled = position + places.count * n;
-    const sbip_status status = sbip_sample_formula(node, places, sampled, err);
-    for (size_t i = 0; i < space->nodes; i++)
+    sbip_places places;
+    double *sampled = sbip_take(&arena, space->nodes, sizeof *sampled);
+    sbip_status status = sbip_node_places(space, space->on_boundary, &arena, &places, err);
+    if (status == SBIP_OK) status = sbip_sample_formula(node, places, sampled, err);
+    for (size_t i = 0; status == SBIP_OK && i < space->nodes; i++)
         if (space->on_boundary[i]) values[i] = *sampled++;
     sbip_arena_free(&arena);
     return status;
@@ -136,24 +164,26 @@ sbip_status sbip_sample_boundary(sbip_node node, const sbip_space *space, double
 
 /* ---- Fields ---- */
 
-sbip_status sbip_field_read(sbip_node node, size_t dimension, size_t parameters, sbip_arena *arena,
+sbip_status sbip_field_read(sbip_node node, const sbip_mesh *mesh, size_t parameters, sbip_arena *arena,
                             sbip_field *field, sbip_error *err) {
     *field = (sbip_field){0};
-    SBIP_TRY(sbip_formulas_init(dimension + 1, variable_names[dimension - 1], arena, &field->modes, err));
-    field->modes.axes = dimension;
-    if (sbip_node_kind_of(node) == SBIP_SCALAR)
-        return read_formula(node, dimension, arena, &field->mean, err);
+    SBIP_TRY(sbip_formulas_init(place_of_j(mesh) + 1, mesh->variables, arena, &field->modes, err));
+    field->modes.axes = mesh->dimension;
+    if (sbip_node_kind_of(node) == SBIP_SCALAR) return read_formula(node, mesh, arena, &field->mean, err);
 
-    SBIP_TRY(sbip_node_keys(node, (const char *const[]){"mean", "modes", "form", NULL}, err));
+    SBIP_TRY(
+        sbip_node_keys(node, (const char *const[]){"mean", "modes", "form", "first", "count", NULL}, err));
     const sbip_node form = sbip_node_get(node, "form"), modes = sbip_node_get(node, "modes");
     size_t choice = 0;
     if (sbip_node_exists(form))
         SBIP_TRY(sbip_node_choice(form, (const char *const[]){"affine", "exp", NULL}, &choice, err));
-    SBIP_TRY(read_formula(sbip_node_get(node, "mean"), dimension, arena, &field->mean, err));
+    SBIP_TRY(sbip_span_read(node, parameters, &field->first, &field->terms, err));
+    SBIP_TRY(read_formula(sbip_node_get(node, "mean"), mesh, arena, &field->mean, err));
     SBIP_TRY(sbip_formulas_add_list(&field->modes, modes, err));
     field->exponential = choice == 1;
-    field->endless = sbip_node_kind_of(modes) == SBIP_SCALAR;
-    field->terms = field->endless ? parameters : sbip_min(parameters, field->modes.count);
+    if (sbip_node_kind_of(modes) != SBIP_SCALAR) field->terms = sbip_min(field->terms, field->modes.count);
+    field->endless =
+        sbip_node_kind_of(modes) == SBIP_SCALAR && !sbip_node_exists(sbip_node_get(node, "count"));
     return SBIP_OK;
 }
 
@@ -173,11 +203,12 @@ sbip_status sbip_sample_mean(const sbip_sampler *sampler, sbip_error *err) {
 /* Sets j in every calculator, and returns the mode's formula. */
 static size_t select_mode(const sbip_sampler *sampler, size_t j) {
     for (size_t i = 0; i < sampler->threads; i++)
-        sampler->calculators[i].variables[sampler->places.dimension] = (double)(j + 1);
-    return sampler->field->endless ? 0 : j;
+        sampler->calculators[i].variables[place_of_j(&sampler->places.space->mesh)] = (double)(j + 1);
+    return sbip_min(j, sampler->field->modes.count - 1);
 }
 
 sbip_status sbip_sample_mode(const sbip_sampler *sampler, size_t j, sbip_error *err) {
+    j -= sampler->field->first;
     sampling job = {sampler->places, sampler->threads, sampler->calculators, select_mode(sampler, j),
                     sampler->values};
     sbip_error cause;
@@ -185,9 +216,27 @@ sbip_status sbip_sample_mode(const sbip_sampler *sampler, size_t j, sbip_error *
     return status == SBIP_OK ? status : sbip_fail(err, status, "%s, for j = %zu", cause.message, j + 1);
 }
 
-double sbip_mode_at(const sbip_sampler *sampler, size_t j, const double *x) {
-    memcpy(sampler->calculators->variables, x, sampler->places.dimension * sizeof *x);
-    return sbip_calculate(sampler->calculators, select_mode(sampler, j));
+static sbip_status sample_parts(const sbip_sampler *sampler, sbip_arena *arena, sbip_series *series,
+                                sbip_error *err) {
+    const sbip_field *field = sampler->field;
+    SBIP_TRY(sample_once(&field->mean, sampler->places, series->mean, err));
+    for (size_t j = field->first; j < field->first + field->terms; j++) {
+        SBIP_TRY(sbip_sample_mode(sampler, j, err));
+        SBIP_TRY(sbip_series_set(series, j, sampler->values, arena, err));
+    }
+    return SBIP_OK;
+}
+
+sbip_status sbip_sample_field(const sbip_field *field, sbip_places places, size_t parameters,
+                              sbip_arena *arena, sbip_series *series, sbip_error *err) {
+    SBIP_TRY(sbip_series_init(places.count, parameters, arena, series, err));
+    sbip_arena scratch = {0};
+    sbip_sampler sampler;
+    sbip_status status = sbip_sampler_open(field, places, &scratch, &sampler, err);
+    if (status == SBIP_OK) status = sample_parts(&sampler, arena, series, err);
+    sbip_sampler_close(&sampler);
+    sbip_arena_free(&scratch);
+    return status;
 }
 
 void sbip_field_evaluate(const sbip_field *field, const sbip_series *series, const double *y,

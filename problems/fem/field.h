@@ -1,4 +1,5 @@
-/* Functions of space, given by formulas and sampled where a model needs them. */
+/* Functions of space, given by formulas and sampled where a model needs them. A formula may name a group of
+ * the mesh, which is 1 on it and 0 elsewhere. */
 #ifndef SBIP_PROBLEMS_FEM_FIELD_H
 #define SBIP_PROBLEMS_FEM_FIELD_H
 
@@ -9,35 +10,39 @@
 /* Passes a status on, and puts the node's file, line and key before the message if it is SBIP_BAD_INPUT. */
 sbip_status sbip_blame(sbip_node node, sbip_status status, sbip_error *err);
 
-/* Where a formula is sampled: the Gauss points of a space, if there is one, and then a list of further
- * points. */
+/* Where a formula is sampled: the first `gauss` are a space's Gauss points, all or none, and the rest are
+ * listed. */
 typedef struct {
-    size_t dimension, count;
     const sbip_space *space;
-    const double *further; /* their coordinates, point by point */
+    size_t count, gauss;
+    const double *further;  /* their coordinates, point by point */
+    const uint64_t *groups; /* a set for each of those; may be NULL */
 } sbip_places;
 
 static inline sbip_places sbip_gauss_places(const sbip_space *space) {
-    return (sbip_places){space->mesh.dimension, space->points, space, NULL};
+    return (sbip_places){.space = space, .count = space->points, .gauss = space->points};
 }
+/* The nodes that are `chosen`, in order. A node is in the groups of the cells and facets that it touches. */
+sbip_status sbip_node_places(const sbip_space *space, const bool *chosen, sbip_arena *arena,
+                             sbip_places *places, sbip_error *err);
 void sbip_place(sbip_places places, size_t index, double *x);
 
-/* Samples one formula in x1, x2, ... */
+/* Samples one formula. */
 sbip_status sbip_sample_formula(sbip_node node, sbip_places places, double *values, sbip_error *err);
 
 /* The same at the nodes on the boundary. The other entries of `values` (nodes) stay. */
 sbip_status sbip_sample_boundary(sbip_node node, const sbip_space *space, double *values, sbip_error *err);
 
-/* mean + sum_j y_j psi_j, or the exponential of that. */
+/* mean + sum_j y_(first + j) psi_j, or the exponential of that. */
 typedef struct {
     bool exponential;
     sbip_formulas mean, modes;
-    bool endless; /* one formula gives a mode for every j */
-    size_t terms; /* the modes in use; later parameters do not enter */
+    bool endless;        /* one formula gives a mode for every later parameter */
+    size_t first, terms; /* the parameters first ... first + terms - 1 enter, counted from 0 */
 } sbip_field;
 
-/* Reads {mean, modes, form}, or a lone formula for the mean. */
-sbip_status sbip_field_read(sbip_node node, size_t dimension, size_t parameters, sbip_arena *arena,
+/* Reads {mean, modes, form, first, count}, or a lone formula for the mean. */
+sbip_status sbip_field_read(sbip_node node, const sbip_mesh *mesh, size_t parameters, sbip_arena *arena,
                             sbip_field *field, sbip_error *err);
 
 /* Samples a field's parts one at a time, so that no more than one needs to be in memory. */
@@ -54,12 +59,13 @@ sbip_status sbip_sampler_open(const sbip_field *field, sbip_places places, sbip_
                               sbip_sampler *sampler, sbip_error *err);
 void sbip_sampler_close(sbip_sampler *sampler);
 
-/* A value that is not finite gives SBIP_BAD_INPUT, with its place. Modes count from 0 here. */
+/* A value that is not finite gives SBIP_BAD_INPUT, with its place. A mode is that of parameter j, from 0. */
 sbip_status sbip_sample_mean(const sbip_sampler *sampler, sbip_error *err);
 sbip_status sbip_sample_mode(const sbip_sampler *sampler, size_t j, sbip_error *err);
 
-/* One value of a mode. */
-double sbip_mode_at(const sbip_sampler *sampler, size_t j, const double *x);
+/* Samples all parts, into a series with a term for each parameter. */
+sbip_status sbip_sample_field(const sbip_field *field, sbip_places places, size_t parameters,
+                              sbip_arena *arena, sbip_series *series, sbip_error *err);
 
 /* The field at y, from a series of its sampled parts. */
 void sbip_field_evaluate(const sbip_field *field, const sbip_series *series, const double *y, double *values);

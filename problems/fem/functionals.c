@@ -9,11 +9,12 @@ typedef struct {
     sbip_outputs *outputs;
     const char **names; /* of the outputs from `first` on; NULL if they need none */
     size_t first;
+    sbip_integrals *kept; /* may be NULL */
 } writer;
 
 /* Adds weight * u(vertex) to the newest output. */
 static sbip_status add_vertex(const writer *w, size_t vertex, double weight, sbip_error *err) {
-    const size_t unknown = w->space->unknown[vertex];
+    const size_t unknown = w->space->row[vertex];
     if (weight == 0) return SBIP_OK;
     if (unknown != SBIP_PRESCRIBED) return sbip_outputs_add(w->outputs, unknown, weight, w->arena, err);
     w->outputs->offset[w->outputs->weights.rows - 1] += weight * w->space->prescribed[vertex];
@@ -64,19 +65,27 @@ static sbip_status add_integral(const writer *w, sbip_node node, sbip_error *err
     SBIP_TRY(sbip_sample_formula(node, sbip_gauss_places(space), weight, err));
     sbip_assemble_load(space, weight, load);
     for (size_t v = 0; v < space->mesh.vertices; v++) SBIP_TRY(add_vertex(w, v, load[v], err));
-    sbip_release(w->arena, weight);
     sbip_release(w->arena, load);
+    if (!w->kept) {
+        sbip_release(w->arena, weight);
+        return SBIP_OK;
+    }
+    SBIP_RESERVE(w->arena, w->kept->each, w->kept->count + 1);
+    SBIP_TRY(sbip_arena_check(w->arena, "the model's outputs", err));
+    w->kept->each[w->kept->count].output = w->outputs->weights.rows - 1;
+    w->kept->each[w->kept->count++].weight = weight;
     return SBIP_OK;
 }
 
 sbip_status sbip_functionals_read(sbip_node node, const sbip_space *space, sbip_arena *arena,
-                                  sbip_outputs *outputs, const char ***names, sbip_error *err) {
+                                  sbip_outputs *outputs, const char ***names, sbip_integrals *kept,
+                                  sbip_error *err) {
     SBIP_TRY(sbip_node_keys(node, (const char *const[]){"points", "integrals", NULL}, err));
     const sbip_node at = sbip_node_get(node, "points"), integrals = sbip_node_get(node, "integrals");
     sbip_dense points;
     SBIP_TRY(sbip_points_read(at, &space->mesh, arena, &points, err));
 
-    writer w = {space, arena, outputs, NULL, outputs->weights.rows};
+    writer w = {space, arena, outputs, NULL, outputs->weights.rows, kept};
     if (names) *names = SBIP_TAKE(arena, w.names, points.rows + sbip_list_size(integrals));
     SBIP_TRY(sbip_arena_check(arena, "the model's outputs", err));
     for (size_t i = 0; i < points.rows; i++) SBIP_TRY(add_point(&w, points.value + i * points.columns, err));
@@ -87,7 +96,7 @@ sbip_status sbip_functionals_read(sbip_node node, const sbip_space *space, sbip_
 
 sbip_status sbip_functionals_field(const sbip_space *space, sbip_arena *arena, sbip_outputs *outputs,
                                    sbip_error *err) {
-    const writer w = {space, arena, outputs, NULL, 0};
+    const writer w = {space, arena, outputs, NULL, 0, NULL};
     for (size_t v = 0; v < space->mesh.vertices; v++) {
         SBIP_TRY(sbip_outputs_begin(outputs, arena, err));
         SBIP_TRY(add_vertex(&w, v, 1, err));

@@ -1,77 +1,76 @@
 #include "problems/fem/range.h"
 
 #include <float.h>
+#include <gsl/gsl_statistics_double.h>
 #include <stdio.h>
 
 /* ---- The least value ---- */
 
-static double rounding_of(const sbip_floor *floor) {
-    return (double)(floor->sampler->field->terms + 2) * DBL_EPSILON;
-}
-
-sbip_status sbip_floor_start(sbip_floor *floor, sbip_arena *arena, sbip_error *err) {
-    const double *mean = floor->sampler->values, rounding = rounding_of(floor);
-    SBIP_TAKE(arena, floor->least, floor->sampler->places.count);
-    SBIP_TRY(sbip_arena_check(arena, "a field's range", err));
-    for (size_t q = 0; q < floor->sampler->places.count; q++)
-        floor->least[q] = mean[q] - rounding * fabs(mean[q]);
-    return SBIP_OK;
-}
-
-void sbip_floor_add_mode(const sbip_floor *floor, size_t j) {
-    const double *mode = floor->sampler->values, centre = sbip_centre(floor->box, j);
-    const double spread = sbip_half_width(floor->box, j) + rounding_of(floor) * sbip_reach(floor->box, j);
-    const bool is_unbounded = sbip_is_unbounded(floor->box, j);
-    for (size_t q = 0; q < floor->sampler->places.count; q++)
-        floor->least[q] +=
-            is_unbounded && mode[q] != 0 ? -INFINITY : centre * mode[q] - spread * fabs(mode[q]);
-}
-
-static sbip_status judge_unbounded(const sbip_sampler *sampler, size_t place, const char *name,
-                                   sbip_posedness *posedness) {
-    double x[SBIP_MAX_SPACE];
-    sbip_place(sampler->places, place, x);
-    *posedness = (sbip_posedness){.verdict = sampler->field->exponential ? SBIP_WELL_POSED : SBIP_ILL_POSED,
-                                  .coercivity = NAN};
-    if (sampler->field->exponential)
-        snprintf(posedness->reason, sizeof posedness->reason,
-                 "%s is an exponential, and so positive for every y", name);
-    else
-        snprintf(
-            posedness->reason, sizeof posedness->reason,
-            "%s must be positive, but it is affine in a normal parameter, which can make it negative at x = "
-            "%.60s; use form: exp",
-            name, sbip_phrase_point(sampler->places.dimension, x, 1).text);
-    return SBIP_OK;
-}
-
-sbip_status sbip_floor_judge(const sbip_floor *floor, const char *name, sbip_arena *arena,
-                             sbip_posedness *posedness, sbip_error *err) {
-    const sbip_sampler *sampler = floor->sampler;
-    const sbip_parameters *box = floor->box;
-    size_t worst = 0;
-    for (size_t q = 1; q < sampler->places.count; q++)
-        if (floor->least[q] < floor->least[worst]) worst = q;
-    const double least = sampler->field->exponential ? exp(floor->least[worst]) : floor->least[worst];
-    if (isinf(floor->least[worst])) return judge_unbounded(sampler, worst, name, posedness);
-    if (sampler->field->exponential || least > 0) {
-        *posedness = (sbip_posedness){.verdict = SBIP_WELL_POSED, .coercivity = least};
-        snprintf(posedness->reason, sizeof posedness->reason,
-                 "%s is at least %.4g at every Gauss point, over the whole prior", name, least);
-        return SBIP_OK;
+void sbip_field_extreme(const sbip_sampled *sampled, const sbip_parameters *box, double side,
+                        double *values) {
+    const sbip_series *series = &sampled->series;
+    const double rounding = (double)(sampled->field.terms + 2) * DBL_EPSILON;
+    for (size_t q = 0; q < series->size; q++)
+        values[q] = series->mean[q] + side * rounding * fabs(series->mean[q]);
+    for (size_t j = 0; j < series->terms; j++) {
+        const sbip_term *term = &series->term[j];
+        const double centre = sbip_centre(box, j),
+                     spread = side * (sbip_half_width(box, j) + rounding * sbip_reach(box, j));
+        for (size_t k = 0; k < term->count; k++)
+            values[sbip_term_index(term, k)] += centre * term->value[k] + spread * fabs(term->value[k]);
     }
-    double x[SBIP_MAX_SPACE], *y = sbip_take(arena, box->count, sizeof *y);
-    SBIP_TRY(sbip_arena_check(arena, name, err));
-    sbip_place(sampler->places, worst, x);
+    for (size_t q = 0; sampled->field.exponential && q < series->size; q++) values[q] = exp(values[q]);
+}
+
+/* A place where a normal parameter enters, or the number of places. */
+static size_t find_unbounded(const sbip_series *series, const sbip_parameters *box) {
+    for (size_t j = 0; j < series->terms; j++)
+        for (size_t k = 0; sbip_is_unbounded(box, j) && k < series->term[j].count; k++)
+            if (series->term[j].value[k] != 0) return sbip_term_index(&series->term[j], k);
+    return series->size;
+}
+
+static void judge(const sbip_sampled *sampled, const sbip_parameters *box, const char *name, double *floor,
+                  sbip_posedness *posedness) {
+    const sbip_series *series = &sampled->series;
+    sbip_field_extreme(sampled, box, -1, floor);
+    const size_t unbounded = find_unbounded(series, box), worst = gsl_stats_min_index(floor, 1, series->size);
+    const bool is_unbounded = unbounded < series->size,
+               holds = sampled->field.exponential || (!is_unbounded && floor[worst] > 0);
+    double x[SBIP_MAX_SPACE], *y = floor + series->size;
+    sbip_place(sampled->places, is_unbounded ? unbounded : worst, x);
+    const sbip_phrase place = sbip_phrase_point(sampled->places.space->mesh.dimension, x, 1);
     for (size_t j = 0; j < box->count; j++) {
-        const double mode = j < sampler->field->terms ? sbip_mode_at(sampler, j, x) : 0;
+        const double mode = sbip_term_at(&series->term[j], worst);
         y[j] = mode > 0 ? box->lower[j] : mode < 0 ? box->upper[j] : sbip_centre(box, j);
     }
-    *posedness = (sbip_posedness){.verdict = SBIP_ILL_POSED, .coercivity = NAN};
-    snprintf(posedness->reason, sizeof posedness->reason,
-             "%s must be positive, but falls to %.4g at x = %.60s for y = %s", name, least,
-             sbip_phrase_point(sampler->places.dimension, x, 1).text,
-             sbip_phrase_point(box->count, y, 1).text);
+    *posedness = (sbip_posedness){.verdict = holds ? SBIP_WELL_POSED : SBIP_ILL_POSED,
+                                  .coercivity = holds && !is_unbounded ? floor[worst] : NAN};
+    char *reason = posedness->reason;
+    const size_t room = sizeof posedness->reason;
+    if (holds && is_unbounded)
+        snprintf(reason, room, "%s is an exponential, and so positive for every y", name);
+    else if (holds)
+        snprintf(reason, room, "%s is at least %.4g at every Gauss point, over the whole prior", name,
+                 floor[worst]);
+    else if (is_unbounded)
+        snprintf(
+            reason, room,
+            "%s must be positive, but it is affine in a normal parameter, which can make it negative at x = "
+            "%.60s; use form: exp",
+            name, place.text);
+    else
+        snprintf(reason, room, "%s must be positive, but falls to %.4g at x = %.60s for y = %s", name,
+                 floor[worst], place.text, sbip_phrase_point(box->count, y, 1).text);
+}
+
+sbip_status sbip_judge_positive(const sbip_sampled *sampled, const sbip_parameters *box, const char *name,
+                                sbip_posedness *posedness, sbip_error *err) {
+    sbip_arena arena = {0};
+    double *floor = sbip_take(&arena, sampled->series.size + box->count, sizeof *floor);
+    SBIP_TRY(sbip_arena_check(&arena, name, err));
+    judge(sampled, box, name, floor, posedness);
+    sbip_arena_free(&arena);
     return SBIP_OK;
 }
 
@@ -162,7 +161,7 @@ static sbip_status measure(survey *s, sbip_variation *variation, sbip_truncation
     const sbip_field *field = s->sampler.field;
     SBIP_TRY(sbip_sample_mean(&s->sampler, err));
     for (size_t q = 0; q < s->sampler.places.count; q++) s->all[q].centre = s->sampler.values[q];
-    for (size_t j = 0; j < field->terms; j++) {
+    for (size_t j = field->first; j < field->first + field->terms; j++) {
         SBIP_TRY(sbip_sample_mode(&s->sampler, j, err));
         add_mode(s, j, s->all);
     }
@@ -170,11 +169,12 @@ static sbip_status measure(survey *s, sbip_variation *variation, sbip_truncation
         variation->centre[q] = field->exponential ? exp(s->all[q].centre) : s->all[q].centre;
     variation->kept[s->box->count] = find_extremes(s);
     for (size_t j = s->box->count; j-- > 0;) {
-        if (j < field->terms) {
+        const bool enters = j >= field->first && j < field->first + field->terms;
+        if (enters) {
             SBIP_TRY(sbip_sample_mode(&s->sampler, j, err));
             add_mode(s, j, s->dropped);
         }
-        variation->kept[j] = j < field->terms ? find_extremes(s) : variation->kept[j + 1];
+        variation->kept[j] = enters ? find_extremes(s) : variation->kept[j + 1];
         truncation->operator_bound[j] = variation->kept[j].change;
     }
     if (field->endless) truncation->beyond = estimate_beyond(s);

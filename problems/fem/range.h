@@ -6,22 +6,21 @@
 #include "problems/fem/field.h"
 #include "problems/parameters.h"
 
-/* The least that mean + sum_j y_j psi_j can be at each of a sampler's places, less an allowance for rounding.
- */
+/* A field, and its parts at some places. */
 typedef struct {
-    const sbip_sampler *sampler;
-    const sbip_parameters *box;
-    double *least;
-} sbip_floor;
+    sbip_field field;
+    sbip_places places;
+    sbip_series series;
+} sbip_sampled;
 
-/* Each takes the part that the sampler holds. */
-sbip_status sbip_floor_start(sbip_floor *floor, sbip_arena *arena, sbip_error *err);
-void sbip_floor_add_mode(const sbip_floor *floor, size_t j);
+/* The least of the field at each place, or with a `side` of 1 and not -1 the greatest. It allows for
+ * rounding. */
+void sbip_field_extreme(const sbip_sampled *sampled, const sbip_parameters *box, double side, double *values);
 
 /* Whether the field, which messages call `name`, is positive over the whole prior. If not, it says where and
  * for which y. */
-sbip_status sbip_floor_judge(const sbip_floor *floor, const char *name, sbip_arena *arena,
-                             sbip_posedness *posedness, sbip_error *err);
+sbip_status sbip_judge_positive(const sbip_sampled *sampled, const sbip_parameters *box, const char *name,
+                                sbip_posedness *posedness, sbip_error *err);
 
 /* Extremes over the prior and the places, for a field a, its truncation a', and its value c at the prior's
  * centre. */

@@ -78,7 +78,8 @@ static sbip_status sample_at_vertices(stage *s, size_t k, sbip_error *err) {
         sbip_sampler_open(s->cast.fields[k], sbip_gauss_places(space), &scratch, &sampler, err);
     if (status == SBIP_OK) status = sbip_sample_mean(&sampler, err);
     if (status == SBIP_OK) average_at_vertices(space, sampler.values, s->given[k].mean, values);
-    for (size_t j = 0; status == SBIP_OK && j < sampler.field->terms; j++) {
+    for (size_t j = sampler.field->first;
+         status == SBIP_OK && j < sampler.field->first + sampler.field->terms; j++) {
         status = sbip_sample_mode(&sampler, j, err);
         average_at_vertices(space, sampler.values, values, values + n);
         if (status == SBIP_OK) status = sbip_series_set(&s->given[k], j, values, &s->arena, err);

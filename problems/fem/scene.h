@@ -6,7 +6,7 @@
 
 #include "problems/fem/field.h"
 
-enum { SBIP_MAX_SHOWN = 8 };
+enum { SBIP_MAX_SHOWN = 5 };
 
 /* Writes the observations at y, and the solution at every vertex. Gets a workspace of the model. */
 typedef sbip_status sbip_revealer(void *workspace, const double *y, double *observations, double *solution,

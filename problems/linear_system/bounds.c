@@ -182,7 +182,7 @@ static sbip_status truncate_in(truncator *t, const sbip_posedness *posedness, sb
     SBIP_TAKE(&t->arena, t->dropped, t->model->pattern.entries);
     SBIP_TRY(open_family(t->model, &t->model->system.box, &t->arena, &t->family, err));
     SBIP_TRY(bound_operator(t, truncation->operator_bound, err));
-    if (!whiten || posedness->verdict != SBIP_WELL_POSED) return SBIP_OK;
+    if (!whiten || posedness->verdict != SBIP_WELL_POSED || t->model->stated.rhs.stored) return SBIP_OK;
     return bound_observations(t, posedness->coercivity, whiten, noise, truncation, err);
 }
 

@@ -1,5 +1,7 @@
 /* The `linear-system` model: (mean + sum_j y_j modes_j) x = rhs. */
 #include "problems/linear_system/linear_system.h"
+#include <string.h>
+
 #include "core/random.h"
 #include "problems/reduced/reduction.h"
 #include "problems/registry.h"
@@ -8,13 +10,6 @@
 enum { MOST_SEPARATE_UNKNOWNS = 64 };
 
 /* ---- Keys ---- */
-
-static sbip_status read_rhs(sbip_node node, sbip_arena *arena, sbip_series *rhs, sbip_error *err) {
-    size_t count = 0;
-    SBIP_TRY(sbip_node_vector(node, arena, &count, &rhs->mean, err));
-    if (count == rhs->size) return SBIP_OK;
-    return sbip_node_fail(node, err, "there are %zu values, but the matrix has %zu rows", count, rhs->size);
-}
 
 static sbip_status add_identity(size_t n, sbip_arena *arena, sbip_outputs *outputs, sbip_error *err) {
     for (size_t i = 0; i < n; i++) {
@@ -111,7 +106,7 @@ static sbip_status analyse(sbip_linear_system *self, sbip_arena *arena, sbip_err
     if (status == SBIP_OK) status = sbip_solve_factorise(&solve, err);
     if (status == SBIP_OK && system->plan.solver->iterative) status = try_iterating(&solve, err);
     if (status == SBIP_OK) system->centre_sign = *solve.factor.sign;
-    sbip_factor_close(&solve.factor);
+    sbip_solve_close(&solve);
     sbip_arena_free(&scratch);
     if (status != SBIP_OK || !solve.factor.fell_back || system->centre_sign == 0) return status;
     sbip_plan_free(&system->plan);
@@ -128,6 +123,12 @@ static sbip_status try_definite(sbip_linear_system *self, double sign, sbip_aren
     SBIP_TRY(
         sbip_affine_symmetrise(&self->stated, &scaling, arena, &self->system.pattern, &self->solved, err));
     for (size_t i = 0; i < n; i++) self->solved.rhs.mean[i] = sign * self->stated.rhs.mean[i];
+    double *mode = sbip_take(arena, n, sizeof *mode);
+    SBIP_TRY(sbip_arena_check(arena, "the right-hand side", err));
+    for (size_t j = 0; j < self->stated.rhs.terms && self->stated.rhs.stored; j++) {
+        sbip_term_add(&self->stated.rhs.term[j], sign, memset(mode, 0, n * sizeof *mode));
+        SBIP_TRY(sbip_series_set(&self->solved.rhs, j, mode, arena, err));
+    }
     return analyse(self, arena, err);
 }
 
@@ -152,12 +153,12 @@ static sbip_status read_model(sbip_node node, const sbip_parameters *parameters,
     self->system.box = *parameters;
     SBIP_TRY(sbip_matrices_read(node, parameters->count, arena, &self->pattern, &self->stated, err));
     const size_t n = self->pattern.size;
-    SBIP_TRY(read_rhs(sbip_node_get(node, "rhs"), arena, &self->stated.rhs, err));
     SBIP_TRY(read_outputs(sbip_node_get(node, "observe"), n, arena, outputs, err));
     outputs->observations = outputs->weights.rows;
     SBIP_TRY(read_outputs(qoi, n, arena, outputs, err));
     if (!sbip_node_exists(qoi)) SBIP_TRY(name_unknowns(n, arena, model, err));
     SBIP_TRY(choose_form(self, arena, err));
+    model->is_linear = self->stated.matrix.stored == 0;
     model->check = sbip_linear_system_check;
     model->bound_truncation = sbip_linear_system_truncation;
     SBIP_TRY(sbip_system_serve(model, arena, err));

@@ -13,7 +13,7 @@ typedef struct {
     sbip_affine solved;
 } sbip_linear_system;
 
-/* Reads `mean` and the first `terms` of `modes` onto one pattern. The right-hand side is left zero. */
+/* Reads `mean`, `modes` and `rhs` for `terms` parameters. The matrices get one pattern. */
 sbip_status sbip_matrices_read(sbip_node node, size_t terms, sbip_arena *arena, sbip_pattern *pattern,
                                sbip_affine *affine, sbip_error *err);
 

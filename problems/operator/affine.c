@@ -70,10 +70,12 @@ static bool ignores(const void *source, size_t j) {
     return affine->matrix.term[j].count == 0 && affine->rhs.term[j].count == 0;
 }
 
-static void assemble(const void *source, const double *y, const sbip_assembly *to) {
+static sbip_status assemble(const void *source, const double *y, const sbip_assembly *to, sbip_error *err) {
+    (void)err;
     const sbip_affine *affine = source;
     sbip_series_evaluate(&affine->matrix, to->width, y, to->entries);
     sbip_series_evaluate(&affine->rhs, to->width, y, to->rhs);
+    return SBIP_OK;
 }
 
 static void differentiate(const void *source, size_t j, const sbip_assembly *to) {
@@ -83,5 +85,5 @@ static void differentiate(const void *source, size_t j, const sbip_assembly *to)
 }
 
 sbip_assembler sbip_affine_assembler(sbip_affine *affine) {
-    return (sbip_assembler){affine, 0, prepare, ignores, assemble, differentiate};
+    return (sbip_assembler){affine, 0, prepare, ignores, assemble, differentiate, NULL, NULL};
 }

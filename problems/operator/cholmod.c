@@ -1,5 +1,7 @@
 /* CHOLMOD, for large positive definite systems. Our lower triangle in rows is its upper one in columns. */
+#include <math.h>
 #include <omp.h>
+#include <stdint.h>
 #include <string.h>
 #include <suitesparse/cholmod.h>
 
@@ -74,6 +76,30 @@ sbip_status sbip_sparse_order(const sbip_pattern *pattern, size_t *order, sbip_e
     s.common.supernodal = CHOLMOD_SIMPLICIAL;
     const sbip_status status = order_by(&s, pattern, CHOLMOD_AMD, err);
     if (status == SBIP_OK) memcpy(order, s.factor->Perm, pattern->size * sizeof *order);
+    finish(&s);
+    return status;
+}
+
+sbip_status sbip_count_negative(const sbip_pattern *pattern, const double *entries, double ceiling,
+                                size_t *count, double *spent, sbip_error *err) {
+    session s = {0};
+    start(&s);
+    s.common.supernodal = CHOLMOD_SIMPLICIAL;
+    s.common.final_ll = false;
+    *count = SIZE_MAX;
+    sbip_status status = order_by(&s, pattern, CHOLMOD_AMD, err);
+    const double cost = 0.5 * s.common.fl + 100 * (double)pattern->entries + 1e4;
+    *spent += cost;
+    if (status == SBIP_OK && cost <= ceiling) {
+        cholmod_sparse a = view(pattern, entries);
+        cholmod_l_factorize(&a, s.factor, &s.common);
+        status = status_of(&s, err);
+        *count = status == SBIP_OK && s.factor->minor == s.factor->n ? 0 : SIZE_MAX;
+    }
+    for (size_t i = 0; *count != SIZE_MAX && i < pattern->size; i++) {
+        const double pivot = ((const double *)s.factor->x)[((const size_t *)s.factor->p)[i]];
+        *count = isfinite(pivot) ? *count + (pivot < 0) : SIZE_MAX;
+    }
     finish(&s);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "problems/operator/series.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/vector.h"
@@ -21,6 +22,17 @@ SBIP_KERNEL static void add_whole(size_t count, double factor, const double *res
 void sbip_term_add(const sbip_term *term, double factor, double *v) {
     if (!term->index) add_whole(term->count, factor, term->value, v);
     for (size_t k = 0; term->index && k < term->count; k++) v[term->index[k]] += factor * term->value[k];
+}
+
+static int compare_indices(const void *left, const void *right) {
+    const size_t *a = left, *b = right;
+    return (*a > *b) - (*a < *b);
+}
+
+double sbip_term_at(const sbip_term *term, size_t index) {
+    if (!term->index) return term->count ? term->value[index] : 0;
+    const size_t *found = bsearch(&index, term->index, term->count, sizeof index, compare_indices);
+    return found ? term->value[found - term->index] : 0;
 }
 
 sbip_status sbip_series_init(size_t size, size_t terms, sbip_arena *arena, sbip_series *series,

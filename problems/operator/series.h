@@ -16,6 +16,9 @@ static inline size_t sbip_term_index(const sbip_term *term, size_t k) {
     return term->index ? term->index[k] : k;
 }
 
+/* One entry. */
+double sbip_term_at(const sbip_term *term, size_t index);
+
 /* v += factor * term */
 void sbip_term_add(const sbip_term *term, double factor, double *v);
 

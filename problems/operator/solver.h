@@ -96,6 +96,12 @@ void sbip_substitute_bundle(const sbip_factor *factor, size_t count, double *con
 sbip_status sbip_factor_keep(sbip_factor *factor, const void *data, size_t size, sbip_arena *arena,
                              sbip_error *err);
 
+/* Counts the negative eigenvalues of a symmetric matrix by the pivots of L D L^T, on either kind of pattern.
+ * It gives SIZE_MAX if a pivot is 0 or not finite, or if that would take over `ceiling` nanoseconds; *spent
+ * grows by them. */
+sbip_status sbip_count_negative(const sbip_pattern *pattern, const double *entries, double ceiling,
+                                size_t *count, double *spent, sbip_error *err);
+
 /* The rows of a symmetric pattern, in an order that keeps its factor sparse. */
 sbip_status sbip_sparse_order(const sbip_pattern *pattern, size_t *order, sbip_error *err);
 

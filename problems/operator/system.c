@@ -45,6 +45,17 @@ double sbip_output_of(const sbip_outputs *outputs, size_t output, const double *
     return sum;
 }
 
+SBIP_KERNEL static void output_lanes(const sbip_outputs *outputs, size_t output, size_t width,
+                                     const double *x, double *values) {
+    for (size_t lane = 0; lane < width; lane++) values[lane] = outputs->offset[output];
+    SBIP_AT_WIDTH(width, add_output, &outputs->weights, output, x, values);
+}
+
+void sbip_output_lanes(const sbip_outputs *outputs, size_t output, size_t width, const double *x,
+                       double *values) {
+    output_lanes(outputs, output, width, x, values);
+}
+
 void sbip_output_weights(const sbip_outputs *outputs, size_t output, size_t unknowns, double *weights) {
     const sbip_sparse *w = &outputs->weights;
     memset(weights, 0, unknowns * sizeof *weights);
@@ -78,12 +89,19 @@ sbip_status sbip_solve_open(const sbip_system *system, size_t width, sbip_arena 
     SBIP_TAKE(arena, solve->assembly.scratch, system->assembler.scratch * width);
     SBIP_TRY(sbip_factor_open(&system->plan, width, arena, &solve->factor, err));
     for (size_t i = 0; i < system->box.count * width; i++) solve->y[i] = sbip_centre(&system->box, i / width);
-    return SBIP_OK;
+    const sbip_assembler *assembler = &system->assembler;
+    return assembler->open ? assembler->open(assembler->source, arena, &solve->assembly.state, err) : SBIP_OK;
+}
+
+void sbip_solve_close(sbip_solve *solve) {
+    sbip_factor_close(&solve->factor);
+    if (solve->assembly.state) solve->system->assembler.close(solve->assembly.state);
+    solve->assembly.state = NULL;
 }
 
 sbip_status sbip_solve_factorise(sbip_solve *solve, sbip_error *err) {
     const sbip_assembler *assembler = &solve->system->assembler;
-    assembler->assemble(assembler->source, solve->y, &solve->assembly);
+    SBIP_TRY(assembler->assemble(assembler->source, solve->y, &solve->assembly, err));
     return sbip_factorise(&solve->factor, solve->assembly.entries, err);
 }
 
@@ -111,16 +129,25 @@ static sbip_status refuse_point(const sbip_solve *solve, size_t lane, sbip_error
                      system->pattern.symmetric ? "not definite" : "singular", y.text);
 }
 
-sbip_status sbip_solve_run(sbip_solve *solve, sbip_error *err) {
+static sbip_status factorise_regular(sbip_solve *solve, sbip_error *err) {
     SBIP_TRY(sbip_solve_factorise(solve, err));
     for (size_t lane = 0; lane < solve->factor.width; lane++) {
         const double sign = solve->factor.sign[lane];
         if (sign == 0 || (sign == -solve->system->centre_sign && lies_in_box(solve, lane)))
             return refuse_point(solve, lane, err);
     }
-    const sbip_status status = sbip_substitute(&solve->factor, false, solve->assembly.rhs, err);
+    return SBIP_OK;
+}
+
+/* With f, the system concludes. */
+static sbip_status run(sbip_solve *solve, size_t count, double *f, sbip_error *err) {
+    SBIP_TRY(factorise_regular(solve, err));
+    const sbip_status status = f ? solve->system->conclude(solve, count, f, err)
+                                 : sbip_substitute(&solve->factor, false, solve->assembly.rhs, err);
     return *solve->factor.sign == 0 ? refuse_point(solve, 0, err) : status;
 }
+
+sbip_status sbip_solve_run(sbip_solve *solve, sbip_error *err) { return run(solve, 0, NULL, err); }
 
 /* ---- The model ---- */
 
@@ -128,6 +155,7 @@ typedef struct {
     sbip_arena arena;
     sbip_solve single, tile; /* only a solver with lanes has a tile */
     bool is_solved;          /* `single` holds the factor and the solution for its y */
+    double *concluded;       /* the outputs of `single`, if the system concludes */
     /* For linearise, from its first call. */
     sbip_assembly derivative;
     double *adjoints;
@@ -137,10 +165,15 @@ static size_t batch_width(const sbip_system *system) {
     return system->plan.solver->has_lanes ? SBIP_LANES : 1;
 }
 
+static size_t repeats_of(const sbip_system *system) { return system->conclude ? system->repeats : 1; }
+static size_t count_outputs(const sbip_system *system) {
+    return repeats_of(system) * system->outputs.weights.rows;
+}
+
 static void close_workspace(void *opened) {
     workspace *work = opened;
-    sbip_factor_close(&work->tile.factor);
-    sbip_factor_close(&work->single.factor);
+    sbip_solve_close(&work->tile);
+    sbip_solve_close(&work->single);
     sbip_arena_free(&work->arena);
 }
 
@@ -149,6 +182,8 @@ static sbip_status open_workspace(void *state, void **opened, sbip_error *err) {
     workspace *work = sbip_take(&arena, 1, sizeof *work);
     SBIP_TRY(sbip_arena_check(&arena, "the solver", err));
     work->arena = arena;
+    const sbip_system *system = state;
+    if (system->conclude) SBIP_TAKE(&work->arena, work->concluded, count_outputs(system));
     sbip_status status = sbip_solve_open(state, 1, &work->arena, &work->single, err);
     if (status == SBIP_OK && batch_width(state) > 1)
         status = sbip_solve_open(state, SBIP_LANES, &work->arena, &work->tile, err);
@@ -164,7 +199,7 @@ static sbip_status solve_single(workspace *work, const double *y, sbip_error *er
     const size_t bytes = work->single.system->box.count * sizeof *y;
     if (work->is_solved && memcmp(work->single.y, y, bytes) == 0) return SBIP_OK;
     memcpy(work->single.y, y, bytes);
-    const sbip_status status = sbip_solve_run(&work->single, err);
+    const sbip_status status = run(&work->single, 1, work->concluded, err);
     work->is_solved = status == SBIP_OK;
     return status;
 }
@@ -178,9 +213,13 @@ static sbip_status solve_batch(void *opened, size_t count, const double *y, doub
         const size_t rows = sbip_min(solve->factor.width, count - first);
         if (solve == &work->tile)
             sbip_tile_load(rows, parameters, y + first * parameters, parameters, (sbip_lanes *)solve->y);
-        SBIP_TRY(solve == &work->tile ? sbip_solve_run(solve, err)
+        double *to = f + first * count_outputs(system);
+        SBIP_TRY(solve == &work->tile ? run(solve, rows, system->conclude ? to : NULL, err)
                                       : solve_single(work, y + first * parameters, err));
-        store_outputs(solve, rows, f + first * system->outputs.weights.rows);
+        if (!system->conclude)
+            store_outputs(solve, rows, to);
+        else if (solve == &work->single)
+            memcpy(to, work->concluded, count_outputs(system) * sizeof *to);
         first += rows;
     }
     return SBIP_OK;
@@ -193,8 +232,9 @@ sbip_status sbip_system_reveal(void *opened, const double *y, double *observatio
     *system = work->single.system;
     *x = work->single.assembly.rhs;
     const sbip_outputs *outputs = &(*system)->outputs;
-    for (size_t i = 0; i < outputs->observations; i++)
-        observations[i] = outputs->offset[i] + sbip_output_of(outputs, i, *x);
+    for (size_t i = 0; i < repeats_of(*system) * outputs->observations; i++)
+        observations[i] =
+            work->concluded ? work->concluded[i] : outputs->offset[i] + sbip_output_of(outputs, i, *x);
     return SBIP_OK;
 }
 
@@ -257,7 +297,8 @@ static sbip_status prepare_width(const sbip_system *system, size_t width, sbip_a
     SBIP_TRY(system->assembler.prepare(system->assembler.source, width, arena, cost, err));
     const sbip_solver_cost solver = width == 1 ? system->plan.alone : system->plan.in_lanes;
     const double reading = weights->rows ? (double)weights->start[weights->rows] : 0;
-    *cost += solver.factorise + solver.substitute + (width == 1 ? 1 : 0.1) * reading +
+    *cost += solver.factorise + (system->conclude ? system->conclusion_cost : 1) * solver.substitute +
+             (width == 1 ? 1 : 0.1) * (double)repeats_of(system) * reading +
              0.4 * (double)(system->box.count + weights->rows);
     return SBIP_OK;
 }
@@ -265,7 +306,6 @@ static sbip_status prepare_width(const sbip_system *system, size_t width, sbip_a
 sbip_status sbip_system_serve(sbip_model *model, sbip_arena *arena, sbip_error *err) {
     sbip_system *system = model->state;
     const sbip_assembler *assembler = &system->assembler;
-    const sbip_sparse *weights = &system->outputs.weights;
     const size_t width = batch_width(system);
     SBIP_TRY(prepare_width(system, 1, arena, &model->cost, err));
     system->least_tile = SIZE_MAX;
@@ -281,11 +321,11 @@ sbip_status sbip_system_serve(sbip_model *model, sbip_arena *arena, sbip_error *
     model->ignores = ignores;
     model->is_analytic = true;
     model->grain = width;
-    model->observations = system->outputs.observations;
-    model->qois = weights->rows - model->observations;
+    model->observations = repeats_of(system) * system->outputs.observations;
+    model->qois = count_outputs(system) - model->observations;
     model->open = open_workspace;
     model->close = close_workspace;
     model->solve = solve_batch;
-    model->linearise = linearise;
+    model->linearise = assembler->differentiate && !system->conclude ? linearise : NULL;
     return SBIP_OK;
 }

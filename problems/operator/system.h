@@ -12,6 +12,7 @@
 typedef struct {
     size_t width;
     double *entries, *rhs, *scratch;
+    void *state; /* what the assembler has opened */
 } sbip_assembly;
 
 /* How A and b depend on y. */
@@ -21,9 +22,12 @@ typedef struct {
     /* Called once for each width in use. Gives the nanoseconds that a point's assembly takes. */
     sbip_status (*prepare)(void *source, size_t width, sbip_arena *arena, double *cost, sbip_error *err);
     bool (*ignores)(const void *source, size_t j);
-    void (*assemble)(const void *source, const double *y, const sbip_assembly *to);
-    /* dA/dy_j and db/dy_j, at the one point that was last assembled with this scratch. */
+    sbip_status (*assemble)(const void *source, const double *y, const sbip_assembly *to, sbip_error *err);
+    /* dA/dy_j and db/dy_j, at the one point that was last assembled with this scratch. May be NULL. */
     void (*differentiate)(const void *source, size_t j, const sbip_assembly *to);
+    /* For what a thread needs beside the scratch. Both may be NULL. */
+    sbip_status (*open)(const void *source, sbip_arena *arena, void **state, sbip_error *err);
+    void (*close)(void *state);
 } sbip_assembler;
 
 /* outputs = weights x + offset: first the observations, then the QoI. */
@@ -40,8 +44,13 @@ sbip_status sbip_outputs_add(sbip_outputs *outputs, size_t unknown, double weigh
                              sbip_error *err);
 /* weights x for one output, without its offset. */
 double sbip_output_of(const sbip_outputs *outputs, size_t output, const double *x);
+/* Writes one output, with its offset, for x of unknowns x width. */
+void sbip_output_lanes(const sbip_outputs *outputs, size_t output, size_t width, const double *x,
+                       double *values);
 /* Writes one output's weights out in full. */
 void sbip_output_weights(const sbip_outputs *outputs, size_t output, size_t unknowns, double *weights);
+
+typedef struct sbip_solve sbip_solve;
 
 typedef struct {
     sbip_parameters box;
@@ -52,6 +61,12 @@ typedef struct {
      * sign shows that A is singular somewhere between. */
     double centre_sign;
     bool always_regular; /* so that a breakdown is the fault of rounding, not of the problem */
+    /* If set, it takes over from a factorised matrix: it leaves x in the right-hand side, and writes `count`
+     * rows of `repeats` times the outputs, all observations first. It takes `conclusion_cost` substitutions'
+     * time. */
+    sbip_status (*conclude)(sbip_solve *solve, size_t count, double *f, sbip_error *err);
+    size_t repeats;
+    double conclusion_cost;
     sbip_plan plan;
     size_t least_tile; /* fewer points than this are solved faster one by one */
 } sbip_system;
@@ -63,16 +78,17 @@ sbip_status sbip_system_analyse(sbip_system *system, sbip_arena *arena, sbip_err
 sbip_status sbip_system_serve(sbip_model *model, sbip_arena *arena, sbip_error *err);
 
 /* One thread's memory for solving `width` points at once. */
-typedef struct {
+struct sbip_solve {
     const sbip_system *system;
     double *y; /* parameters x width */
     sbip_assembly assembly;
     sbip_factor factor;
-} sbip_solve;
+};
 
-/* y starts at the box's centre. Close solve->factor even after a failure. */
+/* y starts at the box's centre. Close it even after a failure; closing one that is all zero does nothing. */
 sbip_status sbip_solve_open(const sbip_system *system, size_t width, sbip_arena *arena, sbip_solve *solve,
                             sbip_error *err);
+void sbip_solve_close(sbip_solve *solve);
 /* Assembles and factorises at solve->y. A breakdown only shows in solve->factor.sign. */
 sbip_status sbip_solve_factorise(sbip_solve *solve, sbip_error *err);
 /* The same, and leaves x in solve->assembly.rhs. A breakdown is an error that names y. */

@@ -74,7 +74,7 @@ static sbip_status plan(sbip_rte *model, sbip_arena *arena, sbip_error *err) {
 }
 
 sbip_status sbip_rte_discretise(sbip_rte *model, size_t angles, sbip_arena *arena, sbip_error *err) {
-    SBIP_TRY(sbip_scatter_new(&model->space, arena, &model->pattern, &model->scatter, err));
+    SBIP_TRY(sbip_scatter_new(&model->space, false, arena, &model->pattern, &model->scatter, err));
     SBIP_TRY(plan(model, arena, err));
     if (!model->plan.analysis)
         return sbip_fail(err, SBIP_FAILED, "no memory to solve for %zu nodes", model->space.nodes);

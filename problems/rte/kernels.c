@@ -168,7 +168,7 @@ sbip_status sbip_rte_linearise(void *workspace, const double *y, double *g, doub
         sbip_transport_observe(t, &t->adjoints->lights[s], g + s * model->detectors);
     double *change = t->adjoints->scratch;
     memset(jacobian, 0, observations * model->box.count * sizeof *jacobian);
-    for (size_t j = 0; j < model->scattering.terms; j++) {
+    for (size_t j = model->scattering.first; j < model->scattering.first + model->scattering.terms; j++) {
         sbip_series_get(&model->sigma, j, change);
         for (size_t q = 0; !model->scattering.exponential && q < used; q++) change[q] *= t->inverse[q];
         cblas_dgemv(CblasRowMajor, CblasTrans, (int)used, (int)observations, 1, t->adjoints->kernels,

@@ -45,8 +45,8 @@ static sbip_status read_space(sbip_node node, double matrices, sbip_arena *arena
             bytes / 0x1p30, sbip_memory_size() / 0x1p30);
     self->space.mesh = (sbip_mesh){.dimension = domain + 1, .side = side, .is_graded = true};
     SBIP_TRY(sbip_mesh_build(&self->space.mesh, arena, err));
-    SBIP_TRY(sbip_space_init(&self->space, DEGREE, GAUSS_POINTS, false, arena, err));
-    return sbip_rim_new(&self->space, arena, &self->rim, err);
+    SBIP_TRY(sbip_space_init(&self->space, DEGREE, GAUSS_POINTS, arena, err));
+    return sbip_rim_add(&self->space, SIZE_MAX, arena, &self->rim, err);
 }
 
 static sbip_status read_traces(sbip_node node, sbip_arena *arena, sbip_rte *self, sbip_error *err) {
@@ -70,7 +70,7 @@ static sbip_status list_places(const sbip_dense *points, sbip_arena *arena, sbip
     const size_t n = mesh->dimension, further = self->rim.count + mesh->vertices + points->rows;
     double *x = sbip_take(arena, further * n, sizeof *x);
     SBIP_TRY(sbip_arena_check(arena, "the scattering", err));
-    self->places = (sbip_places){n, self->space.points + further, &self->space, x};
+    self->places = (sbip_places){&self->space, self->space.points + further, self->space.points, x, NULL};
     for (size_t i = 0; i < self->rim.count; i++, x += n) memcpy(x, self->rim.points[i].x, n * sizeof *x);
     memcpy(x, mesh->position, mesh->vertices * n * sizeof *x);
     if (points->rows) memcpy(x + mesh->vertices * n, points->value, points->rows * n * sizeof *x);
@@ -122,31 +122,13 @@ static sbip_status read_qoi(sbip_node node, sbip_arena *arena, sbip_model *model
     return SBIP_OK;
 }
 
-static sbip_status sample_scattering(sbip_rte *self, sbip_sampler *sampler, sbip_arena *arena,
-                                     sbip_arena *scratch, sbip_error *err) {
-    sbip_floor floor = {.sampler = sampler, .box = &self->box};
-    SBIP_TRY(sbip_sampler_open(&self->scattering, self->places, scratch, sampler, err));
-    SBIP_TRY(sbip_series_init(self->places.count, self->box.count, arena, &self->sigma, err));
-    SBIP_TRY(sbip_sample_mean(sampler, err));
-    SBIP_TRY(sbip_floor_start(&floor, scratch, err));
-    memcpy(self->sigma.mean, sampler->values, self->places.count * sizeof *sampler->values);
-    for (size_t j = 0; j < self->scattering.terms; j++) {
-        SBIP_TRY(sbip_sample_mode(sampler, j, err));
-        SBIP_TRY(sbip_series_set(&self->sigma, j, sampler->values, arena, err));
-        sbip_floor_add_mode(&floor, j);
-    }
-    return sbip_floor_judge(&floor, "the scattering", scratch, &self->posedness, err);
-}
-
 static sbip_status read_scattering(sbip_node node, sbip_arena *arena, sbip_rte *self, sbip_error *err) {
-    SBIP_TRY(
-        sbip_field_read(node, self->space.mesh.dimension, self->box.count, arena, &self->scattering, err));
-    sbip_arena scratch = {0};
-    sbip_sampler sampler = {0};
-    const sbip_status status = sample_scattering(self, &sampler, arena, &scratch, err);
-    sbip_sampler_close(&sampler);
-    sbip_arena_free(&scratch);
-    return sbip_blame(node, status, err);
+    SBIP_TRY(sbip_field_read(node, &self->space.mesh, self->box.count, arena, &self->scattering, err));
+    SBIP_TRY(sbip_blame(
+        node, sbip_sample_field(&self->scattering, self->places, self->box.count, arena, &self->sigma, err),
+        err));
+    return sbip_judge_positive(&(sbip_sampled){self->scattering, self->places, self->sigma}, &self->box,
+                               "the scattering", &self->posedness, err);
 }
 
 /* ---- The table ---- */

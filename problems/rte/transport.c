@@ -121,7 +121,7 @@ static sbip_status refuse_sigma(const sbip_transport *t, size_t q, sbip_status s
     double x[SBIP_MAX_SPACE];
     sbip_place(t->model->places, q, x);
     return sbip_fail(err, status, "the scattering %s %.4g at x = %.60s for y = %s", fault, t->sigma[q],
-                     sbip_phrase_point(t->model->places.dimension, x, 1).text,
+                     sbip_phrase_point(t->model->space.mesh.dimension, x, 1).text,
                      sbip_phrase_point(t->model->box.count, t->y, 1).text);
 }
 

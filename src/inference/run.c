@@ -71,7 +71,7 @@ static void advise(const sbip_inquiry *r, const sbip_error *cause, sbip_result *
                  felt_the_budget ? ", or raise method.max_solves" : "");
     else if (r->full.target.bells && r->answer.has_map && !result->diagnostics.samples)
         snprintf(help, sizeof help,
-                 ". Use method.type: mcmc with a loose tolerance such as 0.05, or laplace for a quick "
+                 ". Use method.type: mcmc with method.samples in the millions, or laplace for a quick "
                  "approximation");
     else if (!r->job.settings->has_level)
         snprintf(help, sizeof help,

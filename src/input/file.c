@@ -18,7 +18,7 @@ static sbip_status check_size(const char *path, size_t size, size_t limit, sbip_
                      limit / MEBIBYTE);
 }
 
-static sbip_status read_stream(FILE *stream, size_t limit, sbip_arena *arena, sbip_file *file,
+static sbip_status read_stream(FILE *stream, bool is_text, size_t limit, sbip_arena *arena, sbip_file *file,
                                sbip_error *err) {
     struct stat about;
     if (fstat(fileno(stream), &about) != 0) return unreadable(file->path, err);
@@ -30,7 +30,7 @@ static sbip_status read_stream(FILE *stream, size_t limit, sbip_arena *arena, sb
         SBIP_TRY(sbip_arena_check(arena, file->path, err));
         const size_t got = fread(text + size, 1, CHUNK, stream);
         if (ferror(stream)) return unreadable(file->path, err);
-        if (memchr(text + size, '\0', got))
+        if (is_text && memchr(text + size, '\0', got))
             return sbip_fail(err, SBIP_BAD_INPUT, "%s is not UTF-8 text; save it as such", file->path);
         size += got;
         SBIP_TRY(check_size(file->path, size, limit, err));
@@ -41,14 +41,24 @@ static sbip_status read_stream(FILE *stream, size_t limit, sbip_arena *arena, sb
     return SBIP_OK;
 }
 
-sbip_status sbip_file_read(const char *path, size_t limit, sbip_arena *arena, sbip_file *file,
-                           sbip_error *err) {
+static sbip_status read_file(const char *path, bool is_text, size_t limit, sbip_arena *arena, sbip_file *file,
+                             sbip_error *err) {
     *file = (sbip_file){.path = path};
     FILE *stream = fopen(path, "rbe");
     if (!stream) return unreadable(path, err);
-    const sbip_status status = read_stream(stream, limit, arena, file, err);
+    const sbip_status status = read_stream(stream, is_text, limit, arena, file, err);
     fclose(stream);
     return status;
+}
+
+sbip_status sbip_file_read(const char *path, size_t limit, sbip_arena *arena, sbip_file *file,
+                           sbip_error *err) {
+    return read_file(path, true, limit, arena, file, err);
+}
+
+sbip_status sbip_file_read_bytes(const char *path, size_t limit, sbip_arena *arena, sbip_file *file,
+                                 sbip_error *err) {
+    return read_file(path, false, limit, arena, file, err);
 }
 
 bool sbip_file_line(sbip_file *file, const char **line, size_t *length) {

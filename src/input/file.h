@@ -14,6 +14,10 @@ typedef struct {
 sbip_status sbip_file_read(const char *path, size_t limit, sbip_arena *arena, sbip_file *file,
                            sbip_error *err);
 
+/* The same for a file that may hold binary parts. */
+sbip_status sbip_file_read_bytes(const char *path, size_t limit, sbip_arena *arena, sbip_file *file,
+                                 sbip_error *err);
+
 /* Gives the next line without its LF, CRLF or CR. False at the end of the file. */
 bool sbip_file_line(sbip_file *file, const char **line, size_t *length);
 

@@ -3,6 +3,7 @@ libinternal_la_SOURCES += \
     src/input/cells.c src/input/cells.h \
     src/input/file.c src/input/file.h \
     src/input/formula.c src/input/formula.h \
+    src/input/gmsh.c src/input/gmsh.h \
     src/input/inputs.c \
     src/input/market.c src/input/market.h \
     src/input/matrix.c src/input/matrix.h \
@@ -11,6 +12,7 @@ libinternal_la_SOURCES += \
     src/input/node.c src/input/node.h \
     src/input/number.c src/input/number.h \
     src/input/piece.h \
+    src/input/scanner.c src/input/scanner.h \
     src/input/settings.c \
     src/input/storage.c src/input/storage.h \
     src/input/table.c src/input/table.h \

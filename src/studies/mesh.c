@@ -1,5 +1,6 @@
 /* How the evidence and the posterior move as the mesh is refined. */
 #include <gsl/gsl_statistics_double.h>
+#include <string.h>
 
 #include "studies/distance.h"
 
@@ -28,14 +29,27 @@ static sbip_law fit_order(size_t count, const double *cells, double finest, cons
     return is_inner && sqrt(least) <= MOST_SCATTER ? best : (sbip_law){NAN, NAN};
 }
 
-/* By default, the model's own mesh, two that are coarser, and one that is finer. */
+/* A mesh from a file has no cells a side, and is subdivided instead. */
+static const char *key_of_mesh(const sbip_studio *studio) {
+    const sbip_node model = sbip_node_get(sbip_settings_root(studio->settings), "model");
+    return sbip_node_exists(sbip_node_get(model, "domain")) &&
+                   !sbip_node_exists(sbip_node_get(model, "cells"))
+               ? "subdivide"
+               : "cells";
+}
+
+/* By default, the model's own mesh, two that are coarser, and one that is finer; or a file's and two finer
+ * ones. */
 static sbip_status read_cells(sbip_studio *studio, sbip_list *cells, sbip_error *err) {
     const sbip_node own =
         sbip_node_get(sbip_node_get(sbip_settings_root(studio->settings), "model"), "cells");
-    if (!sbip_node_exists(own))
-        return sbip_node_fail(own, err, "is missing, so the model has no mesh that this study could refine");
     size_t side = 0;
-    SBIP_TRY(sbip_node_count(own, 1, SIZE_MAX / 2, &side, err));
+    if (strcmp(key_of_mesh(studio), "cells") != 0)
+        *cells = (sbip_list){3, {1, 2, 4}};
+    else if (sbip_node_exists(own))
+        SBIP_TRY(sbip_node_count(own, 1, SIZE_MAX / 2, &side, err));
+    else
+        return sbip_node_fail(own, err, "is missing, so the model has no mesh that this study could refine");
     for (size_t divisor = 8; divisor > 0; divisor /= 2) {
         const size_t coarser = 2 * side / divisor;
         if (coarser >= 2) cells->value[cells->count++] = (double)coarser;
@@ -70,7 +84,7 @@ static sbip_status run(sbip_studio *studio, sbip_error *err) {
     const size_t finest = gsl_stats_max_index(sides.value, 1, sides.count);
     sbip_variant variants[SBIP_MAX_LIST] = {{0}};
     for (size_t k = 0; k < sides.count; k++) {
-        const char *assignment = sbip_say(document, "model.cells=%.0f", sides.value[k]);
+        const char *assignment = sbip_say(document, "model.%s=%.0f", key_of_mesh(studio), sides.value[k]);
         SBIP_TRY(sbip_vary_problem(studio, 1, &assignment, true,
                                    &variants[k == finest ? 0 : k + (k < finest)].problem, err));
     }
@@ -104,7 +118,8 @@ static sbip_status run(sbip_studio *studio, sbip_error *err) {
     sbip_panel *panel = sbip_add_log_panel(
         sbip_add_figure(document, "mesh",
                         "How far the posterior and the evidence lie from those on the finest mesh."),
-        NULL, "cells a side", "distance from the finest mesh");
+        NULL, strcmp(key_of_mesh(studio), "cells") == 0 ? "cells a side" : "parts of each edge",
+        "distance from the finest mesh");
     sbip_add_curve(panel,
                    (sbip_curve){SBIP_MARKED_LINE, cells, hellinger, NULL,
                                 sbip_say(document, "Hellinger, rate %s", sbip_say_rate(document, -law.slope)),
