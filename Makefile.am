@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir) $(DEPENDENCY_CFLAGS)
+AM_CPPFLAGS = -DTEST_SOURCES='"$(abs_top_srcdir)/tests"' -include config.h -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir) $(DEPENDENCY_CFLAGS)
 # Nothing reads errno or the floating-point flags after arithmetic; saying so lets loops vectorise.
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -fno-math-errno -fno-trapping-math -fvisibility=hidden $(OPENMP_CFLAGS)
 

@@ -6,6 +6,7 @@ dist_doc_DATA = \
     doc/commands.md \
     doc/methods.md \
     doc/models.md \
+    doc/operators.md \
     doc/problem-file.md \
     doc/reliability.md \
     doc/studies.md \
@@ -17,15 +18,22 @@ dist_figures_DATA = doc/figures/diffusion-limit.svg doc/figures/rates.svg
 
 examplesdir = $(docdir)/examples
 dist_examples_DATA = \
+    doc/examples/bracket.geo \
+    doc/examples/bracket.msh \
+    doc/examples/bracket.yaml \
     doc/examples/cooling.csv \
     doc/examples/cooling.yaml \
+    doc/examples/dent.yaml \
     doc/examples/invert.c \
     doc/examples/integrate.c \
+    doc/examples/laminate.yaml \
     doc/examples/lognormal.yaml \
     doc/examples/plate.yaml \
+    doc/examples/quench.yaml \
     doc/examples/rates.yaml \
     doc/examples/rod.yaml \
     doc/examples/springs.yaml \
-    doc/examples/tomography.yaml
+    doc/examples/tomography.yaml \
+    doc/examples/wave.yaml
 
 check_PROGRAMS += doc/examples/integrate doc/examples/invert

@@ -16,7 +16,7 @@ static sbip_status name_by_time(const sbip_diffusion *self, size_t count, const 
     const sbip_schedule *schedule = &self->schedule;
     const char **timed = sbip_take(arena, schedule->count * count, sizeof *timed);
     for (size_t i = 0; timed && i < schedule->count * count; i++)
-        timed[i] = sbip_print(arena, "%s at t = %g", (*names)[i % count], schedule->moments[i / count].time);
+        timed[i] = sbip_print(arena, "t = %g: %s", schedule->moments[i / count].time, (*names)[i % count]);
     *names = timed;
     return sbip_arena_check(arena, "the model's outputs", err);
 }

@@ -20,6 +20,7 @@ bool bench_posteriors(const bench_setup *setup);
 bool bench_cookies(const bench_setup *setup);
 bool bench_rte(const bench_setup *setup);
 bool bench_sizes(const bench_setup *setup);
+bool bench_operators(const bench_setup *setup);
 bool bench_studies(const bench_setup *setup);
 bool bench_threads(const bench_setup *setup);
 

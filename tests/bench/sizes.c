@@ -99,11 +99,76 @@ static void tiny_problem(FILE *yaml, size_t size) {
     fprintf(yaml, "model: {type: formula, qoi: exp(y1)}\nparameters: 1\nmethod: {level: %zu}\n", size);
 }
 
-static const struct {
+/* Each operator has eight parameters and five observations on the square. */
+static void write_operator(FILE *yaml, size_t cells, const char *keys) {
+    write_inversion(yaml, 8, 0.03);
+    fprintf(yaml,
+            "model: {type: diffusion, source: 10*x1, qoi: {integrals: [1]}, %s,\n"
+            "  observe: {points: [[0.25, 0.25], [0.75, 0.25], [0.5, 0.5], [0.3, 0.8], [0.8, 0.7]]},\n",
+            keys);
+    fprintf(yaml, cells ? "  domain: square, cells: %zu}\n" : "  domain: square.msh}\n", cells);
+}
+
+#define MODES "0.4*cos(j*pi*x1)*sin(j*x2)/j^2"
+#define COEFFICIENT "coefficient: {mean: 1, modes: " MODES "}"
+
+static void plain_operator(FILE *yaml, size_t size) { write_operator(yaml, size, COEFFICIENT); }
+static void indefinite(FILE *yaml, size_t size) {
+    write_operator(yaml, size, "coefficient: 1, reaction: {mean: -33, modes: 15*" MODES "}");
+}
+static void parabolic(FILE *yaml, size_t size) {
+    write_operator(yaml, size, COEFFICIENT ", time: {initial: 0, steps: 40, at: [0.03, 0.1]}");
+}
+static void tensor(FILE *yaml, size_t size) {
+    write_operator(yaml, size,
+                   "coefficient: {a11: {mean: 2, modes: " MODES ", count: 4}, a12: {mean: 0.2, modes: " MODES
+                   ", first: 5}, a22: 1}");
+}
+static void forcing(FILE *yaml, size_t size) {
+    write_operator(yaml, size,
+                   "coefficient: {mean: 1, modes: " MODES ", count: 4}, flux: {right: {mean: 1, modes: " MODES
+                   ", first: 5}}");
+}
+static void moving(FILE *yaml, size_t size) {
+    write_operator(yaml, size, COEFFICIENT ", displacement: [0.1*y7*x1, 0.1*y8*x2*sin(pi*x1)]");
+}
+
+static void triangles(FILE *yaml, size_t size) {
+    write_operator(yaml, 0, COEFFICIENT);
+    FILE *mesh = create_file("square.msh");
+    const size_t row = size + 1;
+    fprintf(mesh, "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n%zu\n", row * row);
+    for (size_t k = 0; k < row; k++)
+        for (size_t i = 0; i < row; i++)
+            fprintf(mesh, "%zu %.16g %.16g 0\n", k * row + i + 1, (double)i / (double)size,
+                    (double)k / (double)size);
+    fprintf(mesh, "$EndNodes\n$Elements\n%zu\n", 2 * size * size);
+    for (size_t cell = 0; cell < 2 * size * size; cell++) {
+        const size_t corner = cell / 2 + cell / 2 / size + 1;
+        fprintf(mesh, "%zu 2 0 %zu %zu %zu\n", cell + 1, corner, corner + (cell % 2 ? 1 : row),
+                corner + row + 1);
+    }
+    fputs("$EndElements\n", mesh);
+    fclose(mesh);
+}
+
+typedef struct {
     const char *name;
     problem_writer *write;
     size_t sizes[2];
-} inputs[] = {
+} input;
+
+static const input operators[] = {
+    {"a scalar coefficient", plain_operator, {16, 256}},
+    {"indefinite", indefinite, {16, 256}},
+    {"tensor", tensor, {16, 256}},
+    {"uncertain flux", forcing, {16, 256}},
+    {"Gmsh triangles", triangles, {16, 256}},
+    {"40 steps in time", parabolic, {16, 128}},
+    {"uncertain domain", moving, {16, 128}},
+};
+
+static const input inputs[] = {
     {"start-up: a grid's level", tiny_problem, {1}},
     {"observations", many_observations, {100, 1000}},
     {"parameters", many_parameters, {100, 1000}},
@@ -158,14 +223,25 @@ static bool time_grid(const bench_setup *setup, unsigned level) {
     return isfinite(api.seconds + program.seconds);
 }
 
+static bool time_inputs(const bench_setup *setup, size_t count, const input *listed) {
+    bool passed = true;
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; k < LENGTH(listed->sizes) && listed[i].sizes[k]; k++)
+            passed &= time_input(setup, listed[i].name, listed[i].write, listed[i].sizes[k]);
+    return passed;
+}
+
 bool bench_sizes(const bench_setup *setup) {
     print_heading(
         "Sizes",
         "Wall time on all cores, from reading the files to the result. The program also writes JSON.");
     begin_table("Input | Size | Status | C API | Program | Memory", NULL);
-    bool passed = time_grid(setup, 4) && time_grid(setup, 5);
-    for (size_t i = 0; i < LENGTH(inputs); i++)
-        for (size_t k = 0; k < LENGTH(inputs->sizes) && inputs[i].sizes[k]; k++)
-            passed &= time_input(setup, inputs[i].name, inputs[i].write, inputs[i].sizes[k]);
-    return passed;
+    const bool passed = time_grid(setup, 4) && time_grid(setup, 5);
+    return time_inputs(setup, LENGTH(inputs), inputs) && passed;
+}
+
+bool bench_operators(const bench_setup *setup) {
+    print_heading("Operators", "A posterior with eight parameters on the square. Wall time on all cores.");
+    begin_table("Operator | Cells a side | Status | C API | Program | Memory", NULL);
+    return time_inputs(setup, LENGTH(operators), operators);
 }

@@ -1,6 +1,5 @@
 /* A figure as a gnuplot script. All text stands in single quotes, where gnuplot neither runs backticks nor
  * expands macros, and enhanced text is off. */
-#include <cblas.h>
 #include <math.h>
 
 #include "report/document/formats.h"
@@ -127,6 +126,22 @@ static void write_axis(char axis, const char *label, bool is_log, double lowest,
                 i < 8 ? ", " : ")\n");
 }
 
+/* A scale that spans no more than rounding errors would draw them at full contrast. */
+static void write_palette(const sbip_curve *image, size_t pixels, FILE *stream) {
+    double lowest = INFINITY, highest = -INFINITY;
+    for (size_t i = 0; i < pixels; i++) {
+        lowest = fmin(lowest, image->z[i]);
+        highest = fmax(highest, image->z[i]);
+    }
+    const double size = fmax(-lowest, highest) > 0 ? fmax(-lowest, highest) : 1;
+    fprintf(stream, "set autoscale fix\nunset grid\nset palette defined (%s)\n",
+            palettes[(image->colour - 1) % SBIP_COUNT(palettes)]);
+    if (image->colour == SBIP_SIGNED_COLOURS)
+        fprintf(stream, "set cbrange [%.6g:%.6g]\n", -size, size);
+    else if (highest - lowest < 1e-9 * size && lowest <= highest)
+        fprintf(stream, "set cbrange [%.6g:%.6g]\n", lowest - size / 10, highest + size / 10);
+}
+
 static void write_panel(const sbip_document *document, const sbip_panel *panel, extent e, FILE *stream) {
     const sbip_curve *first = panel->curves;
     fputs("\nreset\n@style\nset title ", stream);
@@ -135,14 +150,7 @@ static void write_panel(const sbip_document *document, const sbip_panel *panel, 
     write_axis('x', panel->x_label, panel->log_x, e.lowest[0], e.highest[0], stream);
     write_axis('y', panel->y_label, panel->log_y, e.lowest[1], e.highest[1], stream);
     if (!panel->log_x) fputs("set autoscale xfix\n", stream);
-    if (first->stroke == SBIP_IMAGE)
-        fprintf(stream, "set autoscale fix\nunset grid\nset palette defined (%s)\n",
-                palettes[(first->colour - 1) % SBIP_COUNT(palettes)]);
-    if (first->stroke == SBIP_IMAGE && first->colour == SBIP_SIGNED_COLOURS) {
-        const double largest =
-            fabs(first->z[cblas_idamax((int)table_of(document, first->z)->rows, first->z, 1)]);
-        fprintf(stream, "set cbrange [-%.6g:%.6g]\n", largest > 0 ? largest : 1, largest > 0 ? largest : 1);
-    }
+    if (first->stroke == SBIP_IMAGE) write_palette(first, table_of(document, first->z)->rows, stream);
     if (first->stroke == SBIP_BARS) fputs("set yrange [*<0:0<*]\n", stream);
     if (panel->is_to_scale) fputs("set size ratio -1\n", stream);
     if (!panel->log_x && first->stroke != SBIP_IMAGE && first->stroke != SBIP_BAND)
