@@ -142,7 +142,7 @@ static void mistakes_are_named(void **state) {
     (void)state;
     const char *const cases[][2] = {
         {"cells: 1, coefficient: 1, source: 1", "cells"},
-        {"cells: 100000000, coefficient: 1, source: 1", "100000000 cells a side"},
+        {"cells: 100000000, coefficient: 1, source: 1", "1e+16 cells need"},
         {"cells: 4, coefficient: 1", "source"},
         {"cells: 4, source: 1", "coefficient"},
         {"cells: 4, coefficient: {mean: j}, source: 1", "unknown name j"},
