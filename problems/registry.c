@@ -24,6 +24,8 @@ static owner *owner_of(void *state) { return (void *)((char *)state - offsetof(o
 
 sbip_arena *sbip_model_arena(void *state) { return &owner_of(state)->arena; }
 
+const sbip_model_type *sbip_model_type_of(const sbip_model *model) { return owner_of(model->state)->type; }
+
 static void destroy(void *state) {
     owner *self = owner_of(state);
     if (self->type->release) self->type->release(state);
@@ -52,7 +54,7 @@ sbip_status sbip_model_read(sbip_node node, const sbip_parameters *parameters, s
     sbip_numerics_enter();
     sbip_status status = type->read(node, parameters, &fresh, err);
     sbip_numerics_leave();
-    if (status == SBIP_OK && fresh.observations + fresh.qois == 0)
+    if (status == SBIP_OK && !type->count_outputs && fresh.observations + fresh.qois == 0)
         status = sbip_node_fail(node, err, "the model has neither observations nor a quantity of interest");
     if (status == SBIP_OK)
         *model = fresh;

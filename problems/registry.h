@@ -20,6 +20,11 @@ typedef struct {
     sbip_model_reader *read;
     /* Frees what the state holds outside its arena, even after a failed `read`. May be NULL. */
     void (*release)(void *state);
+    /* For a program or a server, whose `read` leaves the model's sizes 0. It is called once, before any
+     * solve. If *count is not 0, that is the number of outputs. Otherwise it finds that out; if it has to
+     * solve at y for that, *values gets the outputs, which last as long as the state. */
+    sbip_status (*count_outputs)(void *state, const double *y, size_t *count, const double **values,
+                                 sbip_error *err);
 } sbip_model_type;
 
 extern const sbip_model_type sbip_diffusion_model, sbip_formula_model, sbip_linear_model,
@@ -27,6 +32,9 @@ extern const sbip_model_type sbip_diffusion_model, sbip_formula_model, sbip_line
 
 /* The arena that is freed with a built-in model's state. */
 sbip_arena *sbip_model_arena(void *state);
+
+/* The type of a built-in model. */
+const sbip_model_type *sbip_model_type_of(const sbip_model *model);
 
 /* Hands over to the reader that `type` names. */
 sbip_model_reader sbip_model_read;

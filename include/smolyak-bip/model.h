@@ -40,6 +40,9 @@ typedef struct {
     const bool *ignores;          /* parameters: true where no output depends on the parameter */
     double cost;                  /* nanoseconds per solve, roughly, from a count of operations; 0: costly */
     size_t grain;                 /* the points that `solve` takes at once for the price of one; 0 is 1 */
+    /* For a store of solves: text that changes whenever the outputs would. Without it, a store is refused. */
+    const char *identity;
+    struct sbip_supply *supply; /* the library's own; leave it NULL */
     void *state;
 
     /* Each thread opens one workspace, one thread at a time. Without `open`, all of them share `state`. */
