@@ -151,6 +151,10 @@ static sbip_status refuse_name(const translator *t, sbip_error *err) {
     return sbip_node_fail(t->node, err, "unknown name %.64s; this formula may use %spi", t->word, known);
 }
 
+bool sbip_formula_is_name(const char *text) {
+    return strspn(text, LETTERS) > 0 && !text[strspn(text, LETTERS DIGITS)];
+}
+
 static sbip_status read_name(translator *t, sbip_error *err) {
     sbip_formulas *f = t->formulas;
     const size_t length = strspn(t->next, LETTERS DIGITS);

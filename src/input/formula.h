@@ -29,6 +29,8 @@ sbip_status sbip_formulas_add(sbip_formulas *formulas, sbip_node node, sbip_erro
 /* Appends every formula of a list. A lone formula is a list of one, and an absent node an empty list. */
 sbip_status sbip_formulas_add_list(sbip_formulas *formulas, sbip_node node, sbip_error *err);
 
+/* Whether a formula would read all of `text` as one name. */
+bool sbip_formula_is_name(const char *text);
 /* Whether formulas use `name` for a function or a constant. */
 bool sbip_formula_reserves(const char *name);
 
