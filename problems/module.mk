@@ -40,6 +40,11 @@ libinternal_la_SOURCES += \
     problems/multigrid/hierarchy.c problems/multigrid/hierarchy.h \
     problems/multigrid/multigrid.c \
     problems/multigrid/rows.c problems/multigrid/rows.h \
+    problems/ode/equations.c problems/ode/equations.h \
+    problems/ode/integrator.c problems/ode/integrator.h \
+    problems/ode/ode.c \
+    problems/ode/outputs.c problems/ode/outputs.h \
+    problems/ode/scales.c problems/ode/scales.h \
     problems/operator/affine.c problems/operator/affine.h \
     problems/operator/cholmod.c \
     problems/operator/dense.c problems/operator/dense.h \

@@ -5,7 +5,7 @@
 #include "core/parallel.h"
 
 static const sbip_model_type *const types[] = {
-    &sbip_diffusion_model, &sbip_linear_system_model, &sbip_rte_model,
+    &sbip_diffusion_model, &sbip_linear_system_model, &sbip_rte_model, &sbip_ode_model,
     &sbip_formula_model,   &sbip_linear_model,
 };
 

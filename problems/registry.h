@@ -28,7 +28,7 @@ typedef struct {
 } sbip_model_type;
 
 extern const sbip_model_type sbip_diffusion_model, sbip_formula_model, sbip_linear_model,
-    sbip_linear_system_model, sbip_rte_model;
+    sbip_linear_system_model, sbip_ode_model, sbip_rte_model;
 
 /* The arena that is freed with a built-in model's state. */
 sbip_arena *sbip_model_arena(void *state);

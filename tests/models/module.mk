@@ -5,6 +5,7 @@ check_PROGRAMS += \
     tests/models/test_gmsh \
     tests/models/test_models \
     tests/models/test_multigrid \
+    tests/models/test_ode \
     tests/models/test_operators \
     tests/models/test_proofs \
     tests/models/test_reduced \

@@ -1,0 +1,173 @@
+/* The `ode` model's keys, and its table. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "problems/ode/integrator.h"
+#include "problems/ode/outputs.h"
+#include "problems/registry.h"
+
+#define DEFAULT_ACCURACY 1e-10
+#define FINEST_ACCURACY 1e-14
+#define COARSEST_ACCURACY 1e-1
+
+enum { DEFAULT_STEPS = 250000, MOST_STEPS = 1000000000, MOST_PASSES = 4 };
+
+typedef struct {
+    sbip_ode_equations equations;
+    sbip_ode_limits limits;
+    size_t parameters, width;
+    sbip_ode_output *outputs; /* width */
+    sbip_posedness posedness;
+} ode;
+
+typedef struct {
+    const ode *model;
+    sbip_ode_integrator integrator;
+} solver;
+
+/* ---- Solving ---- */
+
+static void close_solver(void *workspace) {
+    sbip_ode_close(&((solver *)workspace)->integrator);
+    free(workspace);
+}
+
+static sbip_status open_solver(void *state, void **workspace, sbip_error *err) {
+    const ode *m = state;
+    solver *s = malloc(sizeof *s);
+    if (!s) return sbip_fail(err, SBIP_FAILED, "no memory for the integrator");
+    s->model = m;
+    const sbip_status status = sbip_ode_open(&m->equations, m->limits, &s->integrator, err);
+    if (status == SBIP_OK)
+        *workspace = s;
+    else
+        close_solver(s);
+    return status;
+}
+
+static sbip_status write_outputs(solver *s, double *row, sbip_error *err) {
+    const ode *m = s->model;
+    for (const sbip_ode_output *output = m->outputs; output < m->outputs + m->width; output++) {
+        if (output == m->outputs || output->time > output[-1].time)
+            SBIP_TRY(sbip_ode_advance(&s->integrator, output->time, err));
+        row[output->column] = sbip_calculate(&s->integrator.calculator, output->formula);
+        if (!isfinite(row[output->column]))
+            return sbip_fail(err, SBIP_FAILED, "the output '%.80s' is not finite at t = %.9g",
+                             m->equations.formulas.text[output->formula], output->time);
+    }
+    return SBIP_OK;
+}
+
+/* The size of a state that starts at 0 is known only afterwards, and may call for another pass. */
+static sbip_status solve_point(solver *s, const double *y, double *row, sbip_error *err) {
+    for (size_t pass = 0; pass < MOST_PASSES; pass++) {
+        SBIP_TRY(sbip_ode_begin(&s->integrator, y, pass == 0, err));
+        SBIP_TRY(write_outputs(s, row, err));
+        if (!sbip_ode_correct_guesses(&s->integrator.scales)) break;
+    }
+    return SBIP_OK;
+}
+
+static sbip_status solve(void *workspace, size_t count, const double *y, double *f, sbip_error *err) {
+    solver *s = workspace;
+    const size_t parameters = s->model->parameters;
+    for (size_t i = 0; i < count; i++, y += parameters, f += s->model->width) {
+        sbip_error cause;
+        if (solve_point(s, y, f, &cause) != SBIP_OK)
+            return sbip_fail(err, SBIP_FAILED, "with the parameters %s, %s",
+                             sbip_phrase_point(parameters, y, 1).text, cause.message);
+    }
+    return SBIP_OK;
+}
+
+static sbip_status check(void *state, sbip_posedness *posedness, sbip_error *err) {
+    (void)err;
+    *posedness = ((const ode *)state)->posedness;
+    return SBIP_OK;
+}
+
+/* ---- Reading ---- */
+
+/* The number of steps cannot be told from the formulas, so one solve at the prior's centre counts them. Its
+ * failure proves nothing: the integrator may be at fault, and other points may be all that is asked for. */
+static sbip_status rehearse(ode *m, const sbip_parameters *box, sbip_model *model, sbip_error *err) {
+    sbip_arena *arena = sbip_model_arena(m);
+    double *centre = sbip_take(arena, box->count + m->width, sizeof *centre);
+    SBIP_TRY(sbip_arena_check(arena, "the model", err));
+    for (size_t j = 0; j < box->count; j++) centre[j] = sbip_centre(box, j);
+    solver s = {.model = m};
+    const sbip_status status = sbip_ode_open(&m->equations, m->limits, &s.integrator, err);
+    sbip_error cause;
+    m->posedness = (sbip_posedness){.verdict = SBIP_UNPROVEN, .coercivity = NAN};
+    if (status == SBIP_OK && solve(&s, 1, centre, centre + box->count, &cause) == SBIP_OK)
+        snprintf(m->posedness.reason, sizeof m->posedness.reason,
+                 "at the prior's centre the solution reaches t = %g in %zu steps, by %s method at the end; "
+                 "elsewhere each solve watches for a blow-up",
+                 m->limits.end, s.integrator.pass.steps, s.integrator.pass.is_stiff ? "the stiff" : "the explicit");
+    else if (status == SBIP_OK)
+        snprintf(m->posedness.reason, sizeof m->posedness.reason, "the solve at the prior's centre fails: %.950s",
+                 cause.message);
+    model->cost = s.integrator.pass.work + m->equations.formulas.cost + 10 * (double)m->width;
+    sbip_ode_close(&s.integrator);
+    sbip_release(arena, centre);
+    return status;
+}
+
+static sbip_status read_limits(sbip_node node, sbip_ode_limits *limits, sbip_error *err) {
+    const sbip_node accuracy = sbip_node_get(node, "accuracy"), steps = sbip_node_get(node, "max_steps");
+    *limits = (sbip_ode_limits){.accuracy = DEFAULT_ACCURACY, .max_steps = DEFAULT_STEPS};
+    if (sbip_node_exists(accuracy)) SBIP_TRY(sbip_node_number(accuracy, &limits->accuracy, err));
+    if (limits->accuracy < FINEST_ACCURACY || limits->accuracy > COARSEST_ACCURACY)
+        return sbip_node_fail(accuracy, err, "expected a relative accuracy from %g to %g, not %g", FINEST_ACCURACY,
+                              COARSEST_ACCURACY, limits->accuracy);
+    return sbip_node_exists(steps) ? sbip_node_count(steps, 1, MOST_STEPS, &limits->max_steps, err) : SBIP_OK;
+}
+
+static sbip_status read_model(sbip_node node, const sbip_parameters *parameters, sbip_model *model,
+                              sbip_error *err) {
+    ode *m = model->state;
+    sbip_arena *arena = sbip_model_arena(m);
+    SBIP_TRY(read_limits(node, &m->limits, err));
+    SBIP_TRY(sbip_ode_read_equations(sbip_node_get(node, "states"), parameters, arena, &m->equations, err));
+    SBIP_TRY(sbip_ode_read_outputs(node, &m->equations.formulas, &m->outputs, model, err));
+    m->parameters = parameters->count;
+    m->width = model->observations + model->qois;
+    m->limits.end = m->width ? m->outputs[m->width - 1].time : 0;
+
+    bool *ignores = sbip_take(arena, parameters->count, sizeof *ignores);
+    SBIP_TRY(sbip_arena_check(arena, "the model", err));
+    const bool *uses = m->equations.formulas.uses + m->equations.states + 1;
+    for (size_t j = 0; j < parameters->count; j++) ignores[j] = !uses[j];
+    model->ignores = ignores;
+    model->open = open_solver;
+    model->close = close_solver;
+    model->solve = solve;
+    model->check = check;
+    return rehearse(m, parameters, model, err);
+}
+
+static const char starter[] =
+    "# A drug passes from the gut into the blood, where it is measured at five times.\n"
+    "model:\n"
+    "  type: ode\n"
+    "  states:                 # from t = 0; formulas in t, the states and the parameters\n"
+    "    gut: {initial: 10, rate: -uptake * gut}\n"
+    "    blood: {initial: 0, rate: uptake * gut - clearance * blood}\n"
+    "  observe:                # for each time in turn, every formula\n"
+    "    at: [0.5, 1, 2, 4, 8]\n"
+    "    values: [blood]\n"
+    "  qoi: {at: 12, values: [blood]}\n"
+    "  accuracy: 1e-10         # relative to each state\n"
+    "parameters:               # each is uniform on its range\n"
+    "  - {name: uptake, range: [0.5, 3]}\n"
+    "  - {name: clearance, range: [0.05, 0.5]}\n"
+    "data: [4.9, 6.9, 7.1, 5.3, 2.2]\n"
+    "noise: {std: 0.2}\n"
+    "method: {tolerance: 1e-3}\n";
+
+const sbip_model_type sbip_ode_model = {
+    .entry = {"ode", "an initial value problem, stiff or not", starter},
+    .keys = (const char *const[]){"type", "states", "observe", "qoi", "accuracy", "max_steps", NULL},
+    .state_size = sizeof(ode),
+    .read = read_model,
+};

@@ -1,0 +1,97 @@
+#include "problems/ode/scales.h"
+
+#include <float.h>
+
+/* A state keeps its relative accuracy down to this share of its size. */
+#define DEPTH 1e-12
+/* A peak below this share of its guess is worth another pass. */
+#define POOR_GUESS 1e-6
+/* An error estimate sums the rounding of about this many rates. */
+#define ROUNDINGS 16
+/* Across a jump, the shortest step errs by about eps t |jump|; across a pole, by about the state's size. */
+#define JUMP_ERROR 1e-6
+
+static double size_of(const sbip_ode_scale *s) { return s->peak > s->guess ? s->peak : s->guess; }
+
+void sbip_ode_guess_scales(sbip_ode_scales *scales, const double *x) {
+    double largest = 0;
+    for (size_t i = 0; i < scales->states; i++) largest = fmax(largest, fabs(x[i]));
+    for (size_t i = 0; i < scales->states; i++)
+        scales->scale[i].guess = fabs(x[i]) > 0 ? 0 : largest > 0 ? largest : 1;
+}
+
+bool sbip_ode_correct_guesses(sbip_ode_scales *scales) {
+    bool corrected = false;
+    for (sbip_ode_scale *s = scales->scale; s < scales->scale + scales->states; s++) {
+        if (!(s->peak > 0 && s->peak < POOR_GUESS * s->guess)) continue;
+        s->guess = s->peak;
+        corrected = true;
+    }
+    return corrected;
+}
+
+void sbip_ode_restart_scales(sbip_ode_scales *scales, const double *x) {
+    scales->slack = 0;
+    for (size_t i = 0; i < scales->states; i++)
+        scales->scale[i] = (sbip_ode_scale){.peak = fabs(x[i]), .guess = scales->scale[i].guess};
+}
+
+void sbip_ode_record_peaks(sbip_ode_scales *scales, const double *x) {
+    for (size_t i = 0; i < scales->states; i++)
+        if (fabs(x[i]) > scales->scale[i].peak) scales->scale[i].peak = fabs(x[i]);
+}
+
+double sbip_ode_allowance(const sbip_ode_scales *scales, size_t i, double x) {
+    const sbip_ode_scale *s = &scales->scale[i];
+    return scales->tolerance * (fabs(x) + DEPTH * size_of(s)) + s->rounding + scales->slack * s->peak + DBL_MIN;
+}
+
+/* sqrt(eps) |x|, and for a state near 0 enough to stand clear of its noise. */
+double sbip_ode_shift(const sbip_ode_scales *scales, size_t i, double x) {
+    return 0x1p-26 * fabs(x) + 0x1p10 * sbip_ode_allowance(scales, i, 0);
+}
+
+/* What the rounding of t does to f_i: the lesser of two neighbouring changes, since one may be a jump. */
+static double time_rounding(const sbip_calculator *calculator, size_t states, size_t i) {
+    double *t = calculator->variables + states, rate[3];
+    const double now = *t;
+    for (int k = 0; k < 3; k++) {
+        *t = now * (1 + (2 - k) * 2 * DBL_EPSILON);
+        rate[k] = sbip_calculate(calculator, i);
+    }
+    return fmin(fabs(rate[1] - rate[0]), fabs(rate[2] - rate[1]));
+}
+
+/* The terms of f_i have about the sizes |x_j df_i/dx_j|. Their rounding builds up over the step, or over the
+ * state's own time of decay if that is shorter. */
+double sbip_ode_survey(sbip_ode_scales *scales, const sbip_ode_equations *equations,
+                       const sbip_calculator *calculator, double h) {
+    const double *x = calculator->variables;
+    double damping = 0;
+    for (size_t i = 0; i < scales->states; i++) {
+        const double rate = sbip_calculate(calculator, i);
+        double terms = 0, decay = 0;
+        for (size_t k = 0; k < equations->inputs[i].count; k++) {
+            const size_t j = equations->inputs[i].state[k];
+            const double slope = sbip_ode_slope(calculator, i, rate, j, sbip_ode_shift(scales, j, x[j]));
+            terms += fabs(slope * x[j]);
+            if (j == i) decay = -slope;
+        }
+        const double span = ROUNDINGS * h / (1 + h * fabs(decay));
+        double rounding = span * DBL_EPSILON * terms;
+        if (equations->is_forced)
+            rounding += fmin(span * time_rounding(calculator, scales->states, i),
+                             JUMP_ERROR * size_of(&scales->scale[i]));
+        scales->scale[i].rounding = isfinite(rounding) ? rounding : 0;
+        damping += decay;
+    }
+    return damping;
+}
+
+bool sbip_ode_is_jump(const sbip_ode_scales *scales, const double *error) {
+    for (size_t i = 0; i < scales->states; i++) {
+        const sbip_ode_scale *s = &scales->scale[i];
+        if (s->peak > 0 && fabs(error[i]) > JUMP_ERROR * size_of(s)) return false;
+    }
+    return true;
+}

@@ -1,0 +1,41 @@
+/* The error that one step may make in each state. It is relative to that state alone, so units do not matter,
+ * with a floor for where the state vanishes or rounding swamps it. */
+#ifndef SBIP_PROBLEMS_ODE_SCALES_H
+#define SBIP_PROBLEMS_ODE_SCALES_H
+
+#include "problems/ode/equations.h"
+
+typedef struct {
+    double peak;     /* the largest |x_i| so far */
+    double guess;    /* of the peak, for a state that starts at 0; otherwise 0 */
+    double rounding; /* what the rounding of its rate's terms adds in a step */
+} sbip_ode_scale;
+
+typedef struct {
+    size_t states;
+    double tolerance;      /* relative, for one step */
+    double slack; /* a share of its peak that any state may err by */
+    sbip_ode_scale *scale; /* states */
+} sbip_ode_scales;
+
+/* Guesses that a state which starts at 0 will be as large as the largest in x(0). */
+void sbip_ode_guess_scales(sbip_ode_scales *scales, const double *x);
+/* Lowers the guesses that a pass has shown to be far too large, and says whether there were any. */
+bool sbip_ode_correct_guesses(sbip_ode_scales *scales);
+/* Forgets all but the guesses, for a pass from x. */
+void sbip_ode_restart_scales(sbip_ode_scales *scales, const double *x);
+void sbip_ode_record_peaks(sbip_ode_scales *scales, const double *x);
+
+/* The error allowed in state i where it has the value x. It is positive. */
+double sbip_ode_allowance(const sbip_ode_scales *scales, size_t i, double x);
+/* A shift of state i for a difference quotient. */
+double sbip_ode_shift(const sbip_ode_scales *scales, size_t i, double x);
+
+/* Estimates the rounding in a step of length h from the calculator's place. Returns -trace(df/dx), the sum
+ * of the modes' rates of decay. */
+double sbip_ode_survey(sbip_ode_scales *scales, const sbip_ode_equations *equations,
+                       const sbip_calculator *calculator, double h);
+/* Whether the errors of the shortest possible step are those of a jump in a rate, and not of a pole. */
+bool sbip_ode_is_jump(const sbip_ode_scales *scales, const double *error);
+
+#endif

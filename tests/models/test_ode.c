@@ -1,0 +1,256 @@
+/* The `ode` model, against closed forms and published values. */
+#include "tests/inference/solve.h"
+#include "tests/models/fixture.h"
+
+#define assert_relative(got, want, within) assert_near((got) / (want), 1, within)
+
+#define ROBERTSON                                                                                            \
+    "type: ode, states: {a: {initial: 1, rate: -0.04*y1*a + 1e4*b*c},"                                       \
+    " b: {initial: 0, rate: 0.04*y1*a - 1e4*b*c - 3e7*b^2}, c: {initial: 0, rate: 3e7*b^2}}, "
+
+static const double one[] = {1};
+
+/* One parameter, whose prior's centre is 1. */
+static fixture open_ode(const char *keys) { return open_model_on(keys, 1, 0.5, 1.5); }
+
+static void assert_solves(const char *keys, size_t count, const double *want, double within) {
+    fixture f = open_ode(keys);
+    assert_int_equal(f.outputs, count);
+    const double *got = solve_at(&f, one);
+    for (size_t k = 0; k < count; k++) assert_relative(got[k], want[k], within);
+    close_model(&f);
+}
+
+static void outputs_follow_the_times_as_written(void **state) {
+    (void)state;
+    const char *keys = "type: ode, states: {u: {initial: 2*v + t, rate: -y1*u}, v: {initial: y1, rate: 2*t}},"
+                       "observe: {at: [2, 0, 1, 2], values: [u, v]}, qoi: {at: 1.5, values: u + t}";
+    const double want[] = {2 * exp(-2), 5, 2, 1, 2 * exp(-1), 2, 2 * exp(-2), 5, 2 * exp(-1.5) + 1.5};
+    assert_solves(keys, 9, want, 1e-10);
+    assert_solves("type: ode, states: {u: {initial: 3, rate: 1/t}}, qoi: {at: 0, values: u}", 1, (double[]){3}, 0);
+    fixture f = open_model(keys, 2);
+    assert_string_equal(f.model.qoi_names[0], "u + t at t = 1.5");
+    assert_true(!f.model.ignores[0] && f.model.ignores[1]);
+    close_model(&f);
+}
+
+/* Beside a constant of size 1: an oscillator, and a logistic curve from 0, each in units of `scale`. */
+static void accuracy_holds_at_any_scale(void **state) {
+    (void)state;
+    for (int digits = 4; digits <= 12; digits += 4)
+        for (int power = -60; power <= 60; power += 20) {
+            const double scale = pow(10, power);
+            text t = {0};
+            append(&t,
+                   "type: ode, accuracy: 1e-%d, states: {big: {initial: 1, rate: 0},"
+                   " u: {initial: 0, rate: 3*(1 - (u/%g)^2)*%g}}, observe: {at: [0.5, 2], values: u}",
+                   digits, scale, scale);
+            assert_solves(t.chars, 2, (double[]){scale * tanh(1.5), scale * tanh(6)}, pow(10, -digits));
+            t.length = 0;
+            append(&t,
+                   "type: ode, accuracy: 1e-%d, states: {u: {initial: 1, rate: -v/%g},"
+                   " v: {initial: 0, rate: %g*u}}, observe: {at: 7, values: [u, v]}",
+                   digits, scale, scale);
+            assert_solves(t.chars, 2, (double[]){cos(7), scale * sin(7)}, pow(10, -digits));
+            sbip_arena_free(&t.arena);
+        }
+}
+
+static void a_trough_keeps_its_digits(void **state) {
+    (void)state;
+    assert_solves("type: ode, states: {u: {initial: 1, rate: (t - 7)*u}}, observe: {at: [7, 14], values: u}", 2,
+                  (double[]){exp(-24.5), 1}, 1e-10);
+}
+
+/* z is nothing but rounding, and u' is when u is small: e^-u = 1 - (1 - 1/e) e^-t. */
+static void rounding_does_not_stall_the_steps(void **state) {
+    (void)state;
+    assert_solves("type: ode, max_steps: 2000, states: {u: {initial: 1, rate: -u/10}, v: {initial: 3, rate: -v/10},"
+                  " z: {initial: 0, rate: v - 3*u}}, observe: {at: 10, values: u + z}",
+                  1, (double[]){exp(-1)}, 1e-10);
+    assert_solves("type: ode, states: {u: {initial: 1, rate: 1 - exp(u)}},"
+                  "observe: {at: [2, 60], values: 1 + u}",
+                  2, (double[]){1 - log1p(expm1(-1) * exp(-2)), 1}, 1e-10);
+    assert_solves("type: ode, states: {u: {initial: 1, rate: 1e6*(1 - exp(u - v))}, v: {initial: 1, rate: -v}},"
+                  "observe: {at: [10, 60], values: 1 + v}",
+                  2, (double[]){1 + exp(-10), 1}, 1e-10);
+}
+
+static void a_pulse_is_found_and_crossed(void **state) {
+    (void)state;
+    assert_solves("type: ode, states: {u: {initial: 0, rate: (t > 5)*(t < 5.1) - u}}, observe: {at: 9, values: u}", 1,
+                  (double[]){exp(-3.9) - exp(-4)}, 1e-9);
+    assert_solves("type: ode, states: {u: {initial: 0, rate: 1e7*((t > 5) - u)}, v: {initial: 0, rate: u}},"
+                  "observe: {at: 9, values: [u, v]}",
+                  2, (double[]){1, 4 - 1e-7}, 1e-9);
+}
+
+/* Prothero and Robinson's problem has the solution 2 + sin t at any stiffness. */
+static void stiffness_is_found_unaided(void **state) {
+    (void)state;
+    for (int power = 0; power <= 12; power += 2) {
+        text t = {0};
+        append(&t,
+               "type: ode, max_steps: 10000, states: {u: {initial: 2, rate: cos(t) - 1e%d*(u - 2 - sin(t))}},"
+               "observe: {at: [1, 1.000000001, 10], values: u}",
+               power);
+        assert_solves(t.chars, 3, (double[]){2 + sin(1), 2 + sin(1.000000001), 2 + sin(10)}, 1e-10);
+        sbip_arena_free(&t.arena);
+    }
+}
+
+/* ROBER and VDPOL of the Bari Test Set for IVP Solvers. Errors add up over their thousands of steps. */
+static void stiff_problems_match_published_values(void **state) {
+    (void)state;
+    assert_solves(ROBERTSON "observe: {at: 1e11, values: [a, b, c]}", 3,
+                  (double[]){0.2083340149701255e-7, 0.8333360770334713e-13, 0.9999999791665050}, 1e-9);
+    assert_solves("type: ode, states: {u: {initial: 2, rate: v}, v: {initial: 0, rate: 1e6*((1 - u^2)*v - u)}},"
+                  "observe: {at: 2, values: [u, v]}",
+                  2, (double[]){1.706167732170483, -0.8928097010247975}, 1e-9);
+}
+
+/* u_i' = n^2 (u_i-1 - 2 u_i + u_i+1), with a parameter for each start. sin(2 pi i / n) is a mode, and its
+ * middle state is nothing but rounding. */
+static void heat_flows_through_many_states(void **state) {
+    (void)state;
+    enum { CELLS = 120 };
+    text t = {0};
+    double y[CELLS];
+    append(&t, "type: ode, max_steps: 3000, observe: {at: 0.3, values: [u10, u30]}, states: {");
+    for (int i = 1; i < CELLS; i++) {
+        append(&t, "u%d: {initial: y%d, rate: %d*(%d*u%d - 2*u%d + %d*u%d)/10}, ", i, i, CELLS * CELLS, i > 1,
+               i > 1 ? i - 1 : i, i, i + 1 < CELLS, i + 1 < CELLS ? i + 1 : i);
+        y[i - 1] = sin(2 * M_PI * i / CELLS);
+    }
+    append(&t, "}");
+    fixture f = open_model(t.chars, CELLS - 1);
+    const double *got = solve_at(&f, y), decay = exp(-0.03 * pow(2 * CELLS * sin(M_PI / CELLS), 2));
+    assert_relative(got[0], decay / 2, 1e-10);
+    assert_relative(got[1], decay, 1e-10);
+    close_model(&f);
+    sbip_arena_free(&t.arena);
+}
+
+/* u = exp(-y t) + a transient, and the methods difference over 2^-24. */
+static void differences_give_the_derivative(void **state) {
+    (void)state;
+    const char *const keys[] = {
+        "type: ode, states: {u: {initial: 1, rate: -y1*u}}, observe: {at: 2, values: u}",
+        "type: ode, states: {v: {initial: 1, rate: -y1*v}, u: {initial: 0, rate: 1e6*(v - u) - y1*v}},"
+        "observe: {at: 2, values: u}"};
+    const double within[] = {1e-6, 1e-3}, shift = 0x1p-24;
+    for (size_t k = 0; k < 2; k++) {
+        fixture f = open_ode(keys[k]);
+        for (int i = 0; i < 20; i++) {
+            const double y = 0.5 + i / 20.0, shifted = y + shift;
+            assert_relative((*solve_at(&f, &shifted) - *solve_at(&f, &y)) / shift, -2 * exp(-2 * y), within[k]);
+        }
+        close_model(&f);
+    }
+}
+
+static void a_point_ignores_its_batch(void **state) {
+    (void)state;
+    const double y[] = {0.6, 1e-9, 1.4, 0.6};
+    double batch[4][2];
+    fixture f = open_ode(ROBERTSON "observe: {at: [1, 400], values: b}");
+    assert_ok(f.model.solve(f.workspace, 4, y, batch[0], &err));
+    close_model(&f);
+    for (size_t i = 0; i < 4; i++) {
+        f = open_ode(ROBERTSON "observe: {at: [1, 400], values: b}");
+        assert_memory_equal(solve_at(&f, y + i), batch[i], sizeof batch[i]);
+        close_model(&f);
+    }
+}
+
+static void failures_name_the_point_and_the_time(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {
+        {"initial: 1, rate: y1*u^2", "u", "blows up at t = 0.8,"},
+        {"initial: 1, rate: 1/(y1 - t)", "u", "at t = 1.25,"},
+        {"initial: 1, rate: -y1/u", "u", "t = 0.4"},
+        {"initial: 1, rate: sqrt(y1 - t)", "u", "the rate of u is not finite at t = 1.25,"},
+        {"initial: log(-y1), rate: 1", "u", "the initial value of u is not finite"},
+        {"initial: 1, rate: -y1", "log(u)", "the output 'log(u)' is not finite at t = 2"},
+        {"initial: 1, rate: cos(1e7*t)", "u", "max_steps = 20000 steps reach only t = "},
+    };
+    for (size_t k = 0; k < SBIP_COUNT(cases); k++) {
+        text t = {0};
+        append(&t, "type: ode, max_steps: 20000, states: {u: {%s}}, observe: {at: 2, values: %s}", cases[k][0],
+               cases[k][1]);
+        fixture f = open_ode(t.chars);
+        double output;
+        sbip_error error;
+        assert_int_equal(f.model.solve(f.workspace, 1, (double[]){1.25}, &output, &error), SBIP_FAILED);
+        assert_contains(error.message, "(1.25)");
+        assert_contains(error.message, cases[k][2]);
+        const sbip_posedness posedness = check_model(&f);
+        assert_contains(posedness.reason, "the solve at the prior's centre fails");
+        close_model(&f);
+        sbip_arena_free(&t.arena);
+    }
+}
+
+static void bad_settings_are_refused(void **state) {
+    (void)state;
+#define STATE(name) "type: ode, states: {" name ": {initial: 1, rate: 1}}"
+    assert_refused("type: ode, states: [u]", 1, "a map from each state's name");
+    assert_refused(STATE("t"), 1, "t is the time");
+    assert_refused(STATE("y1"), 1, "y1 is a parameter too");
+    assert_refused(STATE("exp"), 1, "formulas use exp");
+    assert_refused(STATE("2u"), 1, "does not start with a digit");
+    assert_refused(STATE("u"), 1, "neither observations nor");
+    assert_refused(STATE("u") ", accuracy: 0", 1, "relative accuracy");
+    assert_refused(STATE("u") ", observe: {at: [1, -1], values: u}", 1, "before the start");
+    assert_refused(STATE("u") ", observe: {at: 1}", 1, "values");
+    assert_refused(STATE("u") ", observe: {at: 1, values: w}", 1, "unknown name w");
+    assert_refused("type: ode, states: {u: {initial: 1}}", 1, "rate");
+    assert_refused("type: ode, states: {u: {initial: v, rate: 1}, v: {initial: u, rate: 1}}", 1, "depends on itself");
+    sbip_settings *settings;
+    sbip_problem *problem;
+    assert_ok(sbip_settings_parse("{model: {" STATE("u") "}, parameters: [{name: t}]}", &settings, &err));
+    assert_fails(sbip_problem_new(settings, NULL, &problem, &err), SBIP_BAD_INPUT, "the parameter t");
+    sbip_settings_free(settings);
+}
+
+static void the_cost_follows_the_steps(void **state) {
+    (void)state;
+#define OSCILLATOR "type: ode, states: {u: {initial: 1, rate: -v}, v: {initial: 0, rate: u}}, "
+    fixture brief = open_ode(OSCILLATOR "qoi: {at: 100, values: u}"),
+            lasting = open_ode(OSCILLATOR "qoi: {at: 1000, values: u}");
+    assert_near(lasting.model.cost / brief.model.cost, 10, 1);
+    close_model(&brief);
+    close_model(&lasting);
+}
+
+/* u(1) = y / e + noise of 0.1, with y ~ N(0, 1): the posterior is normal. */
+static void a_normal_prior_gives_the_conjugate_posterior(void **state) {
+    (void)state;
+    const run r = solve("{model: {type: ode, states: {u: {initial: y1, rate: -u}}, observe: {at: 1, values: u}},"
+                        "parameters: {count: 1, normal: {mean: 0, std: 1}}, data: [0.3], noise: {std: 0.1},"
+                        "method: {tolerance: 1e-5}}");
+    const double precision = 1 + 100 * exp(-2);
+    assert_near(r.result->parameters.mean[0], 30 * exp(-1) / precision, 1e-5);
+    assert_near(r.result->parameters.std[0], 1 / sqrt(precision), 3e-5);
+    finish(r);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(outputs_follow_the_times_as_written),
+        cmocka_unit_test(accuracy_holds_at_any_scale),
+        cmocka_unit_test(a_trough_keeps_its_digits),
+        cmocka_unit_test(rounding_does_not_stall_the_steps),
+        cmocka_unit_test(a_pulse_is_found_and_crossed),
+        cmocka_unit_test(stiffness_is_found_unaided),
+        cmocka_unit_test(stiff_problems_match_published_values),
+        cmocka_unit_test(heat_flows_through_many_states),
+        cmocka_unit_test(differences_give_the_derivative),
+        cmocka_unit_test(a_point_ignores_its_batch),
+        cmocka_unit_test(failures_name_the_point_and_the_time),
+        cmocka_unit_test(bad_settings_are_refused),
+        cmocka_unit_test(the_cost_follows_the_steps),
+        cmocka_unit_test(a_normal_prior_gives_the_conjugate_posterior),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
