@@ -42,6 +42,7 @@ libinternal_la_SOURCES += \
     problems/multigrid/rows.c problems/multigrid/rows.h \
     problems/ode/equations.c problems/ode/equations.h \
     problems/ode/integrator.c problems/ode/integrator.h \
+    problems/ode/linearity.c problems/ode/linearity.h \
     problems/ode/ode.c \
     problems/ode/outputs.c problems/ode/outputs.h \
     problems/ode/scales.c problems/ode/scales.h \

@@ -5,6 +5,9 @@
 /* The stiff integrator's matrices are dense. */
 enum { MOST_STATES = 2000 };
 
+/* Nanoseconds that the interpreter loses by going from one formula to another. */
+#define SWITCH_COST 10
+
 /* ---- Reading ---- */
 
 static sbip_status check_name(sbip_node state, const sbip_parameters *parameters, sbip_error *err) {
@@ -97,9 +100,11 @@ sbip_status sbip_ode_read_equations(sbip_node node, const sbip_parameters *param
     SBIP_TRY(read_names(node, parameters, arena, e, err));
     SBIP_TRY(sbip_formulas_init(variables, e->names, arena, &e->formulas, err));
     for (size_t i = 0; i < states; i++) {
+        const double before = e->formulas.cost;
         SBIP_TRY(add_formula(sbip_node_get(sbip_node_item(node, i), "rate"), arena, e, err));
-        e->jacobian_cost += (e->formulas.cost - e->rates_cost) * (double)(1 + e->inputs[i].count);
-        e->rates_cost = e->formulas.cost;
+        const double cost = SWITCH_COST + e->formulas.cost - before;
+        e->rates_cost += cost;
+        e->jacobian_cost += cost * (double)(1 + e->inputs[i].count);
     }
     e->is_forced = e->formulas.uses[states];
     return read_initial_values(node, arena, e, err);

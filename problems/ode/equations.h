@@ -16,9 +16,9 @@ typedef struct {
     size_t states;
     const char **names; /* of all variables */
     sbip_formulas formulas;
-    sbip_ode_inputs *inputs; /* 2 x states: for each of those formulas */
-    size_t *start_order;     /* states: an initial value comes after those that it names */
-    bool is_forced;          /* some rate names t */
+    sbip_ode_inputs *inputs;          /* 2 x states: for each of those formulas */
+    size_t *start_order;              /* states: an initial value comes after those that it names */
+    bool is_forced;                   /* some rate names t */
     double rates_cost, jacobian_cost; /* nanoseconds */
 } sbip_ode_equations;
 

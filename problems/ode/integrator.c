@@ -7,12 +7,12 @@
 #include "core/batch.h"
 
 enum {
-    REVIEW_STEPS = 32,    /* between two choices of the method */
-    TRIAL_STEPS = 192,    /* for the stiff method to climb from order 1 to its stride */
-    MOST_REJECTIONS = 8, /* in a row, after which the explicit method takes over */
+    REVIEW_STEPS = 32,     /* between two choices of the method */
+    TRIAL_STEPS = 192,     /* for the stiff method to climb from order 1 to its stride */
+    MOST_REJECTIONS = 8,   /* in a row, after which the explicit method takes over */
     PATIENT_STEPS = 20000, /* after which a state may err by the rounding of its peak */
-    MOST_JUMPS = 64,      /* in a row */
-    FORCED_STEPS = 128,   /* at least, where a rate names t: a state at rest gives no sign of a coming pulse */
+    MOST_JUMPS = 64,       /* in a row */
+    FORCED_STEPS = 128, /* at least, where a rate names t: a state at rest gives no sign of a coming pulse */
 };
 
 /* A step's share of the accuracy. The explicit pair advances with a higher order than it estimates, in tens
@@ -65,17 +65,18 @@ static const gsl_odeiv2_control_type allowances = {.name = "allowances", .errlev
 /* ---- The choice of method ---- */
 
 /* Nanoseconds. An explicit step has 13 stages. A stiff one has about two Newton iterations, a dense
- * factorisation every 10 steps, and a Jacobian every 50. */
+ * factorisation every 20 steps, and a Jacobian every 50. */
 static double step_cost(const sbip_ode_equations *e, bool is_stiff) {
     const double n = (double)e->states;
     if (!is_stiff) return 13 * (e->rates_cost + 3 * n + 10);
-    return 2 * (e->rates_cost + 0.2 * n * n) + 0.03 * n * n * n / 10 + e->jacobian_cost / 50 + 60 * n + 500;
+    return 2 * (e->rates_cost + 0.1 * n * n) + 0.02 * n * n * n / 20 + e->jacobian_cost / 50 + 60 * n + 500;
 }
 
 static void choose(sbip_ode_integrator *s, bool is_stiff) {
     s->pass.is_stiff = is_stiff;
     s->pass.stint = 0;
-    s->scales.tolerance = fmax(s->limits.accuracy * (is_stiff ? STIFF_SHARE : EXPLICIT_SHARE), LEAST_TOLERANCE);
+    s->scales.tolerance =
+        fmax(s->limits.accuracy * (is_stiff ? STIFF_SHARE : EXPLICIT_SHARE), LEAST_TOLERANCE);
 }
 
 /* A new stepper, so that nothing of an earlier point stays in it. */
@@ -107,7 +108,8 @@ static sbip_status review(sbip_ode_integrator *s, sbip_error *err) {
         return SBIP_OK;
     }
     const double affordable = fmin(4 * TRIAL_STEPS * price, (double)(s->limits.max_steps - p->steps) / 2);
-    if (p->stint < p->wait || p->h * damping < 0.5 || s->limits.end - p->t < affordable * p->h) return SBIP_OK;
+    if (p->stint < p->wait || p->h * damping < 0.5 || s->limits.end - p->t < affordable * p->h)
+        return SBIP_OK;
     p->reach = p->h * damping;
     return start_stiff(s, err);
 }
@@ -148,10 +150,10 @@ static sbip_status fail_stuck(const sbip_ode_integrator *s, sbip_error *err) {
     const sbip_ode_pass *p = &s->pass;
     const char *name = s->equations->names[p->culprit];
     if (p->is_undefined)
-        return sbip_fail(err, SBIP_FAILED, "the rate of %.64s is not finite at t = %.9g, where %.64s = %.6g", name,
-                         p->t, name, s->x[p->culprit]);
-    return sbip_fail(err, SBIP_FAILED, "the solution or its rate blows up at t = %.9g, where %.64s = %.6g", p->t,
-                     name, s->x[p->culprit]);
+        return sbip_fail(err, SBIP_FAILED, "the rate of %.64s is not finite at t = %.9g, where %.64s = %.6g",
+                         name, p->t, name, s->x[p->culprit]);
+    return sbip_fail(err, SBIP_FAILED, "the solution or its rate blows up at t = %.9g, where %.64s = %.6g",
+                     p->t, name, s->x[p->culprit]);
 }
 
 static sbip_status reject(sbip_ode_integrator *s, bool is_shortest, sbip_error *err) {
@@ -170,12 +172,13 @@ static sbip_status step(sbip_ode_integrator *s, double time, sbip_error *err) {
     if (s->equations->is_forced) p->h = fmin(p->h, s->limits.end / FORCED_STEPS);
     p->h = fmax(p->h, shortest);
     /* A sliver of a last step would spoil the stiff method's history, so the last two share what is left. */
-    const double stop = left <= p->h ? time : p->t + (p->is_stiff ? fmin(p->h, left / 2) : p->h), h = stop - p->t;
+    const double stop = left <= p->h ? time : p->t + (p->is_stiff ? fmin(p->h, left / 2) : p->h),
+                 h = stop - p->t;
     const bool is_shortest = p->h <= shortest;
     gsl_odeiv2_step *stepper = p->is_stiff ? s->stiff_stepper : s->explicit_stepper;
     const double excess = attempt(s, stepper, h);
-    const bool jumps = excess > 1 && isfinite(excess) && is_shortest && !p->is_stiff && p->jumps < MOST_JUMPS &&
-                       sbip_ode_is_jump(&s->scales, s->error);
+    const bool jumps = excess > 1 && isfinite(excess) && is_shortest && !p->is_stiff &&
+                       p->jumps < MOST_JUMPS && sbip_ode_is_jump(&s->scales, s->error);
     const double proposal = h * growth(p, excess, gsl_odeiv2_step_order(stepper));
     if (excess > 1 && !jumps) {
         p->h = proposal;
@@ -197,10 +200,11 @@ sbip_status sbip_ode_advance(sbip_ode_integrator *integrator, double time, sbip_
     /* An interval that is all rounding, as from 0.3 to 0.1 + 0.2, is not worth a step. */
     while (time - p->t > 2 * DBL_EPSILON * time) {
         if (p->steps >= s->limits.max_steps)
-            return sbip_fail(err, SBIP_FAILED,
-                             "max_steps = %zu steps reach only t = %.9g of %.9g, where %.64s = %.6g holds them to "
-                             "a length of %.2g",
-                             p->steps, p->t, s->limits.end, s->equations->names[p->culprit], s->x[p->culprit], p->h);
+            return sbip_fail(
+                err, SBIP_FAILED,
+                "max_steps = %zu steps reach only t = %.9g of %.9g, where %.64s = %.6g holds them to "
+                "a length of %.2g",
+                p->steps, p->t, s->limits.end, s->equations->names[p->culprit], s->x[p->culprit], p->h);
         /* Rounding that no slope shows, as in 1 - exp(x) near 0, can stall a state far below its peak. */
         if (p->steps == PATIENT_STEPS) s->scales.slack = DBL_EPSILON;
         SBIP_TRY(step(s, time, err));

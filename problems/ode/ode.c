@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "problems/ode/integrator.h"
+#include "problems/ode/linearity.h"
 #include "problems/ode/outputs.h"
 #include "problems/registry.h"
 
@@ -88,8 +89,30 @@ static sbip_status check(void *state, sbip_posedness *posedness, sbip_error *err
 
 /* ---- Reading ---- */
 
-/* The number of steps cannot be told from the formulas, so one solve at the prior's centre counts them. Its
- * failure proves nothing: the integrator may be at fault, and other points may be all that is asked for. */
+/* A failure at the centre refutes nothing, since the integrator may be at fault. A nonlinear system is never
+ * called analytic: a threshold between two fates can be as sharp as a jump. */
+static void judge(ode *m, const sbip_parameters *box, const sbip_ode_pass *centre, const char *failure,
+                  sbip_model *model) {
+    const sbip_ode_equations *e = &m->equations;
+    const bool is_linear = sbip_ode_form_of(e, box, 0, e->states) <= SBIP_ODE_AFFINE &&
+                           sbip_ode_form_of(e, box, e->states, 2 * e->states) != SBIP_ODE_UNKNOWN;
+    model->is_analytic =
+        is_linear && sbip_ode_form_of(e, box, 2 * e->states, e->formulas.count) != SBIP_ODE_UNKNOWN;
+    sbip_posedness *p = &m->posedness;
+    *p = (sbip_posedness){.verdict = model->is_analytic && !failure ? SBIP_WELL_POSED : SBIP_UNPROVEN,
+                          .coercivity = NAN};
+    if (failure)
+        snprintf(p->reason, sizeof p->reason, "the solve at the prior's centre fails: %.950s", failure);
+    else
+        snprintf(p->reason, sizeof p->reason,
+                 "%s. At the prior's centre it takes %zu steps to t = %g, and ends on the %s method",
+                 model->is_analytic
+                     ? "the system is linear with analytic coefficients, so it has one solution for all time"
+                     : "each solve watches for a solution that blows up",
+                 centre->steps, m->limits.end, centre->is_stiff ? "stiff" : "explicit");
+}
+
+/* The number of steps cannot be told from the formulas, so one solve at the prior's centre counts them. */
 static sbip_status rehearse(ode *m, const sbip_parameters *box, sbip_model *model, sbip_error *err) {
     sbip_arena *arena = sbip_model_arena(m);
     double *centre = sbip_take(arena, box->count + m->width, sizeof *centre);
@@ -98,15 +121,10 @@ static sbip_status rehearse(ode *m, const sbip_parameters *box, sbip_model *mode
     solver s = {.model = m};
     const sbip_status status = sbip_ode_open(&m->equations, m->limits, &s.integrator, err);
     sbip_error cause;
-    m->posedness = (sbip_posedness){.verdict = SBIP_UNPROVEN, .coercivity = NAN};
-    if (status == SBIP_OK && solve(&s, 1, centre, centre + box->count, &cause) == SBIP_OK)
-        snprintf(m->posedness.reason, sizeof m->posedness.reason,
-                 "at the prior's centre the solution reaches t = %g in %zu steps, by %s method at the end; "
-                 "elsewhere each solve watches for a blow-up",
-                 m->limits.end, s.integrator.pass.steps, s.integrator.pass.is_stiff ? "the stiff" : "the explicit");
-    else if (status == SBIP_OK)
-        snprintf(m->posedness.reason, sizeof m->posedness.reason, "the solve at the prior's centre fails: %.950s",
-                 cause.message);
+    if (status == SBIP_OK) {
+        const bool solves = solve(&s, 1, centre, centre + box->count, &cause) == SBIP_OK;
+        judge(m, box, &s.integrator.pass, solves ? NULL : cause.message, model);
+    }
     model->cost = s.integrator.pass.work + m->equations.formulas.cost + 10 * (double)m->width;
     sbip_ode_close(&s.integrator);
     sbip_release(arena, centre);
@@ -118,8 +136,8 @@ static sbip_status read_limits(sbip_node node, sbip_ode_limits *limits, sbip_err
     *limits = (sbip_ode_limits){.accuracy = DEFAULT_ACCURACY, .max_steps = DEFAULT_STEPS};
     if (sbip_node_exists(accuracy)) SBIP_TRY(sbip_node_number(accuracy, &limits->accuracy, err));
     if (limits->accuracy < FINEST_ACCURACY || limits->accuracy > COARSEST_ACCURACY)
-        return sbip_node_fail(accuracy, err, "expected a relative accuracy from %g to %g, not %g", FINEST_ACCURACY,
-                              COARSEST_ACCURACY, limits->accuracy);
+        return sbip_node_fail(accuracy, err, "expected a relative accuracy from %g to %g, not %g",
+                              FINEST_ACCURACY, COARSEST_ACCURACY, limits->accuracy);
     return sbip_node_exists(steps) ? sbip_node_count(steps, 1, MOST_STEPS, &limits->max_steps, err) : SBIP_OK;
 }
 

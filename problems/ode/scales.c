@@ -43,7 +43,8 @@ void sbip_ode_record_peaks(sbip_ode_scales *scales, const double *x) {
 
 double sbip_ode_allowance(const sbip_ode_scales *scales, size_t i, double x) {
     const sbip_ode_scale *s = &scales->scale[i];
-    return scales->tolerance * (fabs(x) + DEPTH * size_of(s)) + s->rounding + scales->slack * s->peak + DBL_MIN;
+    return scales->tolerance * (fabs(x) + DEPTH * size_of(s)) + s->rounding + scales->slack * s->peak +
+           DBL_MIN;
 }
 
 /* sqrt(eps) |x|, and for a state near 0 enough to stand clear of its noise. */

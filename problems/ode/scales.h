@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     size_t states;
     double tolerance;      /* relative, for one step */
-    double slack; /* a share of its peak that any state may err by */
+    double slack;          /* a share of its peak that any state may err by */
     sbip_ode_scale *scale; /* states */
 } sbip_ode_scales;
 

@@ -27,7 +27,8 @@ static void outputs_follow_the_times_as_written(void **state) {
                        "observe: {at: [2, 0, 1, 2], values: [u, v]}, qoi: {at: 1.5, values: u + t}";
     const double want[] = {2 * exp(-2), 5, 2, 1, 2 * exp(-1), 2, 2 * exp(-2), 5, 2 * exp(-1.5) + 1.5};
     assert_solves(keys, 9, want, 1e-10);
-    assert_solves("type: ode, states: {u: {initial: 3, rate: 1/t}}, qoi: {at: 0, values: u}", 1, (double[]){3}, 0);
+    assert_solves("type: ode, states: {u: {initial: 3, rate: 1/t}}, qoi: {at: 0, values: u}", 1,
+                  (double[]){3}, 0);
     fixture f = open_model(keys, 2);
     assert_string_equal(f.model.qoi_names[0], "u + t at t = 1.5");
     assert_true(!f.model.ignores[0] && f.model.ignores[1]);
@@ -58,28 +59,31 @@ static void accuracy_holds_at_any_scale(void **state) {
 
 static void a_trough_keeps_its_digits(void **state) {
     (void)state;
-    assert_solves("type: ode, states: {u: {initial: 1, rate: (t - 7)*u}}, observe: {at: [7, 14], values: u}", 2,
-                  (double[]){exp(-24.5), 1}, 1e-10);
+    assert_solves("type: ode, states: {u: {initial: 1, rate: (t - 7)*u}}, observe: {at: [7, 14], values: u}",
+                  2, (double[]){exp(-24.5), 1}, 1e-10);
 }
 
 /* z is nothing but rounding, and u' is when u is small: e^-u = 1 - (1 - 1/e) e^-t. */
 static void rounding_does_not_stall_the_steps(void **state) {
     (void)state;
-    assert_solves("type: ode, max_steps: 2000, states: {u: {initial: 1, rate: -u/10}, v: {initial: 3, rate: -v/10},"
-                  " z: {initial: 0, rate: v - 3*u}}, observe: {at: 10, values: u + z}",
-                  1, (double[]){exp(-1)}, 1e-10);
+    assert_solves(
+        "type: ode, max_steps: 2000, states: {u: {initial: 1, rate: -u/10}, v: {initial: 3, rate: -v/10},"
+        " z: {initial: 0, rate: v - 3*u}}, observe: {at: 10, values: u + z}",
+        1, (double[]){exp(-1)}, 1e-10);
     assert_solves("type: ode, states: {u: {initial: 1, rate: 1 - exp(u)}},"
                   "observe: {at: [2, 60], values: 1 + u}",
                   2, (double[]){1 - log1p(expm1(-1) * exp(-2)), 1}, 1e-10);
-    assert_solves("type: ode, states: {u: {initial: 1, rate: 1e6*(1 - exp(u - v))}, v: {initial: 1, rate: -v}},"
-                  "observe: {at: [10, 60], values: 1 + v}",
-                  2, (double[]){1 + exp(-10), 1}, 1e-10);
+    assert_solves(
+        "type: ode, states: {u: {initial: 1, rate: 1e6*(1 - exp(u - v))}, v: {initial: 1, rate: -v}},"
+        "observe: {at: [10, 60], values: 1 + v}",
+        2, (double[]){1 + exp(-10), 1}, 1e-10);
 }
 
 static void a_pulse_is_found_and_crossed(void **state) {
     (void)state;
-    assert_solves("type: ode, states: {u: {initial: 0, rate: (t > 5)*(t < 5.1) - u}}, observe: {at: 9, values: u}", 1,
-                  (double[]){exp(-3.9) - exp(-4)}, 1e-9);
+    assert_solves(
+        "type: ode, states: {u: {initial: 0, rate: (t > 5)*(t < 5.1) - u}}, observe: {at: 9, values: u}", 1,
+        (double[]){exp(-3.9) - exp(-4)}, 1e-9);
     assert_solves("type: ode, states: {u: {initial: 0, rate: 1e7*((t > 5) - u)}, v: {initial: 0, rate: u}},"
                   "observe: {at: 9, values: [u, v]}",
                   2, (double[]){1, 4 - 1e-7}, 1e-9);
@@ -104,9 +108,10 @@ static void stiff_problems_match_published_values(void **state) {
     (void)state;
     assert_solves(ROBERTSON "observe: {at: 1e11, values: [a, b, c]}", 3,
                   (double[]){0.2083340149701255e-7, 0.8333360770334713e-13, 0.9999999791665050}, 1e-9);
-    assert_solves("type: ode, states: {u: {initial: 2, rate: v}, v: {initial: 0, rate: 1e6*((1 - u^2)*v - u)}},"
-                  "observe: {at: 2, values: [u, v]}",
-                  2, (double[]){1.706167732170483, -0.8928097010247975}, 1e-9);
+    assert_solves(
+        "type: ode, states: {u: {initial: 2, rate: v}, v: {initial: 0, rate: 1e6*((1 - u^2)*v - u)}},"
+        "observe: {at: 2, values: [u, v]}",
+        2, (double[]){1.706167732170483, -0.8928097010247975}, 1e-9);
 }
 
 /* u_i' = n^2 (u_i-1 - 2 u_i + u_i+1), with a parameter for each start. sin(2 pi i / n) is a mode, and its
@@ -143,7 +148,8 @@ static void differences_give_the_derivative(void **state) {
         fixture f = open_ode(keys[k]);
         for (int i = 0; i < 20; i++) {
             const double y = 0.5 + i / 20.0, shifted = y + shift;
-            assert_relative((*solve_at(&f, &shifted) - *solve_at(&f, &y)) / shift, -2 * exp(-2 * y), within[k]);
+            assert_relative((*solve_at(&f, &shifted) - *solve_at(&f, &y)) / shift, -2 * exp(-2 * y),
+                            within[k]);
         }
         close_model(&f);
     }
@@ -176,8 +182,8 @@ static void failures_name_the_point_and_the_time(void **state) {
     };
     for (size_t k = 0; k < SBIP_COUNT(cases); k++) {
         text t = {0};
-        append(&t, "type: ode, max_steps: 20000, states: {u: {%s}}, observe: {at: 2, values: %s}", cases[k][0],
-               cases[k][1]);
+        append(&t, "type: ode, max_steps: 20000, states: {u: {%s}}, observe: {at: 2, values: %s}",
+               cases[k][0], cases[k][1]);
         fixture f = open_ode(t.chars);
         double output;
         sbip_error error;
@@ -205,12 +211,45 @@ static void bad_settings_are_refused(void **state) {
     assert_refused(STATE("u") ", observe: {at: 1}", 1, "values");
     assert_refused(STATE("u") ", observe: {at: 1, values: w}", 1, "unknown name w");
     assert_refused("type: ode, states: {u: {initial: 1}}", 1, "rate");
-    assert_refused("type: ode, states: {u: {initial: v, rate: 1}, v: {initial: u, rate: 1}}", 1, "depends on itself");
+    assert_refused("type: ode, states: {u: {initial: v, rate: 1}, v: {initial: u, rate: 1}}", 1,
+                   "depends on itself");
     sbip_settings *settings;
     sbip_problem *problem;
     assert_ok(sbip_settings_parse("{model: {" STATE("u") "}, parameters: [{name: t}]}", &settings, &err));
     assert_fails(sbip_problem_new(settings, NULL, &problem, &err), SBIP_BAD_INPUT, "the parameter t");
     sbip_settings_free(settings);
+}
+
+static void only_a_linear_system_is_proven(void **state) {
+    (void)state;
+    static const struct {
+        const char *rate;
+        bool is_linear;
+    } cases[] = {
+        {"-(u - 1e-3*sin(t))/(2*y1^2) * exp(-y1) ", true},
+        {"1.5E+0 - - u*pi", true},
+        {"-u*u", false},
+        {"-u^2", false},
+        {"sin(u)", false},
+        {"-u/exp(u)", false},
+        {"u/(y1 - 0.7)", false},
+        {"u*(y1 > 0.7)", false},
+        {"u > 0", false},
+        {"abs(y1 - 1)", false},
+        {"(y1 - 0.7)^0.5", false},
+        {"(y1 - 0.7)^2^0.25", false},
+        {"(y1 - 0.7)^-1", false},
+    };
+    for (size_t k = 0; k < SBIP_COUNT(cases); k++) {
+        text t = {0};
+        append(&t, "type: ode, states: {u: {initial: 1, rate: '%s'}}, qoi: {at: 1, values: u^2}",
+               cases[k].rate);
+        fixture f = open_ode(t.chars);
+        assert_int_equal(check_model(&f).verdict, cases[k].is_linear ? SBIP_WELL_POSED : SBIP_UNPROVEN);
+        assert_int_equal(f.model.is_analytic, cases[k].is_linear);
+        close_model(&f);
+        sbip_arena_free(&t.arena);
+    }
 }
 
 static void the_cost_follows_the_steps(void **state) {
@@ -226,9 +265,10 @@ static void the_cost_follows_the_steps(void **state) {
 /* u(1) = y / e + noise of 0.1, with y ~ N(0, 1): the posterior is normal. */
 static void a_normal_prior_gives_the_conjugate_posterior(void **state) {
     (void)state;
-    const run r = solve("{model: {type: ode, states: {u: {initial: y1, rate: -u}}, observe: {at: 1, values: u}},"
-                        "parameters: {count: 1, normal: {mean: 0, std: 1}}, data: [0.3], noise: {std: 0.1},"
-                        "method: {tolerance: 1e-5}}");
+    const run r =
+        solve("{model: {type: ode, states: {u: {initial: y1, rate: -u}}, observe: {at: 1, values: u}},"
+              "parameters: {count: 1, normal: {mean: 0, std: 1}}, data: [0.3], noise: {std: 0.1},"
+              "method: {tolerance: 1e-5}}");
     const double precision = 1 + 100 * exp(-2);
     assert_near(r.result->parameters.mean[0], 30 * exp(-1) / precision, 1e-5);
     assert_near(r.result->parameters.std[0], 1 / sqrt(precision), 3e-5);
@@ -249,6 +289,7 @@ int main(void) {
         cmocka_unit_test(a_point_ignores_its_batch),
         cmocka_unit_test(failures_name_the_point_and_the_time),
         cmocka_unit_test(bad_settings_are_refused),
+        cmocka_unit_test(only_a_linear_system_is_proven),
         cmocka_unit_test(the_cost_follows_the_steps),
         cmocka_unit_test(a_normal_prior_gives_the_conjugate_posterior),
     };
