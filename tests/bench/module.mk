@@ -10,6 +10,7 @@ tests_bench_bench_SOURCES = \
     tests/bench/main.c \
     tests/bench/measure.c \
     tests/bench/measure.h \
+    tests/bench/ode.c \
     tests/bench/peer.c \
     tests/bench/peer.h \
     tests/bench/posteriors.c \
@@ -34,6 +35,7 @@ tests_bench_bench_LDADD = libsmolyak-bip.la $(DEPENDENCY_LIBS) -ldl
 EXTRA_DIST += \
     tests/bench/README.md \
     tests/bench/cookies_superlu.py \
+    tests/bench/ode_scipy.py \
     tests/bench/problems/cookies.yaml \
     tests/bench/problems/plate.yaml \
     tests/bench/problems/ring.yaml \
