@@ -103,15 +103,15 @@ static void stiffness_is_found_unaided(void **state) {
     }
 }
 
-/* ROBER and VDPOL of the Bari Test Set for IVP Solvers. Errors add up over their thousands of steps. */
+/* ROBER and VDPOL of the Bari Test Set for IVP Solvers. */
 static void stiff_problems_match_published_values(void **state) {
     (void)state;
     assert_solves(ROBERTSON "observe: {at: 1e11, values: [a, b, c]}", 3,
-                  (double[]){0.2083340149701255e-7, 0.8333360770334713e-13, 0.9999999791665050}, 1e-9);
+                  (double[]){0.2083340149701255e-7, 0.8333360770334713e-13, 0.9999999791665050}, 1e-10);
     assert_solves(
         "type: ode, states: {u: {initial: 2, rate: v}, v: {initial: 0, rate: 1e6*((1 - u^2)*v - u)}},"
         "observe: {at: 2, values: [u, v]}",
-        2, (double[]){1.706167732170483, -0.8928097010247975}, 1e-9);
+        2, (double[]){1.706167732170483, -0.8928097010247975}, 1e-10);
 }
 
 /* u_i' = n^2 (u_i-1 - 2 u_i + u_i+1), with a parameter for each start. sin(2 pi i / n) is a mode, and its
