@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -DTEST_SOURCES='"$(abs_top_srcdir)/tests"' -include config.h -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir) $(DEPENDENCY_CFLAGS)
 # Nothing reads errno or the floating-point flags after arithmetic; saying so lets loops vectorise.
-AM_CFLAGS = -std=gnu11 -Wall -Wextra -fno-math-errno -fno-trapping-math -fvisibility=hidden $(OPENMP_CFLAGS)
+AM_CFLAGS = -std=gnu11 -Wall -Wextra -fno-math-errno -fno-trapping-math -fvisibility=hidden -pthread $(OPENMP_CFLAGS)
 
 # The tests link the internal archive. The installed library is the same code with only the public API visible.
 noinst_LTLIBRARIES = libinternal.la
@@ -16,6 +16,7 @@ libsmolyak_bip_la_LDFLAGS = -version-info 0:0:0 -no-undefined
 
 pkgconfig_DATA = smolyak-bip.pc
 pkginclude_HEADERS = \
+    include/smolyak-bip/cluster.h \
     include/smolyak-bip/model.h \
     include/smolyak-bip/problem.h \
     include/smolyak-bip/quadrature.h \

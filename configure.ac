@@ -19,6 +19,7 @@ PKG_INSTALLDIR
 AC_OPENMP
 AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([the compiler lacks OpenMP])])
 SBIP_LIBRARIES
+SBIP_MPI
 SBIP_VECTORS
 
 AC_CONFIG_FILES([Makefile smolyak-bip.pc])

@@ -15,6 +15,10 @@ SBIP_API sbip_status sbip_settings_parse(const char *yaml, sbip_settings **setti
 /* Applies "dotted.path=YAML value", whether or not the key exists. */
 SBIP_API sbip_status sbip_settings_set(sbip_settings *settings, const char *assignment, sbip_error *err);
 
+/* Problems made from these settings keep every solve in the SQLite file `path`, and take from it those that
+ * it has. */
+SBIP_API sbip_status sbip_settings_use_store(sbip_settings *settings, const char *path, sbip_error *err);
+
 /* Accepts NULL, as every sbip_*_free does. */
 SBIP_API void sbip_settings_free(sbip_settings *settings);
 

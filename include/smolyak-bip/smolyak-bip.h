@@ -2,6 +2,7 @@
 #ifndef SMOLYAK_BIP_H
 #define SMOLYAK_BIP_H
 
+#include <smolyak-bip/cluster.h>
 #include <smolyak-bip/model.h>
 #include <smolyak-bip/problem.h>
 #include <smolyak-bip/quadrature.h>

@@ -8,6 +8,9 @@ sbip_status cli_read_settings(const cli_options *options, const char *path, sbip
     sbip_status status = sbip_settings_read(path, settings, err);
     for (size_t i = 0; status == SBIP_OK && options->settings[i]; i++)
         status = sbip_settings_set(*settings, options->settings[i], err);
+    if (status == SBIP_OK && options->value[CLI_STORE])
+        status = sbip_settings_use_store(*settings, options->value[CLI_STORE], err);
+    if (status == SBIP_OK) sbip_settings_use_cluster(*settings, options->cluster);
     return status == SBIP_OK && options->value[CLI_OUTPUT] ? sbip_make_folder(options->value[CLI_OUTPUT], err)
                                                            : status;
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "cli/ranks.h"
 
 static const char HELP[] = "Evidence and posterior moments of Bayesian inverse problems, by sparse grids.\n"
                            "\n"
@@ -19,6 +20,7 @@ static const char HELP[] = "Evidence and posterior moments of Bayesian inverse p
                            "  --json             print one JSON object, with every value in full\n"
                            "  --set KEY=VALUE    change the file's value, as in noise.std=0.1; repeatable\n"
                            "  --output DIR       write JSON, tables, figures and report.html there\n"
+                           "  --store PATH       keep every solve in this file, and reuse those that it has\n"
                            "  --threads N        use N threads (default: one for each core)\n"
                            "  --quiet            show no progress\n"
                            "  --at V,V,...       forward: the parameters (default: the prior's centre)\n"
@@ -35,7 +37,7 @@ static const char HELP[] = "Evidence and posterior moments of Bayesian inverse p
 
 enum {
     ANY_COMMAND = 1 << CLI_THREADS | 1 << CLI_QUIET,
-    ON_A_PROBLEM = 1 << CLI_JSON | 1 << CLI_SET,
+    ON_A_PROBLEM = 1 << CLI_JSON | 1 << CLI_SET | 1 << CLI_STORE,
     ON_A_GRID = 1 << CLI_DIMENSION | 1 << CLI_LEVEL | 1 << CLI_RULE | 1 << CLI_WEIGHTS | 1 << CLI_SUMMARY,
 };
 
@@ -103,11 +105,14 @@ int main(int argc, char **argv) {
     sbip_error err = {""};
     cli_options options;
     sbip_status status = cli_options_parse(argc, argv, &options, &err);
+    const sbip_status joined = cli_ranks_join(argv, &options, &err);
+    if (joined != SBIP_OK) status = joined;
     if (status == SBIP_OK) status = dispatch(&options, &err);
     free(options.settings);
     if (status != SBIP_OK) {
         sbip_make_plain(err.message);
         fprintf(stderr, "smolyak-bip: %s\n", err.message);
     }
+    cli_ranks_leave(&options);
     return (int)status;
 }

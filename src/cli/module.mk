@@ -1,6 +1,5 @@
-bin_PROGRAMS += smolyak-bip
-smolyak_bip_LDADD = libsmolyak-bip.la -lm
-smolyak_bip_SOURCES = \
+noinst_LTLIBRARIES += libcli.la
+libcli_la_SOURCES = \
     src/cli/check.c \
     src/cli/cli.c src/cli/cli.h \
     src/cli/forward.c \
@@ -9,6 +8,18 @@ smolyak_bip_SOURCES = \
     src/cli/list.c \
     src/cli/main.c \
     src/cli/options.c src/cli/options.h \
+    src/cli/ranks.h \
     src/cli/run.c \
     src/cli/study.c \
     src/cli/watch.c src/cli/watch.h
+
+bin_PROGRAMS += smolyak-bip
+smolyak_bip_SOURCES = src/cli/ranks_absent.c
+smolyak_bip_LDADD = libcli.la libsmolyak-bip.la -lm
+
+if HAS_MPI
+bin_PROGRAMS += smolyak-bip-mpi
+smolyak_bip_mpi_SOURCES = src/cli/ranks_mpi.c
+smolyak_bip_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
+smolyak_bip_mpi_LDADD = $(smolyak_bip_LDADD) $(MPI_LIBS)
+endif

@@ -14,6 +14,7 @@ static const struct option table[CLI_OPTIONS + 1] = {
     [CLI_THREADS] = {"threads", required_argument, NULL, FIRST_CODE + CLI_THREADS},
     [CLI_QUIET] = {"quiet", no_argument, NULL, FIRST_CODE + CLI_QUIET},
     [CLI_OUTPUT] = {"output", required_argument, NULL, FIRST_CODE + CLI_OUTPUT},
+    [CLI_STORE] = {"store", required_argument, NULL, FIRST_CODE + CLI_STORE},
     [CLI_AT] = {"at", required_argument, NULL, FIRST_CODE + CLI_AT},
     [CLI_DIMENSION] = {"dimension", required_argument, NULL, FIRST_CODE + CLI_DIMENSION},
     [CLI_LEVEL] = {"level", required_argument, NULL, FIRST_CODE + CLI_LEVEL},

@@ -2,6 +2,7 @@
 #ifndef SBIP_CLI_OPTIONS_H
 #define SBIP_CLI_OPTIONS_H
 
+#include <smolyak-bip/cluster.h>
 #include <smolyak-bip/report.h>
 
 typedef enum {
@@ -10,6 +11,7 @@ typedef enum {
     CLI_THREADS,
     CLI_QUIET,
     CLI_OUTPUT,
+    CLI_STORE,
     CLI_AT,
     CLI_DIMENSION,
     CLI_LEVEL,
@@ -26,7 +28,8 @@ typedef struct {
     const char **settings;          /* the values of all --set, in order, and then NULL */
     char *const *operands;          /* ends with NULL */
     sbip_format format;
-    size_t threads; /* 0: one for each core */
+    size_t threads;        /* 0: one for each core */
+    sbip_cluster *cluster; /* NULL unless there are other ranks */
 } cli_options;
 
 /* The caller frees options->settings, whatever the outcome. */

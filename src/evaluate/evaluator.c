@@ -1,12 +1,16 @@
 #include "evaluate/evaluator.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "core/parallel.h"
 #include "core/vector.h"
+#include "evaluate/cluster.h"
 
 /* A solve that takes fewer nanoseconds than this is worth batching by the tile. */
 #define QUICK_SOLVE 2e4
+/* One that takes more is stored before the next begins. */
+#define SLOW_SOLVE 1e6
 
 struct sbip_seat {
     bool open;
@@ -57,39 +61,124 @@ static sbip_status afford(const sbip_evaluator *evaluator, size_t count, sbip_er
     return sbip_fail(err, SBIP_NOT_CONVERGED, "the budget of %zu solves is spent", evaluator->max_solves);
 }
 
-static sbip_status begin_solves(sbip_evaluator *evaluator, size_t count, void **workspace, sbip_error *err) {
+static sbip_status count_solves(void *user, size_t count, sbip_error *err) {
+    sbip_evaluator *evaluator = user;
     SBIP_TRY(sbip_evaluator_poll(evaluator, err));
-    SBIP_TRY(workspace_of(evaluator, workspace, err));
     evaluator->solves += count;
     return SBIP_OK;
 }
 
+static sbip_store *store_of(const sbip_evaluator *evaluator) {
+    return evaluator->model->supply ? evaluator->model->supply->store : NULL;
+}
+
+static sbip_records records_of(const sbip_evaluator *evaluator, size_t count, const double *y, double *f) {
+    return (sbip_records){
+        SBIP_OUTPUTS, count, evaluator->threads.dimension, evaluator->threads.outputs, y, f};
+}
+
+static sbip_status keep_solves(void *user, size_t count, const double *y, double *f, sbip_error *err) {
+    const sbip_records records = records_of(user, count, y, f);
+    return store_of(user) ? sbip_store_keep(store_of(user), &records, err) : SBIP_OK;
+}
+
 static sbip_status solve_share(void *user, size_t count, const double *y, double *f, sbip_error *err) {
     sbip_evaluator *evaluator = user;
+    const sbip_shared_function *shape = &evaluator->threads;
+    const size_t most = shape->cost > 0 && shape->cost < SLOW_SOLVE ? count : shape->grain;
     void *workspace;
-    SBIP_TRY(begin_solves(evaluator, count, &workspace, err));
-    SBIP_TRY(evaluator->model->solve(workspace, count, y, f, err));
-    return require_finite(evaluator, count, evaluator->threads.outputs, y, f, err);
+    for (size_t size; count > 0; count -= size, y += size * shape->dimension, f += size * shape->outputs) {
+        size = sbip_min(count, most);
+        SBIP_TRY(count_solves(evaluator, size, err));
+        SBIP_TRY(workspace_of(evaluator, &workspace, err));
+        SBIP_TRY(evaluator->model->solve(workspace, size, y, f, err));
+        SBIP_TRY(require_finite(evaluator, size, shape->outputs, y, f, err));
+        SBIP_TRY(keep_solves(evaluator, size, y, f, err));
+    }
+    return SBIP_OK;
+}
+
+static sbip_status solve_batch(sbip_evaluator *evaluator, size_t count, const double *y, double *f,
+                               sbip_error *err) {
+    const struct sbip_supply *supply = evaluator->model->supply;
+    if (!supply || !supply->cluster) return sbip_share_batch(&evaluator->threads, count, y, f, err);
+    return sbip_cluster_share(
+        supply->cluster, &(sbip_contract){supply->number, &evaluator->threads, count_solves, keep_solves},
+        count, y, f, err);
+}
+
+static sbip_status count_reused(sbip_evaluator *evaluator, size_t count, sbip_error *err) {
+    SBIP_TRY(count_solves(evaluator, count, err));
+    evaluator->reused += count;
+    evaluator->model->supply->reused += count;
+    return SBIP_OK;
+}
+
+static sbip_status solve_what_is_new(sbip_evaluator *evaluator, const sbip_records *all, sbip_arena *arena,
+                                     sbip_error *err) {
+    const size_t d = all->dimension, width = all->width;
+    bool *found = sbip_take(arena, all->count, sizeof *found);
+    double *y = sbip_reserve(arena, NULL, all->count * (d + width), sizeof *y);
+    SBIP_TRY(sbip_arena_check(arena, "a batch of solves", err));
+    SBIP_TRY(sbip_store_find(store_of(evaluator), all, found, err));
+    size_t missing = 0;
+    for (size_t i = 0; i < all->count; i++)
+        if (!found[i]) memcpy(y + missing++ * d, all->y + i * d, d * sizeof *y);
+    double *f = y + missing * d;
+    SBIP_TRY(count_reused(evaluator, all->count - missing, err));
+    if (missing) SBIP_TRY(solve_batch(evaluator, missing, y, f, err));
+    for (size_t i = 0, k = 0; i < all->count; i++)
+        if (!found[i]) memcpy(all->f + i * width, f + k++ * width, width * sizeof *f);
+    return SBIP_OK;
 }
 
 sbip_status sbip_evaluate(void *user, size_t count, const double *y, double *f, sbip_error *err) {
     sbip_evaluator *evaluator = user;
     SBIP_TRY(afford(evaluator, count, err));
-    return sbip_share_batch(&evaluator->threads, count, y, f, err);
+    if (!store_of(evaluator)) return solve_batch(evaluator, count, y, f, err);
+    sbip_arena arena = {0};
+    const sbip_records all = records_of(evaluator, count, y, f);
+    const sbip_status status = solve_what_is_new(evaluator, &all, &arena, err);
+    sbip_arena_free(&arena);
+    return status;
 }
 
-sbip_status sbip_evaluate_jacobian(sbip_evaluator *evaluator, const double *y, double *g, double *jacobian,
-                                   sbip_error *err) {
+static sbip_status linearise(sbip_evaluator *evaluator, const double *y, double *g, double *jacobian,
+                             sbip_error *err) {
     const sbip_model *model = evaluator->model;
     void *workspace;
-    SBIP_TRY(afford(evaluator, 1, err));
-    SBIP_TRY(begin_solves(evaluator, 1, &workspace, err));
+    SBIP_TRY(count_solves(evaluator, 1, err));
+    SBIP_TRY(workspace_of(evaluator, &workspace, err));
     SBIP_TRY(model->linearise(workspace, y, g, jacobian, err));
     SBIP_TRY(require_finite(evaluator, 1, model->observations, y, g, err));
     const size_t size = model->observations * model->parameters,
                  place = sbip_first_non_finite(size, jacobian);
     if (place == size) return SBIP_OK;
     return sbip_fail_non_finite(err, "the Jacobian", jacobian[place], model->parameters, evaluator->names, y);
+}
+
+static sbip_status find_tangent(sbip_evaluator *evaluator, const sbip_records *record, sbip_error *err) {
+    bool found;
+    SBIP_TRY(sbip_store_find(store_of(evaluator), record, &found, err));
+    if (found) return count_reused(evaluator, 1, err);
+    SBIP_TRY(linearise(evaluator, record->y, record->f, record->f + evaluator->model->observations, err));
+    return sbip_store_keep(store_of(evaluator), record, err);
+}
+
+sbip_status sbip_evaluate_jacobian(sbip_evaluator *evaluator, const double *y, double *g, double *jacobian,
+                                   sbip_error *err) {
+    SBIP_TRY(afford(evaluator, 1, err));
+    if (!store_of(evaluator)) return linearise(evaluator, y, g, jacobian, err);
+    const size_t m = evaluator->model->observations, d = evaluator->model->parameters;
+    sbip_arena arena = {0};
+    const sbip_records record = {SBIP_TANGENT, 1, d,
+                                 m * (1 + d),  y, sbip_take(&arena, m * (1 + d), sizeof *g)};
+    SBIP_TRY(sbip_arena_check(&arena, "a Jacobian", err));
+    const sbip_status status = find_tangent(evaluator, &record, err);
+    memcpy(g, record.f, m * sizeof *g);
+    memcpy(jacobian, record.f + m, m * d * sizeof *g);
+    sbip_arena_free(&arena);
+    return status;
 }
 
 sbip_status sbip_evaluate_snapshots(sbip_evaluator *evaluator, const sbip_reduction *reduction, size_t count,

@@ -1,12 +1,26 @@
-/* The only way from a method to a model: budget -> threads -> finiteness -> model, each an sbip_function. */
+/* The only way from a method to a model: budget -> store -> ranks -> threads -> finiteness -> model. */
 #ifndef SBIP_EVALUATE_EVALUATOR_H
 #define SBIP_EVALUATE_EVALUATOR_H
 
+#include <smolyak-bip/cluster.h>
 #include <smolyak-bip/problem.h>
 #include <stdatomic.h>
 
 #include "core/arena.h"
 #include "core/batch.h"
+#include "evaluate/store.h"
+
+/* Where a model's solves come from, beside this process's threads. */
+struct sbip_supply {
+    sbip_store *store; /* may be NULL, as may the next */
+    sbip_cluster *cluster;
+    size_t number;        /* the model's, in the cluster */
+    atomic_size_t reused; /* by all evaluators */
+};
+
+static inline size_t sbip_reused_solves(const sbip_model *model) {
+    return model->supply ? model->supply->reused : 0;
+}
 
 typedef struct {
     sbip_arena arena;
@@ -17,6 +31,9 @@ typedef struct {
     sbip_shared_function threads;
     struct sbip_seat *seats; /* a thread's workspace, opened at its first solve */
     _Alignas(SBIP_CACHE_LINE) atomic_size_t solves;
+    /* Of those, the ones that the store had. They count against the budget, so that a store changes no
+     * decision. */
+    atomic_size_t reused;
 } sbip_evaluator;
 
 /* `stop` may be NULL. The evaluator must not move, and needs sbip_evaluator_free even after a failure. */

@@ -1,3 +1,6 @@
 libinternal_la_SOURCES += \
+    src/evaluate/cluster.c src/evaluate/cluster.h \
     src/evaluate/evaluator.c src/evaluate/evaluator.h \
-    src/evaluate/memory.c src/evaluate/memory.h
+    src/evaluate/memory.c src/evaluate/memory.h \
+    src/evaluate/messages.c src/evaluate/messages.h \
+    src/evaluate/store.c src/evaluate/store.h

@@ -92,6 +92,12 @@ static void set_fit(sbip_result *result, const sbip_full_model *full, const sbip
     result->misfit_probability = fmax(0, gsl_cdf_chisq_Q(result->misfit, result->misfit_expected));
 }
 
+void sbip_result_count_solves(sbip_result *result, const sbip_problem *problem,
+                              const sbip_evaluator *evaluator) {
+    result->reused = evaluator->reused + problem->setup_reused;
+    result->solves = evaluator->solves + problem->setup_solves - result->reused;
+}
+
 sbip_status sbip_result_new(const sbip_full_model *full, const sbip_answer *answer, sbip_result **result,
                             sbip_error *err) {
     const sbip_problem *problem = full->problem;
@@ -103,7 +109,6 @@ sbip_status sbip_result_new(const sbip_full_model *full, const sbip_answer *answ
                         .error = known(answer->estimate.error),
                         .qoi_is_field = problem->model.qoi_is_field,
                         .diagnostics = job->diagnostics,
-                        .solves = job->evaluator.solves + problem->setup_solves,
                         .evaluations = job->evaluations};
     take_summary(&made.parameters, count, problem->prior.names, &arena);
     take_summary(&made.qoi, problem->model.qois, problem->model.qoi_names, &arena);
@@ -125,6 +130,7 @@ sbip_status sbip_result_new(const sbip_full_model *full, const sbip_answer *answ
     set_parameters(&made, full, &mixed);
     for (size_t k = 0; k < made.qoi.count; k++)
         set_entry(&made.qoi, k, &answer->estimate, full->target.dimension + k, 0, 1 / full->qoi_factor[k]);
+    sbip_result_count_solves(&made, problem, &job->evaluator);
     set_fit(&made, full, answer);
     *owned = (owned_result){made, arena};
     *result = &owned->result;

@@ -8,4 +8,8 @@
 sbip_status sbip_result_new(const sbip_full_model *full, const sbip_answer *answer, sbip_result **result,
                             sbip_error *err);
 
+/* Sets the counts of solves that were made, and that a store had. */
+void sbip_result_count_solves(sbip_result *result, const sbip_problem *problem,
+                              const sbip_evaluator *evaluator);
+
 #endif

@@ -1,4 +1,4 @@
-/* The files that a problem reads. */
+/* What a problem draws on beside its settings: files, a store and a cluster. */
 #include <sys/stat.h>
 
 #include "input/tree.h"
@@ -32,3 +32,23 @@ bool sbip_settings_has_input(const sbip_settings *settings, const char *path) {
             return true;
     return false;
 }
+
+size_t sbip_settings_inputs(const sbip_settings *settings) { return settings->inputs->count; }
+const char *sbip_settings_input(const sbip_settings *settings, size_t index) {
+    return settings->inputs->paths[index];
+}
+const char *sbip_settings_folder(const sbip_settings *settings) { return settings->folder; }
+
+sbip_status sbip_settings_use_store(sbip_settings *settings, const char *path, sbip_error *err) {
+    if (!*path) return sbip_fail(err, SBIP_BAD_INPUT, "the store's path is empty");
+    settings->store = sbip_print(&settings->arena, "%s", path);
+    SBIP_TRY(sbip_arena_check(&settings->arena, path, err));
+    return sbip_settings_note_input(settings, path, err);
+}
+
+const char *sbip_settings_store(const sbip_settings *settings) { return settings->store; }
+
+void sbip_settings_use_cluster(sbip_settings *settings, sbip_cluster *cluster) {
+    settings->cluster = cluster;
+}
+sbip_cluster *sbip_settings_cluster(const sbip_settings *settings) { return settings->cluster; }

@@ -17,4 +17,5 @@ libinternal_la_SOURCES += \
     src/input/storage.c src/input/storage.h \
     src/input/table.c src/input/table.h \
     src/input/tree.c src/input/tree.h \
+    src/input/writer.c \
     src/input/yaml.c

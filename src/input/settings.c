@@ -54,6 +54,12 @@ sbip_status sbip_settings_parse(const char *yaml, sbip_settings **settings, sbip
     return create(yaml, "settings", 0, settings, err);
 }
 
+sbip_status sbip_settings_parse_in(const char *yaml, const char *folder, sbip_settings **settings,
+                                   sbip_error *err) {
+    *settings = NULL;
+    return create(yaml, folder, strlen(folder), settings, err);
+}
+
 void sbip_settings_free(sbip_settings *settings) {
     if (!settings) return;
     sbip_arena_free(&settings->own_inputs.arena);
@@ -77,8 +83,12 @@ sbip_status sbip_settings_copy(const sbip_settings *settings, sbip_settings **co
     sbip_arena arena = {0};
     sbip_settings *fresh = *copy = sbip_take(&arena, 1, sizeof *fresh);
     SBIP_TRY(sbip_arena_check(&arena, settings->source, err));
-    *fresh = (sbip_settings){
-        .arena = arena, .source = settings->source, .folder = settings->folder, .inputs = settings->inputs};
+    *fresh = (sbip_settings){.arena = arena,
+                             .source = settings->source,
+                             .folder = settings->folder,
+                             .store = settings->store,
+                             .cluster = settings->cluster,
+                             .inputs = settings->inputs};
     fresh->root = copy_tree(fresh, settings->root, NULL);
     return sbip_arena_check(&fresh->arena, settings->source, err);
 }

@@ -32,6 +32,8 @@ struct sbip_settings {
     const char *source; /* for messages */
     const char *folder; /* empty, or ends with a slash */
     sbip_tree *root;
+    const char *store; /* may be NULL, as may the next */
+    sbip_cluster *cluster;
     sbip_inputs own_inputs, *inputs; /* a copy points to the original's */
 };
 

@@ -53,6 +53,18 @@ static bool is_synthetic(sbip_node data) {
            !sbip_node_exists(sbip_node_get(data, "column"));
 }
 
+sbip_status sbip_data_width(sbip_node data, sbip_arena *arena, size_t *width, sbip_error *err) {
+    *width = sbip_node_exists(data) ? SIZE_MAX : 0;
+    if (!sbip_node_exists(data) || is_synthetic(data)) return SBIP_OK;
+    sbip_dense values;
+    SBIP_TRY(sbip_node_dense(data, arena, &values, err));
+    if (values.may_be_one_column) return sbip_node_fail(data, err, "%s", SBIP_COMMA_DOUBT);
+    const bool has_rows =
+        sbip_node_kind_of(data) == SBIP_LIST && sbip_node_kind_of(sbip_node_item(data, 0)) == SBIP_LIST;
+    *width = values.columns == 1 && !has_rows ? values.rows : values.columns;
+    return SBIP_OK;
+}
+
 sbip_status sbip_data_read(sbip_node data, sbip_node noise, sbip_problem *problem, sbip_error *err) {
     if (!sbip_node_exists(data)) return sbip_node_exists(noise) ? sbip_noise_keys(noise, err) : SBIP_OK;
     if (problem->model.observations == 0)

@@ -9,4 +9,6 @@ libinternal_la_SOURCES += \
     src/problem/normal_prior.c src/problem/normal_prior.h \
     src/problem/posedness.c \
     src/problem/prior.c src/problem/prior.h \
-    src/problem/problem.c src/problem/problem.h
+    src/problem/problem.c src/problem/problem.h \
+    src/problem/serve.c \
+    src/problem/supply.c src/problem/supply.h

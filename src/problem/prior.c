@@ -57,12 +57,6 @@ static sbip_status read_distribution(sbip_node map, size_t first, size_t end, sb
     return sbip_normal_prior_read(normal, first, end, arena, prior, err);
 }
 
-static bool is_identifier(const char *name) {
-    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-    const size_t length = strspn(name, letters);
-    return !name[length] && length <= MAX_NAME && !sbip_is_digit(*name);
-}
-
 static bool is_reserved(const char *name) {
     static const char *const variables[] = {"j", "x1", "x2", "x3"};
     for (size_t i = 0; i < SBIP_COUNT(variables); i++)
@@ -73,7 +67,7 @@ static bool is_reserved(const char *name) {
 static sbip_status read_name(sbip_node node, sbip_arena *arena, const char **name, sbip_error *err) {
     const char *text = NULL;
     SBIP_TRY(sbip_node_text(node, &text, err));
-    if (!is_identifier(text))
+    if (!sbip_formula_is_name(text) || strlen(text) > MAX_NAME)
         return sbip_node_fail(node, err,
                               "'%.80s' is no name: use up to %d ASCII letters, digits and underscores, and "
                               "start with a letter",

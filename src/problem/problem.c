@@ -1,7 +1,9 @@
 #include "problem/problem.h"
 
 #include "core/parallel.h"
+#include "evaluate/evaluator.h"
 #include "problem/data.h"
+#include "problem/supply.h"
 #include "problems/registry.h"
 
 static sbip_status adopt_model(sbip_node root, const sbip_model *model, sbip_problem *problem,
@@ -20,6 +22,7 @@ static sbip_status adopt_model(sbip_node root, const sbip_model *model, sbip_pro
                               "there are %zu, but the model takes %zu", problem->prior.count,
                               model->parameters);
     problem->model = *model;
+    problem->model.supply = NULL;
     return SBIP_OK;
 }
 
@@ -40,8 +43,10 @@ static sbip_status read_problem(sbip_node root, const sbip_model *model, sbip_pr
     SBIP_TRY(sbip_prior_read(sbip_node_get(root, "parameters"), &problem->arena, &problem->prior, err));
     SBIP_TRY(sbip_method_settings_read(sbip_node_get(root, "method"), problem->prior.count, !model,
                                        &problem->arena, &problem->method, err));
+    const size_t first_input = sbip_settings_inputs(root.settings);
     SBIP_TRY(model ? adopt_model(root, model, problem, err)
                    : read_model(sbip_node_get(root, "model"), problem, err));
+    SBIP_TRY(sbip_problem_supply(root, first_input, problem, err));
     return sbip_data_read(sbip_node_get(root, "data"), sbip_node_get(root, "noise"), problem, err);
 }
 
@@ -55,6 +60,7 @@ sbip_status sbip_problem_new(const sbip_settings *settings, const sbip_model *mo
     sbip_numerics_enter();
     const sbip_status status = read_problem(sbip_settings_root(settings), model, fresh, err);
     sbip_numerics_leave();
+    fresh->setup_reused = sbip_reused_solves(&fresh->model);
     if (status == SBIP_OK)
         *problem = fresh;
     else
@@ -62,8 +68,43 @@ sbip_status sbip_problem_new(const sbip_settings *settings, const sbip_model *mo
     return status;
 }
 
+static sbip_status rebuild(sbip_node root, size_t observations, size_t qois, sbip_problem *problem,
+                           sbip_error *err) {
+    sbip_model *model = &problem->model;
+    SBIP_TRY(sbip_prior_read(sbip_node_get(root, "parameters"), &problem->arena, &problem->prior, err));
+    SBIP_TRY(read_model(sbip_node_get(root, "model"), problem, err));
+    size_t outputs = observations + qois;
+    const double *unused = NULL;
+    if (sbip_model_type_of(model)->count_outputs)
+        SBIP_TRY(sbip_model_type_of(model)->count_outputs(model->state, problem->prior.centre, &outputs,
+                                                          &unused, err));
+    else if (model->observations != observations || model->qois != qois)
+        return sbip_fail(err, SBIP_FAILED,
+                         "the model has other outputs on another rank, which must see the same files");
+    model->observations = observations;
+    model->qois = qois;
+    return SBIP_OK;
+}
+
+sbip_status sbip_problem_rebuild(const char *folder, const char *yaml, size_t observations, size_t qois,
+                                 sbip_problem **problem, sbip_error *err) {
+    sbip_arena arena = {0};
+    sbip_settings *settings;
+    *problem = sbip_take(&arena, 1, sizeof **problem);
+    SBIP_TRY(sbip_arena_check(&arena, "the problem", err));
+    (*problem)->arena = arena;
+    sbip_status status = sbip_settings_parse_in(yaml, folder, &settings, err);
+    if (status == SBIP_OK) status = rebuild(sbip_settings_root(settings), observations, qois, *problem, err);
+    sbip_settings_free(settings);
+    if (status == SBIP_OK) return SBIP_OK;
+    sbip_problem_free(*problem);
+    *problem = NULL;
+    return status;
+}
+
 void sbip_problem_free(sbip_problem *problem) {
     if (!problem) return;
+    if (problem->model.supply) sbip_store_close(problem->model.supply->store);
     if (problem->owns_model && problem->model.destroy) problem->model.destroy(problem->model.state);
     sbip_arena_free(&problem->arena);
 }

@@ -15,8 +15,12 @@ struct sbip_problem {
     bool owns_model;
     sbip_likelihood likelihood;
     sbip_method_settings method;
-    size_t setup_solves; /* made for synthetic data */
+    size_t setup_solves, setup_reused; /* for synthetic data, and those of them that a store had */
 };
+
+/* The prior and the model that another rank has read and found these sizes for. */
+sbip_status sbip_problem_rebuild(const char *folder, const char *yaml, size_t observations, size_t qois,
+                                 sbip_problem **problem, sbip_error *err);
 
 /* The model's verdict, or SBIP_UNPROVEN with a reason if it has no check. An ill-posed problem gives
  * SBIP_BAD_INPUT, with the reason in err too. */

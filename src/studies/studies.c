@@ -39,7 +39,11 @@ static sbip_status conclude(sbip_studio *studio, sbip_error *err) {
     sbip_document *document = studio->document;
     const char *advice =
         *studio->shortfall.message ? sbip_say(document, "%s", studio->shortfall.message) : NULL;
-    const size_t solves = studio->job.evaluator.solves;
+    size_t reused = 0;
+    for (size_t i = 0; i < studio->variant_count; i++)
+        reused += sbip_reused_solves(&studio->variants[i]->model);
+    const size_t solves = studio->job.evaluator.solves - sbip_min(reused, studio->job.evaluator.solves);
+    sbip_add_value(document, SBIP_COUNTED, "work.reused", (double)reused);
     sbip_add_text(document, SBIP_WORDS, "status", advice ? "not-converged" : "converged");
     sbip_add_text(document, SBIP_WORDS, "advice", advice);
     if (advice) sbip_add_text(document, SBIP_NOTE, "INACCURATE", advice);

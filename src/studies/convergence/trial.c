@@ -54,13 +54,14 @@ static sbip_status run_with(const sbip_proving_ground *g, const sbip_problem *pr
     sbip_job *job = &g->studio->job;
     sbip_problem changed = *problem;
     changed.method = settings;
-    changed.setup_solves = 0;
+    changed.setup_solves = changed.setup_reused = 0;
     /* A reduced basis would hide what a method does with its solves, so only the reference may use one. */
     if (g->reference) changed.model.reduce = NULL;
     sbip_job_report(job, sbip_method_entry(settings.type)->name, INFINITY);
     const sbip_status status =
         sbip_run(&changed, &(sbip_control){.threads = job->threads, .stop = job->control->stop}, result, err);
     if (*result && problem == g->problem) job->evaluator.solves += (*result)->solves;
+    if (*result && problem == g->problem) job->evaluator.reused += (*result)->reused;
     if (*result) job->evaluations += (*result)->evaluations;
     return status == SBIP_FAILED ? status : sbip_evaluator_poll(&job->evaluator, err);
 }
@@ -75,7 +76,7 @@ sbip_status sbip_run_trial(sbip_proving_ground *ground, sbip_method_settings set
     *trial = (sbip_trial){NAN, NAN, {NAN, NAN, NAN, NAN}};
     /* Without an error estimate, it is only the pilot sample that went before the method. */
     if (result && !isnan(result->error)) {
-        trial->solves = (double)result->solves;
+        trial->solves = (double)(result->solves + result->reused);
         trial->seconds = now() - start + (stands_in ? trial->solves * ground->solve_seconds : 0);
         measure_errors(ground->problem, result, ground->reference, trial->error);
     }
@@ -100,7 +101,7 @@ static sbip_status try_grid(sbip_proving_ground *g, size_t solves, sbip_result *
     double own[SBIP_ERROR_KINDS], gap[SBIP_ERROR_KINDS];
     measure_errors(g->problem, grids[0], grids[1], own);
     measure_errors(g->problem, grids[1], g->reference, gap);
-    const bool grew = 2 * grids[0]->solves < grids[1]->solves;
+    const bool grew = 2 * (grids[0]->solves + grids[0]->reused) < grids[1]->solves + grids[1]->reused;
     const double error =
         fmax(fmin(grew ? own[SBIP_LARGEST_ERROR] : NAN, grids[1]->error), SBIP_LEAST_TOLERANCE);
     if (isnan(own[SBIP_LARGEST_ERROR]) ||

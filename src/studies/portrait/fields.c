@@ -2,6 +2,7 @@
 
 #include <cblas.h>
 #include <gsl/gsl_statistics_double.h>
+#include <math.h>
 #include <string.h>
 
 enum { PIXELS = 96, DRAWN_KERNELS = 6 };

@@ -1,6 +1,7 @@
 #include "studies/portrait/portrait.h"
 
 #include "core/parallel.h"
+#include "inference/result.h"
 
 size_t sbip_portrait_solves(const sbip_portrait *portrait, double seconds, size_t least, size_t most) {
     const sbip_target *target = &portrait->inquiry.full.target;
@@ -10,8 +11,8 @@ size_t sbip_portrait_solves(const sbip_portrait *portrait, double seconds, size_
 
 static sbip_status portray_progress(sbip_portrait *p, sbip_error *err) {
     const sbip_result *result = p->result;
-    sbip_sketch_add_step(&p->sketch,
-                         &(sbip_progress){NULL, result->solves, result->evaluations, result->error, 0});
+    sbip_sketch_add_step(&p->sketch, &(sbip_progress){NULL, result->solves + result->reused,
+                                                      result->evaluations, result->error, 0});
     if (p->sketch.steps == 0) return SBIP_OK;
     double *solves, *points, *error, *tolerance;
     SBIP_TRY(sbip_add_table(p->document, "progress", NULL, p->sketch.steps,
@@ -51,8 +52,9 @@ static sbip_status paint(sbip_portrait *p, sbip_error *err) {
         const sbip_status status = parts[i](p, err);
         if (!sbip_has_result(status)) return status;
     }
-    const size_t solves =
-        p->inquiry.job.evaluator.solves + p->inquiry.full.problem->setup_solves - p->result->solves;
+    sbip_result after;
+    sbip_result_count_solves(&after, p->inquiry.full.problem, &p->inquiry.job.evaluator);
+    const size_t solves = after.solves - p->result->solves;
     if (solves)
         sbip_add_text(p->document, SBIP_NOTE, "Pictures",
                       sbip_say(p->document, "took %zu of the solves", solves));
@@ -71,7 +73,7 @@ sbip_status sbip_portray(const sbip_problem *problem, const sbip_control *contro
         sbip_error cause;
         p.result = *result;
         const sbip_status painted = paint(&p, &cause);
-        (*result)->solves = p.inquiry.job.evaluator.solves + problem->setup_solves;
+        sbip_result_count_solves(*result, problem, &p.inquiry.job.evaluator);
         if (painted != SBIP_OK)
             status =
                 sbip_fail(err, SBIP_FAILED, "the result stands, but its pictures failed: %s", cause.message);
