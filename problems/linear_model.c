@@ -3,6 +3,7 @@
 
 #include "core/vector.h"
 #include "input/matrix.h"
+#include "problems/blur.h"
 #include "problems/operator/series.h"
 #include "problems/registry.h"
 
@@ -103,6 +104,14 @@ static sbip_status read_matrix(sbip_node node, size_t columns, sbip_arena *arena
                           matrix->rows, matrix->columns, columns);
 }
 
+static sbip_status read_operator(sbip_node node, size_t columns, sbip_arena *arena, sbip_dense *matrix,
+                                 sbip_error *err) {
+    const sbip_node given = sbip_node_get(node, "matrix"), blur = sbip_node_get(node, "blur");
+    if (!sbip_node_exists(blur)) return read_matrix(given, columns, arena, matrix, err);
+    if (sbip_node_exists(given)) return sbip_node_fail(node, err, "give matrix or blur, not both");
+    return sbip_blur_read(blur, columns, arena, matrix, err);
+}
+
 static sbip_status stack_columns(const sbip_dense *above, const sbip_dense *below, sbip_arena *arena,
                                  sbip_series *outputs, sbip_error *err) {
     const size_t columns = above->columns;
@@ -123,7 +132,7 @@ static sbip_status read_model(sbip_node node, const sbip_parameters *parameters,
     self->box = *parameters;
     const sbip_node qoi_node = sbip_node_get(node, "qoi");
     sbip_dense qoi = {0};
-    SBIP_TRY(read_matrix(sbip_node_get(node, "matrix"), parameters->count, arena, &self->matrix, err));
+    SBIP_TRY(read_operator(node, parameters->count, arena, &self->matrix, err));
     if (sbip_node_exists(qoi_node)) SBIP_TRY(read_matrix(qoi_node, parameters->count, arena, &qoi, err));
     bool *ignores = sbip_take(arena, parameters->count, sizeof *ignores);
     SBIP_TRY(stack_columns(&self->matrix, &qoi, arena, &self->outputs, err));
@@ -156,7 +165,7 @@ static const char starter[] = "# A straight line y1 + y2 t, measured at t = 0, 1
 
 const sbip_model_type sbip_linear_model = {
     .entry = {"linear", "a matrix times the parameters", starter},
-    .keys = (const char *const[]){"type", "matrix", "qoi", NULL},
+    .keys = (const char *const[]){"type", "matrix", "blur", "qoi", NULL},
     .state_size = sizeof(linear),
     .read = read_model,
 };

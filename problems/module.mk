@@ -15,6 +15,7 @@ libwidths_la_SOURCES = \
     problems/rte/sweep.c problems/rte/sweep.h
 
 libinternal_la_SOURCES += \
+    problems/blur.c problems/blur.h \
     problems/diffusion/diffusion.c problems/diffusion/diffusion.h \
     problems/diffusion/domain.c problems/diffusion/domain.h \
     problems/diffusion/parts.c problems/diffusion/parts.h \

@@ -8,6 +8,8 @@
 
 /* Past this many parameters, a result has no covariance matrix. */
 #define SBIP_MAX_COVARIANCE 1024
+/* The posterior mass of each parameter within its credible band. */
+#define SBIP_BAND_MASS 0.95
 
 typedef struct sbip_problem sbip_problem;
 
@@ -73,6 +75,7 @@ typedef struct {
     double *covariance; /* parameters x parameters, or NULL */
     double *map;        /* parameters, or NULL */
     double *prior_std;  /* parameters */
+    double *band;       /* under a Besov prior, 2 x parameters: the lower ends, then the upper; or NULL */
 
     sbip_posedness posedness;
     /* The least chi^2 = |data - G|^2_Gamma that was found, over all rows of data; the number of values in

@@ -13,7 +13,7 @@ typedef struct {
 } sbip_method;
 
 extern const sbip_method sbip_auto_method, sbip_smolyak_method, sbip_mc_method, sbip_qmc_method,
-    sbip_mcmc_method, sbip_laplace_method, sbip_linearised_method;
+    sbip_mcmc_method, sbip_laplace_method, sbip_linearised_method, sbip_rto_method, sbip_gibbs_method;
 
 const sbip_method *sbip_method_at(size_t index);
 size_t sbip_method_index(const sbip_method *method);
@@ -21,6 +21,10 @@ size_t sbip_method_index(const sbip_method *method);
 /* A linear model under a normal prior has a normal posterior. */
 bool sbip_has_closed_form(const sbip_full_model *full);
 sbip_method_function sbip_run_closed_form;
+
+/* The default under a Besov prior, and the refusal of settings that do not apply to one. */
+sbip_method_function sbip_run_besov;
+sbip_status sbip_check_besov_request(const sbip_method_settings *settings, sbip_error *err);
 
 /* The quadrature of the settings' fixed grid. */
 sbip_method_function sbip_run_fixed_grid;

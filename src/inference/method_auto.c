@@ -33,6 +33,7 @@ static sbip_status run_on_model(sbip_full_model *full, sbip_answer *answer, sbip
 }
 
 static sbip_status run(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
+    if (full->problem->prior.besov) return sbip_run_besov(full, answer, err);
     if (sbip_has_closed_form(full)) return sbip_run_closed_form(full, answer, err);
     return sbip_run_adaptively(full, run_on_model, answer, err);
 }

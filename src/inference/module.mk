@@ -1,4 +1,17 @@
 libinternal_la_SOURCES += \
+    src/inference/besov/blocks.c src/inference/besov/blocks.h \
+    src/inference/besov/closed_form.c src/inference/besov/closed_form.h \
+    src/inference/besov/columns.c src/inference/besov/columns.h \
+    src/inference/besov/gibbs.c \
+    src/inference/besov/map.c src/inference/besov/map.h \
+    src/inference/besov/mixture.c src/inference/besov/mixture.h \
+    src/inference/besov/newton.c src/inference/besov/newton.h \
+    src/inference/besov/regression.c src/inference/besov/regression.h \
+    src/inference/besov/rto.c \
+    src/inference/besov/sampler.h \
+    src/inference/besov/slice.c \
+    src/inference/besov/transform.c src/inference/besov/transform.h \
+    src/inference/besov/walk.c src/inference/besov/walk.h \
     src/inference/chains/chains.c src/inference/chains/chains.h \
     src/inference/chains/ledger.c src/inference/chains/ledger.h \
     src/inference/chains/metropolis.c src/inference/chains/metropolis.h \
@@ -6,6 +19,7 @@ libinternal_la_SOURCES += \
     src/inference/fixed_grid.c \
     src/inference/method.h \
     src/inference/method_auto.c \
+    src/inference/method_besov.c \
     src/inference/method_gaussian.c \
     src/inference/method_mcmc.c \
     src/inference/method_sampling.c \

@@ -115,6 +115,7 @@ sbip_status sbip_result_new(const sbip_full_model *full, const sbip_answer *answ
     SBIP_TAKE(&arena, made.prior_std, count);
     if (count <= SBIP_MAX_COVARIANCE) SBIP_TAKE(&arena, made.covariance, count * count);
     if (answer->has_map) SBIP_TAKE(&arena, made.map, count);
+    if (answer->has_band) SBIP_TAKE(&arena, made.band, 2 * count);
     owned_result *owned = sbip_take(&arena, 1, sizeof *owned);
     sbip_status status = sbip_arena_check(&arena, "the result", err);
     sbip_estimate mixed = answer->estimate;
@@ -132,6 +133,8 @@ sbip_status sbip_result_new(const sbip_full_model *full, const sbip_answer *answ
         set_entry(&made.qoi, k, &answer->estimate, full->target.dimension + k, 0, 1 / full->qoi_factor[k]);
     sbip_result_count_solves(&made, problem, &job->evaluator);
     set_fit(&made, full, answer);
+    for (size_t end = 0; made.band && end < 2; end++)
+        sbip_full_model_point(full, answer->band + end * count, made.band + end * count);
     *owned = (owned_result){made, arena};
     *result = &owned->result;
     return SBIP_OK;

@@ -88,6 +88,7 @@ static sbip_status check_request(const sbip_problem *problem, sbip_error *err) {
     if (problem->likelihood.observations == 0 && problem->model.qois == 0)
         return sbip_fail(err, SBIP_BAD_INPUT,
                          "the problem has neither data nor a qoi, so there is nothing to compute");
+    if (problem->prior.besov) return sbip_check_besov_request(settings, err);
     if (settings->samples && !method->samples)
         return sbip_fail(
             err, SBIP_BAD_INPUT,
@@ -116,6 +117,7 @@ static sbip_status integrate(sbip_inquiry *r, const sbip_problem *problem, sbip_
     SBIP_TRY(sbip_full_model_init(&r->full, problem, &r->job, &r->job.evaluator, !settings->has_level,
                                   &r->arena, err));
     SBIP_TAKE(&r->arena, r->answer.map, r->full.target.dimension);
+    SBIP_TAKE(&r->arena, r->answer.band, 2 * r->full.target.dimension);
     SBIP_TAKE(&r->arena, r->answer.map_row, sbip_target_width(&r->full.target));
     SBIP_TRY(sbip_arena_check(&r->arena, "the run", err));
     sbip_status status = run_method(r, problem, err);

@@ -73,7 +73,7 @@ static sbip_status bound_truncation(const sbip_problem *problem, owned_checks *o
     sbip_whiten *whiten = likelihood->observations ? sbip_likelihood_whiten : NULL;
     SBIP_TRY(
         model->bound_truncation(model->state, &owned->checks.posedness, whiten, likelihood, truncation, err));
-    if (problem->prior.is_normal) unbound(&owned->checks);
+    if (problem->prior.is_normal || problem->prior.besov) unbound(&owned->checks);
     if (!whiten) return SBIP_OK;
     SBIP_TRY(bound_hellinger(problem, owned, err));
     /* The likelihood whitens for the mean of n rows of data; the report is in the norm of one. */

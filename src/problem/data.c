@@ -44,6 +44,7 @@ static sbip_status solve_truth(sbip_node node, sbip_problem *problem, sbip_dense
     *data = (sbip_dense){.rows = 1, .columns = model->observations};
     SBIP_TAKE(&problem->arena, data->value, model->observations + model->qois);
     SBIP_TRY(sbip_arena_check(&problem->arena, "the data", err));
+    problem->truth = y;
     problem->setup_solves++;
     return sbip_solve_once(model, problem->prior.names, y, data->value, err);
 }

@@ -1,4 +1,5 @@
 libinternal_la_SOURCES += \
+    src/problem/besov.c src/problem/besov.h \
     src/problem/check.c \
     src/problem/covariance.c src/problem/covariance.h \
     src/problem/data.c src/problem/data.h \

@@ -8,6 +8,7 @@
 #include "input/formula.h"
 #include "input/matrix.h"
 #include "input/number.h"
+#include "problem/besov.h"
 #include "problem/normal_prior.h"
 
 enum { MAX_NAME = 63 };
@@ -117,7 +118,20 @@ static sbip_status read_list(sbip_node list, sbip_arena *arena, sbip_prior *prio
     return check_distinct(list, arena, prior, err);
 }
 
+static sbip_status read_besov(sbip_node node, sbip_arena *arena, sbip_prior *prior, sbip_error *err) {
+    const sbip_besov *besov;
+    SBIP_TRY(sbip_besov_read(node, arena, &besov, err));
+    SBIP_TRY(take_prior(besov->count, arena, prior, err));
+    prior->besov = besov;
+    for (size_t j = 0; j < besov->count; j++) {
+        prior->half_width[j] = prior->upper[j] = besov->std[j];
+        prior->lower[j] = -besov->std[j];
+    }
+    return SBIP_OK;
+}
+
 sbip_status sbip_prior_read(sbip_node node, sbip_arena *arena, sbip_prior *prior, sbip_error *err) {
+    if (sbip_node_exists(sbip_node_get(node, "besov"))) return read_besov(node, arena, prior, err);
     if (sbip_node_kind_of(node) == SBIP_LIST) return read_list(node, arena, prior, err);
     const bool is_map = sbip_node_kind_of(node) == SBIP_MAP;
     if (is_map) SBIP_TRY(check_keys(node, "count", err));
@@ -129,6 +143,7 @@ sbip_status sbip_prior_read(sbip_node node, sbip_arena *arena, sbip_prior *prior
 }
 
 double sbip_prior_std(const sbip_prior *prior, size_t j) {
+    if (prior->besov) return prior->half_width[j];
     return prior->half_width[j] / (sbip_is_normal(prior, j) ? SBIP_NORMAL_REACH : sqrt(3));
 }
 

@@ -18,6 +18,9 @@ typedef struct {
     double *mixing;
     double *axis_square; /* the squared lengths of those */
     double coupling;     /* the most that x can err when each u errs by 1 */
+    /* NULL, or the prior of all parameters. Their half-widths are then deviations, and their ranges no limit.
+     */
+    const struct sbip_besov *besov;
 } sbip_prior;
 
 /* Reads the value of `parameters`. */

@@ -46,6 +46,9 @@ static sbip_status read_problem(sbip_node root, const sbip_model *model, sbip_pr
     const size_t first_input = sbip_settings_inputs(root.settings);
     SBIP_TRY(model ? adopt_model(root, model, problem, err)
                    : read_model(sbip_node_get(root, "model"), problem, err));
+    if (problem->prior.besov && !problem->model.is_linear)
+        return sbip_node_fail(sbip_node_get(root, "parameters"), err,
+                              "a Besov prior needs a linear model: set model.type to linear");
     SBIP_TRY(sbip_problem_supply(root, first_input, problem, err));
     return sbip_data_read(sbip_node_get(root, "data"), sbip_node_get(root, "noise"), problem, err);
 }

@@ -16,6 +16,7 @@ struct sbip_problem {
     sbip_likelihood likelihood;
     sbip_method_settings method;
     size_t setup_solves, setup_reused; /* for synthetic data, and those of them that a store had */
+    const double *truth;               /* the parameters behind synthetic data; otherwise NULL */
 };
 
 /* The prior and the model that another rank has read and found these sizes for. */

@@ -25,6 +25,17 @@ static json_t *covariance(const sbip_result *result) {
     return rows;
 }
 
+static json_t *band(const sbip_result *result) {
+    if (!result->band) return json_null();
+    const size_t count = result->parameters.count;
+    return sbip_json_object((sbip_json_member[]){
+        {"mass", sbip_json_number(SBIP_BAND_MASS)},
+        {"lower", sbip_json_numbers(count, result->band)},
+        {"upper", sbip_json_numbers(count, result->band + count)},
+        {0},
+    });
+}
+
 static json_t *parameters(const sbip_result *result) {
     const sbip_summary *summary = &result->parameters;
     return sbip_json_object((sbip_json_member[]){
@@ -33,6 +44,7 @@ static json_t *parameters(const sbip_result *result) {
         {"std", sbip_json_numbers(summary->count, summary->std)},
         {"prior_std", sbip_json_numbers(summary->count, result->prior_std)},
         {"map", sbip_json_numbers(summary->count, result->map)},
+        {"band", band(result)},
         {"covariance", covariance(result)},
         {0},
     });

@@ -14,6 +14,7 @@ libinternal_la_SOURCES += \
     src/studies/portrait/fields.c src/studies/portrait/fields.h \
     src/studies/portrait/portrait.c src/studies/portrait/portrait.h \
     src/studies/portrait/predictions.c \
+    src/studies/portrait/signal.c \
     src/studies/small_noise.c \
     src/studies/stability.c \
     src/studies/studies.c \

@@ -60,6 +60,11 @@ static sbip_status carry_out(sbip_studio *studio, const sbip_study_type *type, c
                              sbip_document **document, sbip_error *err) {
     SBIP_TRY(check_keys(studio->options, err));
     SBIP_TRY(sbip_vary_problem(studio, 0, NULL, false, &studio->problem, err));
+    if (studio->problem->prior.besov)
+        return sbip_fail(
+            err, SBIP_BAD_INPUT,
+            "study %s integrates over a uniform or normal prior, and does not apply to a Besov prior",
+            type->entry.name);
     studio->job = sbip_job_for(studio->problem, control);
     studio->job.evaluator.stop = studio->job.control->stop;
     studio->job.evaluator.solves = studio->problem->setup_solves;

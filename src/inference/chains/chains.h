@@ -12,6 +12,8 @@ typedef struct {
     /* Adds `steps` draws of each of the team's chains to the ledger. Teams run at the same time. */
     sbip_status (*advance)(void *state, size_t team, size_t steps, sbip_error *err);
     size_t most_draws; /* over all chains, when the settings give no number */
+    /* Then the error falls as the root of the draws, so a hopeless run can end early. */
+    bool is_unimodal;
 } sbip_chains;
 
 sbip_status sbip_run_chains(const sbip_chains *chains, sbip_estimate *estimate, sbip_error *err);

@@ -1,6 +1,7 @@
 #include "inference/chains/ledger.h"
 
 #include <cblas.h>
+#include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
 #include "core/parallel.h"
@@ -207,6 +208,41 @@ sbip_status sbip_ledger_summarise(const sbip_ledger *ledger, bool ranks, sbip_es
         sbip_estimate_score(estimate);
         diagnose(&s);
     }
+    sbip_arena_free(&arena);
+    return status;
+}
+
+typedef struct {
+    const sbip_ledger *ledger;
+    double mass, *band;
+    double *values; /* for each thread, one for every slot */
+} banding;
+
+static sbip_status find_interval(void *context, size_t k, sbip_error *err) {
+    (void)err;
+    const banding *b = context;
+    const sbip_ledger *l = b->ledger;
+    double *values = b->values + sbip_worker() * chains_of(l) * l->capacity;
+    size_t count = 0;
+    for (size_t chain = 0; chain < chains_of(l); chain++) {
+        const record *r = &l->records[chain / l->team_size];
+        for (size_t slot = 0; slot < r->draws / r->span; slot++)
+            values[count++] = slot_of(l, chain, slot, LAST)[k];
+    }
+    const size_t outside = (size_t)((1 - b->mass) / 2 * (double)count);
+    b->band[k] = l->centre[k] + gsl_stats_select(values, 1, count, outside);
+    b->band[l->target->dimension + k] =
+        l->centre[k] + gsl_stats_select(values, 1, count, count - 1 - outside);
+    return SBIP_OK;
+}
+
+sbip_status sbip_ledger_band(const sbip_ledger *ledger, double mass, double *band, sbip_error *err) {
+    const size_t threads = ledger->target->job->threads;
+    sbip_arena arena = {0};
+    banding b = {.ledger = ledger, .mass = mass, .band = band};
+    SBIP_TAKE(&arena, b.values, threads * chains_of(ledger) * ledger->capacity);
+    sbip_status status = sbip_arena_check(&arena, "the credible band", err);
+    if (status == SBIP_OK) status = sbip_parallel(threads, ledger->target->dimension, find_interval, &b, err);
     sbip_arena_free(&arena);
     return status;
 }

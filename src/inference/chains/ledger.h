@@ -26,6 +26,10 @@ void sbip_ledger_add(const sbip_ledger *ledger, size_t team, const double *draws
 sbip_status sbip_ledger_summarise(const sbip_ledger *ledger, bool ranks, sbip_estimate *estimate,
                                   sbip_error *err);
 
+/* Writes the lower ends, and then the upper, of each coordinate's central interval with this mass, from the
+ * draws that are held. There must be some. */
+sbip_status sbip_ledger_band(const sbip_ledger *ledger, double mass, double *band, sbip_error *err);
+
 /* Gives the job's sketch the draws that are held. */
 sbip_status sbip_ledger_sketch(const sbip_ledger *ledger, sbip_error *err);
 

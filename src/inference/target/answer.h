@@ -9,6 +9,8 @@ typedef struct {
     sbip_estimate estimate;
     bool has_map;
     double *map, *map_row; /* the best point known, and the target's row there */
+    bool has_band;
+    double *band; /* as in sbip_result */
 } sbip_answer;
 
 /* SBIP_NOT_CONVERGED leaves the best answer so far, and in err why and what would help. */

@@ -21,7 +21,7 @@ void sbip_full_model_point(const sbip_full_model *full, const double *u, double 
     for (size_t i = 0; i < full->target.dimension; i++) {
         const size_t j = full->parameter[i];
         y[j] = prior->centre[j] + prior->half_width[j] * (prior->mixing ? y[j] : u[i]);
-        if (sbip_is_normal(prior, j)) continue;
+        if (sbip_is_normal(prior, j) || prior->besov) continue;
         /* Rounding must not move an inner point onto the boundary, or an outer one off it. */
         if (y[j] <= prior->lower[j] || u[i] <= -1)
             y[j] = u[i] > -1 ? nextafter(prior->lower[j], INFINITY) : prior->lower[j];
@@ -154,7 +154,8 @@ sbip_status sbip_full_model_init(sbip_full_model *full, const sbip_problem *prob
     SBIP_TRY(sbip_arena_check(arena, "the run", err));
     for (size_t k = 0; k < model->qois; k++) full->qoi_factor[k] = 1;
     for (size_t j = 0; j < prior->count; j++) {
-        const bool ignored = drops_ignored && !prior->mixing && model->ignores && model->ignores[j];
+        const bool ignored =
+            drops_ignored && !prior->mixing && !prior->besov && model->ignores && model->ignores[j];
         if (!ignored) full->parameter[full->target.dimension++] = j;
         if (ignored || fabs(prior->lower[j] + 1) + fabs(prior->upper[j] - 1) > 0) full->is_unit_box = false;
     }

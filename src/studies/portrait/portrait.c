@@ -42,11 +42,13 @@ static sbip_status portray_progress(sbip_portrait *p, sbip_error *err) {
 }
 
 static sbip_status paint(sbip_portrait *p, sbip_error *err) {
-    static sbip_portrait_part *const parts[] = {sbip_portray_densities, sbip_portray_predictions,
-                                                portray_progress, sbip_portray_chaos};
+    static sbip_portrait_part *const of_parameters[] = {sbip_portray_densities, sbip_portray_predictions,
+                                                        portray_progress, sbip_portray_chaos, NULL};
+    static sbip_portrait_part *const of_signal[] = {sbip_portray_signal, NULL};
+    sbip_portrait_part *const *parts = p->inquiry.full.problem->prior.besov ? of_signal : of_parameters;
     SBIP_TRY(sbip_document_new("The posterior", &p->document, err));
     p->document->result = p->result;
-    for (size_t i = 0; i < SBIP_COUNT(parts); i++) {
+    for (size_t i = 0; parts[i]; i++) {
         SBIP_TRY(sbip_arena_check(&p->sketch.arena, "the pictures", err));
         /* After an interrupt, the parts that take solves are left out. */
         const sbip_status status = parts[i](p, err);
@@ -66,7 +68,7 @@ sbip_status sbip_portray(const sbip_problem *problem, const sbip_control *contro
     *result = NULL;
     *document = NULL;
     sbip_portrait p = {.inquiry.job = sbip_job_for(problem, control)};
-    p.inquiry.job.sketch = &p.sketch;
+    if (!problem->prior.besov) p.inquiry.job.sketch = &p.sketch;
     sbip_numerics_enter();
     sbip_status status = sbip_inquire(&p.inquiry, problem, result, err);
     if (*result) {

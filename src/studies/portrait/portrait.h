@@ -25,6 +25,8 @@ sbip_portrait_part sbip_portray_densities;
 sbip_portrait_part sbip_portray_predictions;
 /* Polynomial-chaos coefficients, Sobol indices, and what the grid refined. */
 sbip_portrait_part sbip_portray_chaos;
+/* All that is shown under a Besov prior: the signal, and its fit to the data. */
+sbip_portrait_part sbip_portray_signal;
 
 /* Solves that the pictures may make: those that take about `seconds`, but from `least` to `most`, within the
  * budget. */
