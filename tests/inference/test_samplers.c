@@ -125,7 +125,7 @@ enum { CHAINS = 8, LENGTH = 8192, VALUES = CHAINS * LENGTH };
 /* Autoregressive chains, seen through a map with a heavy tail. The first is shifted and stretched. */
 static sbip_mixing mixing_of(double rho, double shift, double stretch) {
     static double values[VALUES], scores[VALUES];
-    static size_t order[VALUES];
+    static size_t order[2 * VALUES];
     sbip_random random = {.seed = 5};
     double x = 0;
     for (size_t i = 0; i < VALUES; i++) {

@@ -104,18 +104,27 @@ typedef struct {
     size_t room;        /* in each thread's part of the arrays below */
     double *values, *scores;
     size_t *order;
+    double *copies; /* for each thread, GROUP quantities' parts of every slot */
 } summary;
+
+/* A cache line of quantities is copied out of the slots together, since each is then read many times. */
+enum { GROUP = SBIP_CACHE_LINE / sizeof(double) };
+
+static double *copy_of(const summary *s, size_t k) {
+    return s->copies + (sbip_worker() * GROUP + k % GROUP) * s->room * PARTS;
+}
 
 /* A weighted sum of the parts of the full slots, with each chain split in two. */
 static sbip_traces gather(const summary *s, size_t k, const double weight[PARTS]) {
     const sbip_ledger *l = s->ledger;
     const size_t full = l->records->draws / l->records->span;
     const sbip_traces set = {2 * chains_of(l), full / 2, s->values + sbip_worker() * s->room};
+    const double *copy = copy_of(s, k);
     for (size_t chain = 0, at = 0; chain < chains_of(l); chain++)
         for (size_t slot = full % 2; slot < full; slot++, at++) {
             set.values[at] = 0;
             for (size_t part = 0; part < PARTS; part++)
-                set.values[at] += weight[part] * slot_of(l, chain, slot, part)[k];
+                set.values[at] += weight[part] * copy[(chain * l->capacity + slot) * PARTS + part];
         }
     return set;
 }
@@ -129,15 +138,14 @@ static bool is_ranked(const sbip_target *target, size_t k) {
     return k < target->dimension || (k - target->dimension) % sbip_shares(target->qois, MOST_RANKED_QOI) == 0;
 }
 
-static sbip_status summarise_quantity(void *context, size_t k, sbip_error *err) {
-    (void)err;
-    const summary *s = context;
+static void summarise_quantity(const summary *s, size_t k) {
+    const double *copy = copy_of(s, k);
     const sbip_ledger *l = s->ledger;
     const double count = (double)(l->records->draws * chains_of(l));
     double offset = 0, square = 0;
     for (size_t slot = 0; slot < chains_of(l) * l->capacity; slot++) {
-        offset += slot_of(l, 0, slot, SUM)[k] / count;
-        square += slot_of(l, 0, slot, SQUARE)[k] / count;
+        offset += copy[slot * PARTS + SUM] / count;
+        square += copy[slot * PARTS + SQUARE] / count;
     }
     const double std = sqrt(fmax(square - offset * offset, 0)),
                  error = standard_error(s, k, (double[PARTS]){[SUM] = 1});
@@ -149,14 +157,26 @@ static sbip_status summarise_quantity(void *context, size_t k, sbip_error *err) 
     /* A QoI that is constant but for rounding says nothing of mixing. */
     const bool varies = k < l->target->dimension || std > 1e-12 * fabs(s->estimate->mean[k]);
     s->ess[k] = !varies ? INFINITY : error > 0 ? pow(std / error, 2) : 0;
-    if (!varies || !s->ranks || !is_ranked(l->target, k)) return SBIP_OK;
-    const sbip_mixing ranked =
-        sbip_measure_ranked_mixing(gather(s, k, (double[PARTS]){[LAST] = 1}),
-                                   s->scores + sbip_worker() * s->room, s->order + sbip_worker() * s->room);
+    if (!varies || !s->ranks || !is_ranked(l->target, k)) return;
+    const sbip_mixing ranked = sbip_measure_ranked_mixing(gather(s, k, (double[PARTS]){[LAST] = 1}),
+                                                          s->scores + sbip_worker() * s->room,
+                                                          s->order + 2 * sbip_worker() * s->room);
     s->rhat[k] = ranked.rhat;
     /* Thinned draws that are nearly independent cannot show how many more the others are worth. */
     const bool is_saturated = l->records->span > 1 && 4 * ranked.ess * (double)l->records->span > count;
     if (!is_saturated && error > 0) s->ess[k] = ranked.ess;
+}
+
+static sbip_status summarise_group(void *context, size_t group, sbip_error *err) {
+    (void)err;
+    const summary *s = context;
+    const sbip_ledger *l = s->ledger;
+    const size_t first = group * GROUP, count = sbip_min(GROUP, l->quantities - first);
+    double *copy = copy_of(s, first);
+    for (size_t row = 0; row < chains_of(l) * l->capacity * PARTS; row++)
+        for (size_t k = 0; k < count; k++)
+            copy[k * s->room * PARTS + row] = l->slots[row * l->quantities + first + k];
+    for (size_t k = first; k < first + count; k++) summarise_quantity(s, k);
     return SBIP_OK;
 }
 
@@ -191,16 +211,17 @@ static void diagnose(const summary *s) {
 
 sbip_status sbip_ledger_summarise(const sbip_ledger *ledger, bool ranks, sbip_estimate *estimate,
                                   sbip_error *err) {
-    const size_t threads = ledger->target->job->threads;
+    const size_t groups = sbip_shares(ledger->quantities, GROUP), threads = ledger->target->job->threads;
     summary s = {ledger, ranks, estimate, .room = chains_of(ledger) * ledger->capacity + SBIP_LANES};
     sbip_arena arena = {0};
     SBIP_TAKE(&arena, s.ess, ledger->quantities);
     SBIP_TAKE(&arena, s.rhat, ledger->quantities);
     SBIP_TAKE(&arena, s.values, threads * s.room);
     SBIP_TAKE(&arena, s.scores, threads * s.room);
-    SBIP_TAKE(&arena, s.order, threads * s.room);
+    SBIP_TAKE(&arena, s.order, 2 * threads * s.room);
+    SBIP_TAKE(&arena, s.copies, threads * GROUP * s.room * PARTS);
     sbip_status status = sbip_arena_check(&arena, "the diagnostics", err);
-    if (status == SBIP_OK) status = sbip_parallel(threads, ledger->quantities, summarise_quantity, &s, err);
+    if (status == SBIP_OK) status = sbip_parallel(threads, groups, summarise_group, &s, err);
     if (status == SBIP_OK) {
         if (estimate->covariance) set_covariance(ledger, estimate);
         estimate->log_evidence = estimate->log_evidence_error = 0;

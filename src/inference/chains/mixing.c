@@ -1,7 +1,8 @@
 #include "inference/chains/mixing.h"
 
 #include <cblas.h>
-#include <gsl/gsl_sort.h>
+#include <stdint.h>
+#include <string.h>
 
 #include "core/normal.h"
 #include "core/vector.h"
@@ -43,6 +44,29 @@ sbip_mixing sbip_measure_mixing(sbip_traces set) {
     return (sbip_mixing){variance, sqrt(variance / within), count / fmax(time, 1 / log10(count + 10))};
 }
 
+enum { DIGIT_BITS = 11, DIGITS = 6, BASE = 1 << DIGIT_BITS };
+
+/* A digit of an integer that rises with the value. */
+static size_t digit_of(double value, size_t place) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits ^= (0 - (bits >> 63)) | (uint64_t)1 << 63;
+    return bits >> (place * DIGIT_BITS) & (BASE - 1);
+}
+
+/* A radix sort, several times faster than one by comparisons. Its passes alternate between the halves of
+ * `order`, and end in the first. */
+static void sort_indices(size_t count, const double *values, size_t *order) {
+    for (size_t i = 0; i < count; i++) order[i] = i;
+    for (size_t place = 0; place < DIGITS; place++) {
+        const size_t *from = order + place % 2 * count;
+        size_t *to = order + (1 - place % 2) * count, start[BASE + 1] = {0};
+        for (size_t i = 0; i < count; i++) start[digit_of(values[i], place) + 1]++;
+        for (size_t digit = 1; digit < BASE; digit++) start[digit] += start[digit - 1];
+        for (size_t i = 0; i < count; i++) to[start[digit_of(values[from[i]], place)]++] = from[i];
+    }
+}
+
 /* Ties, which rejected moves cause, share their mean rank. */
 static void find_scores(size_t count, const double *values, const size_t *order, double *scores) {
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -57,13 +81,13 @@ static void find_scores(size_t count, const double *values, const size_t *order,
 sbip_mixing sbip_measure_ranked_mixing(sbip_traces set, double *scores, size_t *order) {
     const size_t count = set.chains * set.length;
     const sbip_traces ranked = {set.chains, set.length, scores};
-    gsl_sort_index(order, set.values, 1, count);
+    sort_indices(count, set.values, order);
     find_scores(count, set.values, order, scores);
     sbip_mixing bulk = sbip_measure_mixing(ranked);
 
     const double median = set.values[order[count / 2]];
     for (size_t i = 0; i < count; i++) set.values[i] = fabs(set.values[i] - median);
-    gsl_sort_index(order, set.values, 1, count);
+    sort_indices(count, set.values, order);
     find_scores(count, set.values, order, scores);
     bulk.rhat = fmax(bulk.rhat, sbip_measure_mixing(ranked).rhat);
     return bulk;

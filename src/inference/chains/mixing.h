@@ -20,8 +20,8 @@ typedef struct {
 sbip_mixing sbip_measure_mixing(sbip_traces set);
 
 /* The same for the normal scores of the values' ranks. R-hat is the larger of theirs, and that of the
- * distances from the median. `scores` has room for as many values in whole tiles, and `order` for as many
- * indices. */
+ * distances from the median. `scores` has room for as many values in whole tiles, and `order` for twice as
+ * many indices. */
 sbip_mixing sbip_measure_ranked_mixing(sbip_traces set, double *scores, size_t *order);
 
 #endif
