@@ -34,6 +34,22 @@ static void chaos_and_indices_are_those_of_a_polynomial(void **state) {
     assert_near(cell_of(strstr(text, "\n\"P1(a) P1(b)\""), 3), 1, 1e-9);
 }
 
+/* The data sit where the blur's rows are centred, and the band is that of a normal posterior. */
+static void a_signal_is_shown_with_its_truth_and_data(void **state) {
+    (void)state;
+    write_file("p.yaml", "model: {type: linear, blur: {std: 0.15, points: 3}}\n"
+                         "parameters: {count: 8, besov: {s: 1, p: 2}}\n"
+                         "data: {truth: [0, 1, 2, 3, 4, 5, 6, 7]}\nnoise: {std: 0.1}");
+    assert_exits(0, "p.yaml", "--json", "--output", "signal");
+    const char *line = next_line(next_line(contents("signal/signal.csv")));
+    assert_near(cell_of(line, 0), 1.5 / 8, 0);
+    assert_near(cell_of(line, 1), number_at("parameters.mean.1"), 0);
+    assert_near(cell_of(line, 5), number_at("parameters.band.upper.1"), 0);
+    assert_near(cell_of(line, 5) - cell_of(line, 1), 1.959963984540054 * cell_of(line, 2), 1e-12);
+    assert_near(cell_of(line, 8), 1, 0);
+    assert_near(cell_of(next_line(contents("signal/fit.csv")), 0), 0.5 / 3, 1e-6);
+}
+
 static void marginals_and_points_follow_the_posterior_under_every_method(void **state) {
     (void)state;
     write_file("p.yaml", "model: {type: formula, observe: [k, y2, y3]}\nparameters: [{name: k, range: [2, "
@@ -122,6 +138,7 @@ static void without_gnuplot_the_scripts_are_still_written(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chaos_and_indices_are_those_of_a_polynomial),
+        cmocka_unit_test(a_signal_is_shown_with_its_truth_and_data),
         cmocka_unit_test(marginals_and_points_follow_the_posterior_under_every_method),
         cmocka_unit_test(fields_have_their_means_and_spreads),
         cmocka_unit_test(the_text_of_users_stays_text),
