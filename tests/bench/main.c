@@ -15,7 +15,7 @@ static const section sections[] = {
     {"grids", bench_grids},           {"adaptive", bench_adaptive}, {"evaluate", bench_evaluate},
     {"posteriors", bench_posteriors}, {"cookies", bench_cookies},   {"threads", bench_threads},
     {"sizes", bench_sizes},           {"studies", bench_studies},   {"rte", bench_rte},
-    {"operators", bench_operators},   {"ode", bench_ode},
+    {"operators", bench_operators},   {"ode", bench_ode},           {"besov", bench_besov},
 };
 
 static int usage(void) {

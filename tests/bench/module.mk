@@ -4,7 +4,10 @@ tests_bench_bench_SOURCES = \
     tests/bench/arrival.c \
     tests/bench/arrival.h \
     tests/bench/bench.h \
+    tests/bench/besov.c \
     tests/bench/cookies.c \
+    tests/bench/dense_rto.c \
+    tests/bench/dense_rto.h \
     tests/bench/evaluate.c \
     tests/bench/grids.c \
     tests/bench/main.c \
@@ -30,6 +33,9 @@ tests_bench_bench_SOURCES = \
     tests/bench/table.c \
     tests/bench/table.h \
     tests/bench/threads.c
+# A baseline's effective samples are counted as ours are. Flags of their own keep these objects apart.
+tests_bench_bench_SOURCES += src/core/normal.c src/inference/chains/mixing.c
+tests_bench_bench_CFLAGS = $(AM_CFLAGS)
 tests_bench_bench_LDADD = libsmolyak-bip.la $(DEPENDENCY_LIBS) -ldl
 
 EXTRA_DIST += \
