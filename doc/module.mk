@@ -2,6 +2,7 @@ dist_doc_DATA = \
     README.md \
     doc/architecture.md \
     doc/benchmarks.md \
+    doc/besov.md \
     doc/c-api.md \
     doc/commands.md \
     doc/methods.md \
@@ -14,7 +15,8 @@ dist_doc_DATA = \
     doc/tutorial.md
 
 figuresdir = $(docdir)/figures
-dist_figures_DATA = doc/figures/diffusion-limit.svg doc/figures/rates.svg
+dist_figures_DATA = doc/figures/deconvolution-db4.svg doc/figures/deconvolution-haar.svg \
+    doc/figures/diffusion-limit.svg doc/figures/rates.svg
 
 examplesdir = $(docdir)/examples
 dist_examples_DATA = \

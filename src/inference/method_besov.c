@@ -67,7 +67,12 @@ sbip_status sbip_run_besov(sbip_full_model *full, sbip_answer *answer, sbip_erro
 }
 
 static sbip_status run_rto(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
-    return run_with(full, sbip_rto_init, answer, err);
+    sbip_error cause;
+    const sbip_status status = run_with(full, sbip_rto_init, answer, &cause);
+    if (status == SBIP_OK) return status;
+    const bool has_drawn = status == SBIP_NOT_CONVERGED && full->target.job->diagnostics.samples;
+    return sbip_fail(err, status, "%s%s", cause.message,
+                     has_drawn ? ". Try method.type: gibbs, which mixes faster" : "");
 }
 
 static sbip_status run_gibbs(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {

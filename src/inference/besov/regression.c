@@ -48,7 +48,7 @@ static sbip_status probe(sbip_regression *regression, sbip_full_model *full, sbi
     const size_t n = regression->prior->count, m = likelihood->observations,
                  width = model->observations + model->qois;
     double *signals = sbip_take(arena, (BATCH + 1) * n, sizeof *signals),
-           *outputs = sbip_take(arena, BATCH * width, sizeof *outputs),
+           *outputs = sbip_take(arena, sbip_min(BATCH, n) * width, sizeof *outputs),
            *at_zero = sbip_take(arena, width, sizeof *at_zero);
     SBIP_TRY(sbip_arena_check(arena, "the model's matrix", err));
     SBIP_TRY(solve(full, 1, signals, at_zero, err));
