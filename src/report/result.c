@@ -89,8 +89,8 @@ static void write_parameters(FILE *stream, const sbip_result *result) {
     size_t chosen[WHOLE_LIST] = {0};
     select_informed(result, rows, chosen);
     sbip_text_table table;
-    sbip_text_headings(&table,
-                       (const char *[]){"Parameter", "mean", "error", "std", "std/prior", "MAP", NULL});
+    sbip_text_headings(&table, (const char *[]){"Parameter", "mean", "error", "std", "std/prior", "MAP",
+                                                "band from", "to", NULL});
     for (size_t k = 0; k < rows; k++) {
         const size_t j = chosen[k];
         sbip_word *cell = add_moments(&table, sbip_text_name(summary->names, 'y', j), summary, j);
@@ -98,6 +98,10 @@ static void write_parameters(FILE *stream, const sbip_result *result) {
         cell[0] = sbip_show_within(ratio, ratio);
         cell[1] = sbip_show_within(result->has_data ? entry(result->map, j) : NAN,
                                    fmax(entry(summary->error, j), 1e-3 * entry(summary->std, j)));
+        /* A quantile of the draws is good to about a tenth of a deviation. */
+        for (size_t end = 0; end < 2; end++)
+            cell[2 + end] =
+                sbip_show_within(entry(result->band, end * summary->count + j), entry(summary->std, j) / 10);
     }
     sbip_text_table_write(stream, &table);
     if (rows < summary->count)

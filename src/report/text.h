@@ -11,7 +11,7 @@ void sbip_text_item(FILE *stream, const char *label, const char *format, ...)
 /* The verdict and its reason. */
 void sbip_text_posedness(FILE *stream, const sbip_posedness *posedness);
 
-enum { SBIP_TEXT_ROWS = 24, SBIP_TEXT_COLUMNS = 6 };
+enum { SBIP_TEXT_ROWS = 24, SBIP_TEXT_COLUMNS = 8 };
 
 /* Row 0 holds the headings and column 0 the names. Numbers line up at their decimal points. */
 typedef struct {
