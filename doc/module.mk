@@ -25,9 +25,9 @@ dist_examples_DATA = \
     doc/examples/bracket.yaml \
     doc/examples/cooling.csv \
     doc/examples/cooling.yaml \
-    doc/examples/dent.yaml \
     doc/examples/deconvolution.csv \
     doc/examples/deconvolution.yaml \
+    doc/examples/dent.yaml \
     doc/examples/epidemic.yaml \
     doc/examples/invert.c \
     doc/examples/integrate.c \
