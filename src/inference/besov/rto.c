@@ -1,6 +1,6 @@
 /* Randomize-then-optimize, with a Metropolis-Hastings step. In u, where z = g(u), the prior is standard
- * normal. Let G be diagonal with typical values of g', and M G = U S V^T without its small singular values. A proposal
- * keeps a normal draw xi outside the range of V, and solves for v = V^T u in
+ * normal. Let G be diagonal with typical values of g', and M G = U S V^T without its small singular values.
+ * A proposal keeps a normal draw xi outside the range of V, and solves for v = V^T u in
  *     v + S U^T (M g(u) - d) = (I + S^2)^(1/2) V^T xi.
  * With A = S V^T, v = S x and h = g / G, that is x + A h(u) = U^T d + (I + S^-2)^(1/2) V^T xi. */
 #include <cblas.h>
@@ -92,7 +92,8 @@ static sbip_status step(void *state, size_t index, double *z, bool *moved, sbip_
 }
 
 /* Fits the line g(u) = intercept + gain u to each coefficient's posterior, by the means of g, g' and u over a
- * short Gibbs chain. With little noise the mode of u is far from typical, and a tangent there proposes badly. */
+ * short Gibbs chain. With little noise the mode of u is far from typical, and a tangent there proposes badly.
+ */
 static sbip_status fit_lines(const rto *s, const sbip_sampler *sampler, double *intercept, sbip_arena *arena,
                              sbip_error *err) {
     const size_t n = s->regression->prior->count;
