@@ -12,7 +12,8 @@ dist_doc_DATA = \
     doc/reliability.md \
     doc/studies.md \
     doc/tomography.md \
-    doc/tutorial.md
+    doc/tutorial.md \
+    doc/your-model.md
 
 figuresdir = $(docdir)/figures
 dist_figures_DATA = doc/figures/deconvolution-db4.svg doc/figures/deconvolution-haar.svg \
@@ -40,5 +41,14 @@ dist_examples_DATA = \
     doc/examples/springs.yaml \
     doc/examples/tomography.yaml \
     doc/examples/wave.yaml
+
+ownexamplesdir = $(examplesdir)/own
+dist_ownexamples_DATA = \
+    doc/examples/own/command.yaml \
+    doc/examples/own/decay.py \
+    doc/examples/own/plugin.c \
+    doc/examples/own/plugin.yaml \
+    doc/examples/own/server.py \
+    doc/examples/own/umbridge.yaml
 
 check_PROGRAMS += doc/examples/integrate doc/examples/invert

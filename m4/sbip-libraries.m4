@@ -29,6 +29,11 @@ SBIP_NEED_MODULE([libxxhash])
 SBIP_NEED_LIBRARY([umfpack], [suitesparse/umfpack.h], [umfpack_dl_symbolic])
 SBIP_NEED_LIBRARY([cholmod], [suitesparse/cholmod.h], [cholmod_l_start])
 SBIP_NEED_LIBRARY([csv], [csv.h], [csv_init])
+# libcurl is loaded at its first use, so it is not linked.
+PKG_CHECK_EXISTS([libcurl], [DEPENDENCY_CFLAGS="$DEPENDENCY_CFLAGS $($PKG_CONFIG --cflags libcurl)"],
+    [sbip_missing="$sbip_missing libcurl"])
+SBIP_NEED_LIBRARY([dl], [dlfcn.h], [dlopen])
+AC_CHECK_FUNCS([_Fork])
 AC_CHECK_HEADER([Random123/philox.h], [], [sbip_missing="$sbip_missing Random123"])
 AS_IF([test -n "$sbip_missing"], [AC_MSG_ERROR([these libraries are missing:$sbip_missing])])
 AC_SUBST([DEPENDENCY_CFLAGS])

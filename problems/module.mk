@@ -22,6 +22,22 @@ libinternal_la_SOURCES += \
     problems/diffusion/posedness.c problems/diffusion/posedness.h \
     problems/diffusion/tensor.c problems/diffusion/tensor.h \
     problems/diffusion/truncation.c \
+    problems/external/blame.c problems/external/blame.h \
+    problems/external/clock.h \
+    problems/external/command.c \
+    problems/external/decimal.c problems/external/decimal.h \
+    problems/external/http.c problems/external/http.h \
+    problems/external/json_config.c problems/external/json_config.h \
+    problems/external/keeper.c problems/external/keeper.h \
+    problems/external/launch.c problems/external/launch.h \
+    problems/external/libcurl.c problems/external/libcurl.h \
+    problems/external/plugin.c \
+    problems/external/procfs.c problems/external/procfs.h \
+    problems/external/remote.c problems/external/remote.h \
+    problems/external/stall.c problems/external/stall.h \
+    problems/external/starter.h \
+    problems/external/umbridge.c \
+    problems/external/worker.c problems/external/worker.h \
     problems/fem/element.c problems/fem/element.h \
     problems/fem/field.c problems/fem/field.h \
     problems/fem/functionals.c problems/fem/functionals.h \

@@ -7,6 +7,7 @@
 static const sbip_model_type *const types[] = {
     &sbip_diffusion_model, &sbip_linear_system_model, &sbip_rte_model,
     &sbip_ode_model,       &sbip_formula_model,       &sbip_linear_model,
+    &sbip_command_model,   &sbip_umbridge_model,      &sbip_plugin_model,
 };
 
 const sbip_entry *sbip_model_entry(size_t index) {

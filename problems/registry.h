@@ -29,6 +29,7 @@ typedef struct {
 
 extern const sbip_model_type sbip_diffusion_model, sbip_formula_model, sbip_linear_model,
     sbip_linear_system_model, sbip_ode_model, sbip_rte_model;
+extern const sbip_model_type sbip_command_model, sbip_plugin_model, sbip_umbridge_model;
 
 /* The arena that is freed with a built-in model's state. */
 sbip_arena *sbip_model_arena(void *state);

@@ -7,5 +7,6 @@ include tests/problem/module.mk
 include tests/inference/module.mk
 include tests/studies/module.mk
 include tests/cli/module.mk
+include tests/external/module.mk
 include tests/bench/module.mk
 include tests/calibration/module.mk

@@ -39,4 +39,9 @@
         assert_contains(err.message, part);                                                                  \
     } while (0)
 
+/* These starters need a server or a build, which tests/external gives them. */
+static inline bool needs_preparation(const char *type) {
+    return strcmp(type, "umbridge") == 0 || strcmp(type, "plugin") == 0;
+}
+
 #endif

@@ -64,6 +64,9 @@ typedef struct {
     void (*destroy)(void *state);
 } sbip_model;
 
+/* A plugin defines this table; the library does not. */
+SBIP_API sbip_model sbip_plugin;
+
 /* The caller audits a reduction against the full model, so it need not be accurate, only repeatable. */
 struct sbip_reduction {
     /* Has the full model's sizes. It is usable after the first `grow`, and each `grow` needs its workspaces
@@ -112,7 +115,7 @@ struct sbip_scene {
 /* A row of a registry. */
 typedef struct {
     const char *name, *summary;
-    const char *starter; /* model types only: a commented problem file that runs as it is */
+    const char *starter; /* model types only: a commented problem file to start from */
 } sbip_entry;
 
 /* The built-in model types, from index 0; NULL past the last. */

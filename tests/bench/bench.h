@@ -18,6 +18,7 @@ bool bench_adaptive(const bench_setup *setup);
 bool bench_evaluate(const bench_setup *setup);
 bool bench_posteriors(const bench_setup *setup);
 bool bench_besov(const bench_setup *setup);
+bool bench_command(const bench_setup *setup);
 bool bench_cookies(const bench_setup *setup);
 bool bench_ode(const bench_setup *setup);
 bool bench_rte(const bench_setup *setup);

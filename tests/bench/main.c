@@ -16,6 +16,7 @@ static const section sections[] = {
     {"posteriors", bench_posteriors}, {"cookies", bench_cookies},   {"threads", bench_threads},
     {"sizes", bench_sizes},           {"studies", bench_studies},   {"rte", bench_rte},
     {"operators", bench_operators},   {"ode", bench_ode},           {"besov", bench_besov},
+    {"command", bench_command},
 };
 
 static int usage(void) {

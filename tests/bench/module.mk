@@ -5,6 +5,7 @@ tests_bench_bench_SOURCES = \
     tests/bench/arrival.h \
     tests/bench/bench.h \
     tests/bench/besov.c \
+    tests/bench/command.c \
     tests/bench/cookies.c \
     tests/bench/dense_rto.c \
     tests/bench/dense_rto.h \

@@ -5,7 +5,8 @@ program=$PWD/smolyak-bip
 examples=$(cd "${srcdir:-.}/doc/examples" && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cp "$examples"/* "$scratch"
+cp -R "$examples"/* "$scratch"
+chmod -R u+w "$scratch"
 cd "$scratch"
 for problem in *.yaml; do
     echo "$problem"

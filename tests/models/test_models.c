@@ -82,6 +82,7 @@ static void every_starter_is_a_well_posed_problem(void **state) {
         sbip_problem *problem = NULL;
         sbip_checks *checks = NULL;
         assert_contains(sbip_model_entry(type)->starter, sbip_model_entry(type)->name);
+        if (needs_preparation(sbip_model_entry(type)->name)) continue;
         assert_ok(sbip_settings_parse(sbip_model_entry(type)->starter, &settings, &err));
         assert_ok(sbip_problem_new(settings, NULL, &problem, &err));
         assert_ok(sbip_check(problem, &checks, &err));
