@@ -178,8 +178,8 @@ void sbip_cluster_free(sbip_cluster *cluster) {
 
 /* ---- The callers ---- */
 
-sbip_status sbip_cluster_enrol(sbip_cluster *cluster, const sbip_model *model, const char *folder,
-                               const char *yaml, size_t *number, sbip_error *err) {
+sbip_status sbip_cluster_enrol(sbip_cluster *cluster, const sbip_model *model, const sbip_digest *stored,
+                               const char *folder, const char *yaml, size_t *number, sbip_error *err) {
     sbip_cluster *c = cluster;
     pthread_mutex_lock(&c->lock);
     *number = c->model_count;
@@ -188,6 +188,8 @@ sbip_status sbip_cluster_enrol(sbip_cluster *cluster, const sbip_model *model, c
         sbip_print(&c->arena, "%s%c%s", folder, 0, yaml),
         strlen(folder) + strlen(yaml) + 2,
         sbip_take(&c->arena, c->post.ranks, sizeof(bool))};
+    made.header.is_stored = stored != NULL;
+    if (stored) made.header.digest = *stored;
     SBIP_RESERVE(&c->arena, c->models, *number + 1);
     const sbip_status status = sbip_arena_check(&c->arena, "the ranks", err);
     if (status == SBIP_OK) c->models[c->model_count++] = made;

@@ -7,10 +7,12 @@
 #include <smolyak-bip/model.h>
 
 #include "core/batch.h"
+#include "evaluate/store.h"
 
-/* Tells the cluster how another rank builds a model, and gives the number that it then goes by. */
-sbip_status sbip_cluster_enrol(sbip_cluster *cluster, const sbip_model *model, const char *folder,
-                               const char *yaml, size_t *number, sbip_error *err);
+/* Tells the cluster how another rank builds a model, and gives the number that it then goes by. `stored` is
+ * NULL without a store. */
+sbip_status sbip_cluster_enrol(sbip_cluster *cluster, const sbip_model *model, const sbip_digest *stored,
+                               const char *folder, const char *yaml, size_t *number, sbip_error *err);
 
 /* How a batch is solved here, and what is done with a piece that went elsewhere. Both get local->user. */
 typedef struct {

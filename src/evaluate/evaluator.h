@@ -14,6 +14,7 @@
 struct sbip_supply {
     sbip_store *store; /* may be NULL, as may the next */
     sbip_cluster *cluster;
+    sbip_digest digest;   /* the model's, in the store */
     size_t number;        /* the model's, in the cluster */
     atomic_size_t reused; /* by all evaluators */
 };

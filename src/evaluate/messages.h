@@ -6,6 +6,7 @@
 #include <smolyak-bip/cluster.h>
 
 #include "core/status.h"
+#include "evaluate/store.h"
 
 typedef enum {
     SBIP_HELLO,     /* to rank 0: `count` threads are ready */
@@ -20,6 +21,8 @@ typedef struct {
     sbip_message_kind kind;
     sbip_status status;
     size_t model, observations, qois;
+    bool is_stored; /* under this digest */
+    sbip_digest digest;
     size_t ticket, count;
     double body[];
 } sbip_message;

@@ -1,11 +1,10 @@
 /* The settings as text again. */
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "input/names.h"
-#include <stdint.h>
-
 #include "input/tree.h"
 
 static void write_quoted(const char *text, FILE *stream) {

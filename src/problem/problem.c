@@ -71,11 +71,13 @@ sbip_status sbip_problem_new(const sbip_settings *settings, const sbip_model *mo
     return status;
 }
 
-static sbip_status rebuild(sbip_node root, size_t observations, size_t qois, sbip_problem *problem,
-                           sbip_error *err) {
+static sbip_status rebuild(sbip_node root, size_t observations, size_t qois, const sbip_digest *stored,
+                           sbip_problem *problem, sbip_error *err) {
     sbip_model *model = &problem->model;
     SBIP_TRY(sbip_prior_read(sbip_node_get(root, "parameters"), &problem->arena, &problem->prior, err));
+    const size_t first_input = sbip_settings_inputs(root.settings);
     SBIP_TRY(read_model(sbip_node_get(root, "model"), problem, err));
+    if (stored) SBIP_TRY(sbip_problem_match(root, first_input, &problem->prior, stored, err));
     size_t outputs = observations + qois;
     const double *unused = NULL;
     if (sbip_model_type_of(model)->count_outputs)
@@ -83,21 +85,22 @@ static sbip_status rebuild(sbip_node root, size_t observations, size_t qois, sbi
                                                           &unused, err));
     else if (model->observations != observations || model->qois != qois)
         return sbip_fail(err, SBIP_FAILED,
-                         "the model has other outputs on another rank, which must see the same files");
+                         "the model has other outputs than on rank 0; all ranks must see the same files");
     model->observations = observations;
     model->qois = qois;
     return SBIP_OK;
 }
 
 sbip_status sbip_problem_rebuild(const char *folder, const char *yaml, size_t observations, size_t qois,
-                                 sbip_problem **problem, sbip_error *err) {
+                                 const sbip_digest *stored, sbip_problem **problem, sbip_error *err) {
     sbip_arena arena = {0};
     sbip_settings *settings;
     *problem = sbip_take(&arena, 1, sizeof **problem);
     SBIP_TRY(sbip_arena_check(&arena, "the problem", err));
     (*problem)->arena = arena;
     sbip_status status = sbip_settings_parse_in(yaml, folder, &settings, err);
-    if (status == SBIP_OK) status = rebuild(sbip_settings_root(settings), observations, qois, *problem, err);
+    if (status == SBIP_OK)
+        status = rebuild(sbip_settings_root(settings), observations, qois, stored, *problem, err);
     sbip_settings_free(settings);
     if (status == SBIP_OK) return SBIP_OK;
     sbip_problem_free(*problem);

@@ -4,6 +4,7 @@
 
 #include <smolyak-bip/problem.h>
 
+#include "evaluate/store.h"
 #include "problem/likelihood.h"
 #include "problem/method_settings.h"
 #include "problem/prior.h"
@@ -19,9 +20,10 @@ struct sbip_problem {
     const double *truth;               /* the parameters behind synthetic data; otherwise NULL */
 };
 
-/* The prior and the model that another rank has read and found these sizes for. */
+/* The prior and the model that another rank has read and found these sizes for. `stored` is NULL if it keeps
+ * no store. */
 sbip_status sbip_problem_rebuild(const char *folder, const char *yaml, size_t observations, size_t qois,
-                                 sbip_problem **problem, sbip_error *err);
+                                 const sbip_digest *stored, sbip_problem **problem, sbip_error *err);
 
 /* The model's verdict, or SBIP_UNPROVEN with a reason if it has no check. An ill-posed problem gives
  * SBIP_BAD_INPUT, with the reason in err too. */

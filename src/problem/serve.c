@@ -35,14 +35,20 @@ typedef struct {
     job *waiting, *done;
 } rank;
 
+static sbip_status build(model *m, sbip_error *err) {
+    const sbip_message *plan = m->blueprint;
+    const char *folder = (const char *)plan->body;
+    sbip_error cause = {""};
+    const sbip_status status =
+        sbip_problem_rebuild(folder, folder + strlen(folder) + 1, plan->observations, plan->qois,
+                             plan->is_stored ? &plan->digest : NULL, &m->problem, &cause);
+    return status == SBIP_OK ? SBIP_OK : sbip_fail(err, status, "on another rank: %s", cause.message);
+}
+
 static sbip_status solve(job *j, size_t thread, sbip_error *err) {
     model *m = j->model;
     pthread_mutex_lock(&m->building);
-    const char *folder = (const char *)m->blueprint->body;
-    const sbip_status built =
-        m->problem ? SBIP_OK
-                   : sbip_problem_rebuild(folder, folder + strlen(folder) + 1, m->blueprint->observations,
-                                          m->blueprint->qois, &m->problem, err);
+    const sbip_status built = m->problem ? SBIP_OK : build(m, err);
     pthread_mutex_unlock(&m->building);
     SBIP_TRY(built);
     sbip_evaluator *evaluator = &m->evaluators[thread];

@@ -50,21 +50,38 @@ static sbip_status digest_model(const sbip_settings *settings, const char *descr
     return status;
 }
 
+static const char *describe(sbip_node root, sbip_arena *arena) {
+    return sbip_node_write(sbip_node_get(root, "model"),
+                           (const char *const[]){"observations", "timeout", NULL}, arena);
+}
+
+sbip_status sbip_problem_match(sbip_node root, size_t first_input, const sbip_prior *prior,
+                               const sbip_digest *stored, sbip_error *err) {
+    sbip_arena scratch = {0};
+    sbip_digest own;
+    const char *description = describe(root, &scratch);
+    sbip_status status = sbip_arena_check(&scratch, "the model", err);
+    if (status == SBIP_OK) status = digest_model(root.settings, description, first_input, prior, &own, err);
+    sbip_arena_free(&scratch);
+    if (status != SBIP_OK || memcmp(&own, stored, sizeof own) == 0) return status;
+    return sbip_fail(err, SBIP_FAILED,
+                     "the model's files differ from those that rank 0 read, so its solves cannot be stored");
+}
+
 /* A reduced basis needs more of a solve than a store keeps, so it would repeat them. */
 static sbip_status open_store(sbip_node root, size_t first_input, sbip_problem *problem, sbip_arena *scratch,
                               sbip_error *err) {
     sbip_model *model = &problem->model;
     const char *description =
-        problem->owns_model ? sbip_node_write(sbip_node_get(root, "model"),
-                                              (const char *const[]){"observations", "timeout", NULL}, scratch)
+        problem->owns_model ? describe(root, scratch)
                             : sbip_print(scratch, "the caller's: %s", model->identity ? model->identity : "");
     SBIP_TRY(sbip_arena_check(scratch, "the store", err));
     if (!problem->owns_model && !model->identity)
         return sbip_fail(err, SBIP_BAD_INPUT, "a store needs the model's table to have an identity");
-    sbip_digest digest;
-    SBIP_TRY(digest_model(root.settings, description, first_input, &problem->prior, &digest, err));
+    sbip_digest *digest = &model->supply->digest;
+    SBIP_TRY(digest_model(root.settings, description, first_input, &problem->prior, digest, err));
     model->reduce = NULL;
-    return sbip_store_open(sbip_settings_store(root.settings), digest, description, &model->supply->store,
+    return sbip_store_open(sbip_settings_store(root.settings), *digest, description, &model->supply->store,
                            err);
 }
 
@@ -116,7 +133,8 @@ static sbip_status enrol(sbip_node root, sbip_problem *problem, sbip_arena *scra
     free(folder);
     SBIP_TRY(sbip_arena_check(scratch, "the ranks", err));
     supply->cluster = sbip_settings_cluster(root.settings);
-    return sbip_cluster_enrol(supply->cluster, &problem->model, prefix, yaml, &supply->number, err);
+    return sbip_cluster_enrol(supply->cluster, &problem->model, supply->store ? &supply->digest : NULL,
+                              prefix, yaml, &supply->number, err);
 }
 
 static sbip_status supply_in(sbip_node root, size_t first_input, sbip_problem *problem, sbip_arena *scratch,
