@@ -19,6 +19,7 @@ libinternal_la_SOURCES += \
     problems/diffusion/diffusion.c problems/diffusion/diffusion.h \
     problems/diffusion/domain.c problems/diffusion/domain.h \
     problems/diffusion/parts.c problems/diffusion/parts.h \
+    problems/diffusion/pieces.c problems/diffusion/pieces.h \
     problems/diffusion/posedness.c problems/diffusion/posedness.h \
     problems/diffusion/tensor.c problems/diffusion/tensor.h \
     problems/diffusion/truncation.c \

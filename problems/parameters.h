@@ -31,6 +31,10 @@ static inline double sbip_reach(const sbip_parameters *box, size_t j) {
     return fmax(fabs(box->lower[j]), fabs(box->upper[j]));
 }
 
+/* Whether some normal parameter lies over 5 deviations out, an eighth of the way to its cut. A formula that
+ * is sound may overflow there, or round to a value that is not. The coordinates lie `stride` apart. */
+bool sbip_is_far_out(const sbip_parameters *box, const double *y, size_t stride);
+
 /* Reads the keys `first` and `count` of a map, which say what parameters its modes take: by default all.
  * *first counts from 0. */
 sbip_status sbip_span_read(sbip_node map, size_t parameters, size_t *first, size_t *count, sbip_error *err);

@@ -41,7 +41,9 @@ static inline void write_bytes(const char *path, const char *bytes, size_t size)
     assert_int_equal(fclose(file), 0);
 }
 
-static inline void write_file(const char *path, const char *text) { write_bytes(path, text, strlen(text)); }
+static inline void write_file(const char *path, const char *chars) {
+    write_bytes(path, chars, strlen(chars));
+}
 
 /* Builds a locale with a decimal comma in the folder, and switches to it until the next setlocale. */
 static inline void use_decimal_commas(const char *folder) {

@@ -105,6 +105,7 @@ typedef struct {
     double *swelling, *tensor;
     double corners[SBIP_MAX_CORNERS][SBIP_MAX_SHAPES * SBIP_MAX_SPACE]; /* the shapes' gradients there */
     size_t inverted, lane; /* the first cell that is, and in which lane */
+    double determinant;    /* there */
 } pulling;
 
 /* A box is checked at its corners too, where it inverts first. F is constant on a simplex. */
@@ -125,6 +126,7 @@ SBIP_INLINE void pull_cells_in(size_t width, size_t n, pulling *p) {
             for (p->lane = 0; p->lane < width; p->lane++)
                 if (!(at.determinant[p->lane] > 0 && isfinite(at.determinant[p->lane]))) {
                     p->inverted = cell;
+                    p->determinant = at.determinant[p->lane];
                     return;
                 }
             if (q >= e->points) continue;
@@ -158,10 +160,37 @@ static void stretch_flux(const pulling *p, const sbip_part *part, size_t width, 
     }
 }
 
+/* Whether overflow or rounding can account for that determinant. Row i of F sums the moves in direction i,
+ * times gradients that the inverse of the cell's map bounds. */
+static bool is_lost_in_rounding(const pulling *p, size_t width) {
+    const sbip_space *space = &p->model->space;
+    const size_t n = space->mesh.dimension, *node = space->node + p->inverted * space->element.shapes;
+    const sbip_cell_map map = sbip_mesh_map(&space->mesh, p->inverted);
+    double steepness = 0, size = 1;
+    for (size_t r = 0; r < n * n; r++) steepness += fabs(map.inverse[r / n][r % n]);
+    for (size_t i = 0; i < n; i++) {
+        double row = 1;
+        for (size_t a = 0; a < space->element.shapes; a++) {
+            const double move = p->moves[(node[a] * n + i) * width + p->lane];
+            if (isinf(move)) return true;
+            row += steepness * fabs(move);
+        }
+        size *= row;
+    }
+    return isinf(size) || fabs(p->determinant) <= SBIP_ROW_ROUNDING * size;
+}
+
 static sbip_status refuse(const pulling *p, const double *y, size_t width, sbip_error *err) {
     const sbip_space *space = &p->model->space;
     double x[SBIP_MAX_SPACE];
     sbip_space_point(space, p->inverted * space->element.points, x);
+    if (is_lost_in_rounding(p, width))
+        return sbip_fail(
+            err, sbip_is_far_out(&p->model->system.box, y + p->lane, width) ? SBIP_FAILED : SBIP_BAD_INPUT,
+            "the displacement flattens the cell at x = %.60s to within rounding, or overflows there, for y = "
+            "%s",
+            sbip_phrase_point(space->mesh.dimension, x, 1).text,
+            sbip_phrase_point(p->model->system.box.count, y + p->lane, width).text);
     return sbip_fail(err, SBIP_BAD_INPUT,
                      "the displacement inverts the cell at x = %.60s, or is not finite there, for y = %s",
                      sbip_phrase_point(space->mesh.dimension, x, 1).text,

@@ -17,7 +17,8 @@ sbip_status sbip_displacement_open(const void *source, sbip_arena *arena, void *
 void sbip_displacement_close(void *state);
 
 /* Takes the parts' values in the scratch, and their form, to the unmoved mesh. A cell that inverts gives
- * SBIP_BAD_INPUT, with its place and the y. */
+ * SBIP_BAD_INPUT, with its place and the y. One that rounding flattens, far out in a normal prior, gives
+ * SBIP_FAILED. */
 sbip_status sbip_pull_back(const sbip_diffusion *model, const double *y, const sbip_assembly *to,
                            sbip_form *form, sbip_error *err);
 

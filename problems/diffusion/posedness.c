@@ -10,8 +10,10 @@
 #include "core/random.h"
 #include "problems/diffusion/displacement.h"
 #include "problems/diffusion/evolution.h"
+#include "problems/diffusion/pieces.h"
 #include "problems/diffusion/steady.h"
 #include "problems/diffusion/tensor.h"
+#include "quadrature/measure.h"
 
 /* Nanoseconds: for one count of eigenvalues, and for a search among corners. */
 #define CEILING 2e10
@@ -27,15 +29,34 @@ static void add_reason(sbip_posedness *posedness, sbip_verdict verdict, const ch
 
 /* ---- Proofs ---- */
 
-static sbip_status find_reaction(const sbip_diffusion *model, double *least, double *most, sbip_error *err) {
-    *least = *most = 0;
+static sbip_status find_least_reaction(const sbip_diffusion *model, double *least, sbip_error *err) {
+    *least = 0;
     if (!model->parts[SBIP_REACTION].is_present) return SBIP_OK;
     sbip_arena arena = {0};
     double *floor = sbip_take(&arena, model->space.points, sizeof *floor);
     SBIP_TRY(sbip_arena_check(&arena, "the checks", err));
     sbip_field_extreme(&model->parts[SBIP_REACTION].sampled, &model->system.box, -1, floor);
-    gsl_stats_minmax(least, most, floor, 1, model->space.points);
+    *least = gsl_stats_min(floor, 1, model->space.points);
     sbip_arena_free(&arena);
+    return SBIP_OK;
+}
+
+/* An affine reaction can cancel the rest of a row, or its own mean. Each row gets the integral of the largest
+ * |c| times its shape. */
+static sbip_status find_cancelled(sbip_diffusion *model, sbip_arena *arena, double **cancelled,
+                                  sbip_error *err) {
+    const sbip_space *space = &model->space;
+    const sbip_sampled *c = &model->parts[SBIP_REACTION].sampled;
+    SBIP_TAKE(arena, *cancelled, space->rows);
+    SBIP_TRY(sbip_arena_check(arena, "the checks", err));
+    if (c->field.exponential) return SBIP_OK;
+    double *size = sbip_take(&model->samples, 2 * space->points, sizeof *size);
+    SBIP_TRY(sbip_arena_check(&model->samples, "the checks", err));
+    sbip_field_extreme(c, &model->system.box, -1, size);
+    sbip_field_extreme(c, &model->system.box, 1, size + space->points);
+    for (size_t q = 0; q < space->points; q++) size[q] = fmax(-size[q], size[space->points + q]);
+    sbip_add_load(space, 1, size, space->unknown, *cancelled);
+    sbip_release(&model->samples, size);
     return SBIP_OK;
 }
 
@@ -51,61 +72,138 @@ static double first_eigenvalue(const sbip_diffusion *model) {
     return sum;
 }
 
-/* Every A(y) lies between two matrices. If those have as many negative eigenvalues, none can pass through 0.
- */
-static sbip_status compare_extremes(sbip_diffusion *model, bool *is_definite, sbip_error *err) {
+/* Whether a proof from the extremes of a and c stops where a normal prior is cut off. */
+static bool stops_at_the_cut(const sbip_diffusion *model, double least) {
+    const sbip_sampled *c = &model->parts[SBIP_REACTION].sampled;
+    bool stops = !c->field.exponential && sbip_field_is_unbounded(c, &model->system.box);
+    for (size_t p = 0; least < 0 && p < SBIP_REACTION; p++)
+        stops |= sbip_field_is_unbounded(&model->parts[p].sampled, &model->system.box);
+    return stops;
+}
+
+/* Every A(y) lies between two matrices, which are moved apart by their rounding. If those have as many
+ * negative eigenvalues, none can pass through 0. Otherwise *negative is SIZE_MAX. */
+static sbip_status compare_extremes(sbip_diffusion *model, const double *cancelled, size_t *negative,
+                                    sbip_error *err) {
     const sbip_pattern *pattern = &model->system.pattern;
-    double *entries = sbip_take(&model->samples, pattern->entries, sizeof *entries), spent = 0;
+    double *entries = sbip_take(&model->samples, pattern->entries + pattern->size, sizeof *entries),
+           spent = 0;
     SBIP_TRY(sbip_arena_check(&model->samples, "the checks", err));
-    size_t negative[2] = {SIZE_MAX, 0};
-    for (size_t side = 0; side < 2 && negative[0]; side++) {
-        SBIP_TRY(sbip_steady_extreme(model, side ? 1 : -1, entries, err));
-        SBIP_TRY(sbip_count_negative(pattern, entries, CEILING, &negative[side], &spent, err));
+    double *sizes = entries + pattern->entries;
+    size_t counts[2] = {SIZE_MAX, 0};
+    for (size_t end = 0; end < 2 && counts[0]; end++) {
+        const double side = end ? 1 : -1;
+        SBIP_TRY(sbip_steady_extreme(model, side, entries, err));
+        sbip_pattern_row_sizes(pattern, 1, entries, cancelled, sizes);
+        for (size_t i = 0; i < pattern->size; i++)
+            entries[sbip_pattern_find(pattern, i, i)] += side * SBIP_ROW_ROUNDING * sizes[i];
+        SBIP_TRY(sbip_count_negative(pattern, entries, CEILING, &counts[end], &spent, err));
     }
     sbip_release(&model->samples, entries);
-    *is_definite = negative[0] == 0;
-    model->may_resonate = negative[0] != negative[1] || negative[0] == SIZE_MAX;
-    char reason[128];
-    snprintf(reason, sizeof reason,
-             "the operator has %zu negative eigenvalue%s throughout, and so no resonance", negative[0],
-             negative[0] == 1 ? "" : "s");
-    if (!model->may_resonate) add_reason(&model->posedness, SBIP_WELL_POSED, reason);
+    *negative = counts[0] == counts[1] ? counts[0] : SIZE_MAX;
     return SBIP_OK;
+}
+
+/* One Gauss point in a box misses the functions that alternate in two directions, whatever they do in a
+ * third. Only prescribed sides that face in all directions but one rule them out. */
+static sbip_status refuse_hourglass(const sbip_diffusion *model, sbip_node node, sbip_error *err) {
+    const sbip_mesh *mesh = &model->space.mesh;
+    if (model->space.element.is_simplex || model->space.element.order > 1) return SBIP_OK;
+    const sbip_node flux = sbip_node_get(node, "flux");
+    size_t open = 0;
+    for (size_t d = 0; d < mesh->dimension; d++)
+        open += sbip_node_exists(sbip_node_get(flux, mesh->group_names[2 * d])) &&
+                sbip_node_exists(sbip_node_get(flux, mesh->group_names[2 * d + 1]));
+    if (open < 2) return SBIP_OK;
+    return sbip_node_fail(sbip_node_get(node, "gauss_points"), err,
+                          "one point in a cell cannot see a checkerboard in u, and with these fluxes no "
+                          "prescribed side rules it out, so the matrix is singular; use 2 or more");
+}
+
+static sbip_status refuse_long_steps(const sbip_diffusion *model, sbip_node node, double least,
+                                     double softest, sbip_error *err) {
+    const double growth = -softest * SBIP_IMPLICIT_SHARE * model->schedule.step;
+    if (growth < 0.5) return SBIP_OK;
+    char where[96] = "";
+    if (sbip_field_is_unbounded(&model->parts[SBIP_REACTION].sampled, &model->system.box))
+        snprintf(where, sizeof where, " at %g deviations, the furthest that a method goes in a normal prior",
+                 SBIP_NORMAL_REACH);
+    return sbip_node_fail(
+        sbip_node_get(sbip_node_get(node, "time"), "steps"), err,
+        "the reaction falls to %.4g%s, and the growth that it causes needs over %.3g steps%s", least, where,
+        2 * growth * (double)model->schedule.steps,
+        *where ? "; take those, or keep it positive by form: exp" : "");
+}
+
+static void refuse_loose(sbip_diffusion *model, const sbip_pieces *pieces) {
+    const sbip_mesh *mesh = &model->space.mesh;
+    sbip_posedness *posedness = &model->posedness;
+    *posedness = (sbip_posedness){
+        SBIP_ILL_POSED, NAN,
+        "all of the boundary has a flux and there is no reaction, so u is known only up to a constant"};
+    if (pieces->count > 1)
+        snprintf(
+            posedness->reason, sizeof posedness->reason,
+            "the mesh is in %zu pieces, and the one at x = %.60s has a flux all round and no reaction, so u "
+            "is known there only up to a constant",
+            pieces->count,
+            sbip_phrase_point(mesh->dimension, mesh->position + pieces->loose * mesh->dimension, 1).text);
+}
+
+/* For a steady problem with a sound coefficient. `softest` lies below the operator's eigenvalues. */
+static sbip_status judge_steady(sbip_diffusion *model, double least, double softest, sbip_arena *arena,
+                                sbip_error *err) {
+    sbip_posedness *posedness = &model->posedness;
+    sbip_pieces pieces;
+    SBIP_TRY(sbip_pieces_survey(model, &pieces, err));
+    if (pieces.loose != SIZE_MAX) {
+        refuse_loose(model, &pieces);
+        return SBIP_OK;
+    }
+    const bool is_evident = softest > 0 || least >= 0;
+    double *cancelled = NULL;
+    size_t negative = is_evident ? 0 : SIZE_MAX;
+    if (!is_evident || pieces.is_weak) SBIP_TRY(find_cancelled(model, arena, &cancelled, err));
+    if (!is_evident && !sbip_mesh_moves(model)) SBIP_TRY(compare_extremes(model, cancelled, &negative, err));
+    model->may_resonate = negative == SIZE_MAX;
+    if (model->may_resonate || pieces.is_weak) model->system.cancelled = cancelled;
+    char reason[160];
+    if (!model->may_resonate && stops_at_the_cut(model, least)) {
+        snprintf(reason, sizeof reason,
+                 "there is no resonance as far as %g deviations, where a normal prior is cut off, but there "
+                 "may be beyond",
+                 SBIP_NORMAL_REACH);
+        add_reason(posedness, SBIP_UNPROVEN, reason);
+    } else if (!model->may_resonate && !is_evident) {
+        snprintf(reason, sizeof reason,
+                 "the operator has %zu negative eigenvalue%s throughout, and so no resonance", negative,
+                 negative == 1 ? "" : "s");
+        add_reason(posedness, SBIP_WELL_POSED, reason);
+    }
+    if (negative == 0) return SBIP_OK;
+    posedness->coercivity = NAN;
+    return sbip_scatter_new(&model->space, true, arena, &model->system.pattern, &model->scatter, err);
 }
 
 sbip_status sbip_diffusion_judge(sbip_diffusion *model, sbip_node node, sbip_arena *arena, sbip_error *err) {
     sbip_posedness *posedness = &model->posedness;
     sbip_system *system = &model->system;
-    double least, most;
+    double least;
+    SBIP_TRY(refuse_hourglass(model, node, err));
     SBIP_TRY(model->is_tensor ? sbip_judge_tensor(model, posedness, err)
                               : sbip_judge_positive(&model->parts->sampled, &system->box, "the coefficient",
                                                     posedness, err));
-    SBIP_TRY(find_reaction(model, &least, &most, err));
+    SBIP_TRY(find_least_reaction(model, &least, err));
     SBIP_TRY(sbip_scatter_new(&model->space, false, arena, &system->pattern, &model->scatter, err));
-    const sbip_schedule *schedule = &model->schedule;
     const double softest =
         sbip_mesh_moves(model) ? least : least + fmax(posedness->coercivity, 0) * first_eigenvalue(model);
-    if (schedule->steps && !(-softest * SBIP_IMPLICIT_SHARE * schedule->step < 0.5))
-        return sbip_node_fail(
-            sbip_node_get(sbip_node_get(node, "time"), "steps"), err,
-            "the reaction falls to %.4g, and the growth that it causes needs over %.3g steps", least,
-            -2 * softest * SBIP_IMPLICIT_SHARE * schedule->step * (double)schedule->steps);
-    const bool is_anchored = model->space.unknowns < model->space.nodes;
-    bool is_definite = schedule->steps || softest > 0 || (least >= 0 && (is_anchored || most > 0));
-    system->always_regular =
-        is_definite && posedness->verdict == SBIP_WELL_POSED && model->parts->sampled.field.exponential;
-    if (is_definite || posedness->verdict == SBIP_ILL_POSED) return SBIP_OK;
-    if (!model->parts[SBIP_REACTION].is_present) {
-        *posedness = (sbip_posedness){
-            SBIP_ILL_POSED, NAN,
-            "all of the boundary has a flux and there is no reaction, so u is known only up to a constant"};
-        return SBIP_OK;
-    }
-    model->may_resonate = true;
-    if (!sbip_mesh_moves(model)) SBIP_TRY(compare_extremes(model, &is_definite, err));
-    if (is_definite) return SBIP_OK;
-    posedness->coercivity = NAN;
-    return sbip_scatter_new(&model->space, true, arena, &system->pattern, &model->scatter, err);
+    if (model->schedule.steps)
+        SBIP_TRY(refuse_long_steps(model, node, least, softest, err));
+    else if (posedness->verdict != SBIP_ILL_POSED)
+        SBIP_TRY(judge_steady(model, least, softest, arena, err));
+    system->always_regular = system->pattern.symmetric && posedness->verdict == SBIP_WELL_POSED &&
+                             model->parts->sampled.field.exponential;
+    return SBIP_OK;
 }
 
 /* ---- The search for a witness ---- */
@@ -120,22 +218,29 @@ typedef struct {
     double *mode, *image; /* rows */
     size_t negative, tried; /* the former at the centre */
     double spent, cost;     /* the latter of an assembly */
+    double tail;            /* the share of a normal parameter's range that is searched */
     sbip_posedness *posedness;
 } hunt;
 
 static bool is_over(const hunt *h) { return h->posedness->verdict == SBIP_ILL_POSED; }
 
-/* Assembles at `share` of the way to the corner. An inverted cell ends the hunt. */
+/* Assembles at `share` of the way to the corner. An inverted cell ends the hunt, but where rounding is to
+ * blame it retreats from the tails. */
 static void assemble_at(hunt *h, double share) {
     const sbip_parameters *box = &h->model->system.box;
     const sbip_assembler *steady = &h->model->steady;
-    for (size_t j = 0; j < box->count; j++)
-        h->solve.y[j] = sbip_centre(box, j) + share * h->corner[j] * sbip_half_width(box, j);
     sbip_error cause;
-    h->spent += h->cost;
+    sbip_status status = SBIP_FAILED;
+    while (!is_over(h) && status == SBIP_FAILED) {
+        for (size_t j = 0; j < box->count; j++)
+            h->solve.y[j] = sbip_centre(box, j) + share * h->corner[j] * sbip_half_width(box, j) *
+                                                      (sbip_is_unbounded(box, j) ? h->tail : 1);
+        h->spent += h->cost;
+        status = steady->assemble(steady->source, h->solve.y, &h->solve.assembly, &cause);
+        if (status == SBIP_FAILED) h->tail /= 2;
+    }
     h->tried++;
-    if (is_over(h) || steady->assemble(steady->source, h->solve.y, &h->solve.assembly, &cause) == SBIP_OK)
-        return;
+    if (is_over(h) || status == SBIP_OK) return;
     *h->posedness = (sbip_posedness){.verdict = SBIP_ILL_POSED, .coercivity = NAN};
     snprintf(h->posedness->reason, sizeof h->posedness->reason, "%.*s", (int)sizeof h->posedness->reason - 1,
              cause.message);
@@ -149,9 +254,29 @@ static sbip_status count_at(hunt *h, double share, size_t *negative, sbip_error 
                                &h->spent, err);
 }
 
+static void report_resonance(hunt *h, const char *how) {
+    *h->posedness = (sbip_posedness){.verdict = SBIP_ILL_POSED, .coercivity = NAN};
+    snprintf(h->posedness->reason, sizeof h->posedness->reason,
+             "the prior holds a resonance: the operator is singular %s y = %s", how,
+             sbip_phrase_point(h->model->system.box.count, h->solve.y, 1).text);
+}
+
+/* An eigenvalue that only touches 0, or stays there, changes no count. This looks at the point that was last
+ * assembled. */
+static sbip_status try_factorising(hunt *h, sbip_error *err) {
+    const sbip_system *system = &h->model->system;
+    if (is_over(h) || !h->model->may_resonate || sbip_is_far_out(&system->box, h->solve.y, 1)) return SBIP_OK;
+    h->spent += sbip_solver_weight(system->plan.alone);
+    SBIP_TRY(sbip_solve_decompose(&h->solve, err));
+    if (*h->solve.factor.sign == 0) report_resonance(h, "to within rounding at");
+    return SBIP_OK;
+}
+
 static sbip_status try_corner(hunt *h, double share, sbip_error *err) {
     size_t negative;
     SBIP_TRY(count_at(h, share, &negative, err));
+    SBIP_TRY(try_factorising(h, err));
+    if (is_over(h)) return SBIP_OK;
     if (negative == h->negative || negative == SIZE_MAX || h->negative == SIZE_MAX) return SBIP_OK;
     const double limit = h->spent + 4 * EFFORT;
     double sound = 0;
@@ -160,11 +285,7 @@ static sbip_status try_corner(hunt *h, double share, sbip_error *err) {
         SBIP_TRY(count_at(h, middle, &negative, err));
         *(negative == h->negative ? &sound : &share) = middle;
     }
-    if (is_over(h)) return SBIP_OK;
-    *h->posedness = (sbip_posedness){.verdict = SBIP_ILL_POSED, .coercivity = NAN};
-    snprintf(h->posedness->reason, sizeof h->posedness->reason,
-             "the prior holds a resonance: the operator is singular near y = %s",
-             sbip_phrase_point(h->model->system.box.count, h->solve.y, 1).text);
+    if (!is_over(h)) report_resonance(h, "near");
     return SBIP_OK;
 }
 
@@ -241,6 +362,7 @@ static sbip_status search(hunt *h, sbip_error *err) {
     SBIP_TRY(sbip_solve_open(&model->system, 1, &h->arena, &h->solve, err));
     SBIP_TRY(model->steady.prepare(model->steady.source, 1, &h->arena, &h->cost, err));
     SBIP_TRY(count_at(h, 0, &h->negative, err));
+    SBIP_TRY(try_factorising(h, err));
     if (sbip_mesh_moves(model)) SBIP_TRY(aim_at_a_cell(h, err));
     if (model->may_resonate) SBIP_TRY(aim_at_a_mode(h, err));
     sbip_random random = {.seed = 1};
@@ -269,7 +391,7 @@ static sbip_status search(hunt *h, sbip_error *err) {
 }
 
 sbip_status sbip_diffusion_check(void *state, sbip_posedness *posedness, sbip_error *err) {
-    hunt h = {.model = state, .posedness = posedness};
+    hunt h = {.model = state, .tail = 1, .posedness = posedness};
     *posedness = h.model->posedness;
     if (is_over(&h) || !(h.model->may_resonate || sbip_mesh_moves(h.model))) return SBIP_OK;
     const sbip_status status = search(&h, err);

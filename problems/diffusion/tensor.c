@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "problems/diffusion/parts.h"
+#include "quadrature/measure.h"
 
 enum { EFFORT = 20000000 };
 
@@ -39,7 +40,8 @@ static double least_over(const search *s, const ranges *r) {
     static const size_t row[] = {0, 0, 2, 0, 2, 5}, column[] = {0, 2, 2, 5, 5, 5},
                         sign_bit[] = {0, 1, 0, 2, 4, 0};
     double least = INFINITY;
-    for (size_t signs = 0; signs < (size_t)1 << (components - n); signs++) {
+    /* A sign for each entry off the diagonal: 1, 2 or 8 choices. */
+    for (size_t signs = 0; signs < (n == 3 ? 8U : n); signs++) {
         double a[SBIP_MAX_COMPONENTS] = {0}, scaled[SBIP_MAX_COMPONENTS] = {0}, lowest = INFINITY;
         for (size_t c = 0; c < components; c++) {
             a[c] = r->middle[c] + (signs & sign_bit[c] ? 1 : -1) * r->radius[c];
@@ -108,6 +110,28 @@ sbip_status sbip_judge_tensor(const sbip_diffusion *model, sbip_posedness *posed
         SBIP_TRY(sbip_judge_positive(&model->parts[c].sampled, box, sbip_component_names[c], posedness, err));
         if (posedness->verdict != SBIP_WELL_POSED) return SBIP_OK;
     }
+    bool is_unbounded = false, is_diagonal = true;
+    for (size_t i = 0; i < model->space.mesh.dimension; i++)
+        for (size_t k = 0; k <= i; k++) {
+            const size_t c = sbip_component(i, k);
+            const sbip_sampled *entry = &model->parts[c].sampled;
+            is_diagonal &= i == k || !model->parts[c].is_present;
+            if (!sbip_field_is_unbounded(entry, box)) continue;
+            is_unbounded = true;
+            if (entry->field.exponential) continue;
+            /* Its square grows both ways along that parameter, and the diagonal's product in one at most. */
+            *posedness = (sbip_posedness){.verdict = SBIP_ILL_POSED, .coercivity = NAN};
+            snprintf(posedness->reason, sizeof posedness->reason,
+                     "the tensor must be positive definite, but %s is affine in a normal parameter, which "
+                     "can make it outgrow the diagonal; give that parameter a range",
+                     sbip_component_names[c]);
+            return SBIP_OK;
+        }
+    if (is_unbounded && is_diagonal) {
+        *posedness = (sbip_posedness){SBIP_WELL_POSED, NAN,
+                                      "the tensor is diagonal, and its entries are positive for every y"};
+        return SBIP_OK;
+    }
     sbip_arena arena = {0};
     search s = {.model = model, .least = INFINITY, .y = sbip_take(&arena, box->count, sizeof(double))};
     SBIP_TRY(sbip_arena_check(&arena, "the checks", err));
@@ -124,6 +148,11 @@ sbip_status sbip_judge_tensor(const sbip_diffusion *model, sbip_posedness *posed
                  "the tensor is not positive definite at x = %.60s for y = %s",
                  sbip_phrase_point(model->space.mesh.dimension, x, 1).text,
                  sbip_phrase_point(box->count, s.y, 1).text);
+    } else if (!s.is_in_doubt && is_unbounded) {
+        snprintf(posedness->reason, sizeof posedness->reason,
+                 "the tensor is definite as far as %g deviations, where a normal prior is cut off, but may "
+                 "not be beyond",
+                 SBIP_NORMAL_REACH);
     } else if (!s.is_in_doubt) {
         *posedness = (sbip_posedness){.verdict = SBIP_WELL_POSED, .coercivity = s.least};
         snprintf(posedness->reason, sizeof posedness->reason,

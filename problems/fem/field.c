@@ -115,6 +115,32 @@ static sbip_status sample_share(void *context, size_t share, sbip_error *err) {
     return SBIP_OK;
 }
 
+static bool meets_group(sbip_places places, size_t group) {
+    const sbip_mesh *mesh = &places.space->mesh;
+    for (size_t cell = 0; places.gauss && mesh->cell_groups && cell < mesh->cells; cell++)
+        if (sbip_has_group(mesh->cell_groups + cell * mesh->words, group)) return true;
+    for (size_t i = 0; places.groups && i < places.count - places.gauss; i++)
+        if (sbip_has_group(places.groups + i * mesh->words, group)) return true;
+    return false;
+}
+
+/* Refuses the name of a group that would be 0 at every place. */
+static sbip_status check_groups(const sbip_formulas *formulas, sbip_places places, sbip_error *err) {
+    const sbip_mesh *mesh = &places.space->mesh;
+    for (size_t g = 0; formulas->count && g < mesh->groups; g++) {
+        if (!formulas->uses[mesh->dimension + g] || meets_group(places, g)) continue;
+        return sbip_fail(
+            err, SBIP_BAD_INPUT, "the group '%.80s' would be 0 throughout, since %s",
+            mesh->variables[mesh->dimension + g],
+            places.gauss
+                ? "this formula is sampled inside the cells and the group holds none; name a group of cells, "
+                  "such as a thin layer, or use flux or boundary to drive a part of the boundary"
+                : "it touches none of the places where this formula applies; name a group that does, or "
+                  "leave it out");
+    }
+    return SBIP_OK;
+}
+
 static sbip_status open_calculators(const sbip_formulas *formulas, size_t count, sbip_arena *arena,
                                     sbip_calculator **calculators, sbip_error *err) {
     SBIP_TAKE(arena, *calculators, count);
@@ -129,6 +155,7 @@ static void close_calculators(size_t count, sbip_calculator *calculators) {
 
 static sbip_status sample_once(const sbip_formulas *formula, sbip_places places, double *values,
                                sbip_error *err) {
+    SBIP_TRY(check_groups(formula, places, err));
     const size_t threads = threads_for(places);
     sbip_arena arena = {0};
     sbip_calculator *calculators = NULL;
@@ -190,6 +217,7 @@ sbip_status sbip_field_read(sbip_node node, const sbip_mesh *mesh, size_t parame
 sbip_status sbip_sampler_open(const sbip_field *field, sbip_places places, sbip_arena *arena,
                               sbip_sampler *sampler, sbip_error *err) {
     *sampler = (sbip_sampler){.places = places, .field = field, .threads = threads_for(places)};
+    SBIP_TRY(check_groups(&field->modes, places, err));
     SBIP_TAKE(arena, sampler->values, places.count);
     return open_calculators(&field->modes, sampler->threads, arena, &sampler->calculators, err);
 }

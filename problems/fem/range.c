@@ -30,6 +30,10 @@ static size_t find_unbounded(const sbip_series *series, const sbip_parameters *b
     return series->size;
 }
 
+bool sbip_field_is_unbounded(const sbip_sampled *sampled, const sbip_parameters *box) {
+    return find_unbounded(&sampled->series, box) < sampled->series.size;
+}
+
 static void judge(const sbip_sampled *sampled, const sbip_parameters *box, const char *name, double *floor,
                   sbip_posedness *posedness) {
     const sbip_series *series = &sampled->series;

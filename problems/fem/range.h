@@ -17,6 +17,9 @@ typedef struct {
  * rounding. */
 void sbip_field_extreme(const sbip_sampled *sampled, const sbip_parameters *box, double side, double *values);
 
+/* Whether a normal parameter enters, so that those extremes hold only as far as its cut. */
+bool sbip_field_is_unbounded(const sbip_sampled *sampled, const sbip_parameters *box);
+
 /* Whether the field, which messages call `name`, is positive over the whole prior. If not, it says where and
  * for which y. */
 sbip_status sbip_judge_positive(const sbip_sampled *sampled, const sbip_parameters *box, const char *name,

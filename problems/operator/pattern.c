@@ -1,5 +1,6 @@
 #include "problems/operator/pattern.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -116,5 +117,17 @@ void sbip_pattern_densify(const sbip_pattern *pattern, const double *entries, do
     for (size_t e = 0; e < pattern->entries; e++) {
         dense[pattern->row[e] * n + pattern->column[e]] = entries[e];
         if (pattern->symmetric) dense[pattern->column[e] * n + pattern->row[e]] = entries[e];
+    }
+}
+
+void sbip_pattern_row_sizes(const sbip_pattern *pattern, size_t width, const double *entries,
+                            const double *base, double *sizes) {
+    for (size_t i = 0; i < pattern->size; i++)
+        for (size_t lane = 0; lane < width; lane++) sizes[i * width + lane] = base ? base[i] : 0;
+    for (size_t e = 0; e < pattern->entries; e++) {
+        double *row = sizes + pattern->row[e] * width, *column = sizes + pattern->column[e] * width;
+        for (size_t lane = 0; lane < width; lane++) row[lane] += fabs(entries[e * width + lane]);
+        if (!sbip_pattern_mirrors(pattern, e)) continue;
+        for (size_t lane = 0; lane < width; lane++) column[lane] += fabs(entries[e * width + lane]);
     }
 }

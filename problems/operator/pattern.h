@@ -39,6 +39,10 @@ static inline bool sbip_pattern_mirrors(const sbip_pattern *pattern, size_t entr
 void sbip_pattern_multiply(const sbip_pattern *pattern, const double *entries, bool transposed, double factor,
                            const double *x, double *b);
 
+/* Sets `sizes` (size x width) to each row's sum of |A_ik|, plus base[i] unless `base` is NULL. */
+void sbip_pattern_row_sizes(const sbip_pattern *pattern, size_t width, const double *entries,
+                            const double *base, double *sizes);
+
 /* Writes the whole matrix (size x size), by rows. */
 void sbip_pattern_densify(const sbip_pattern *pattern, const double *entries, double *dense);
 

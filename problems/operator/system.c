@@ -3,6 +3,7 @@
 #include <cblas.h>
 #include <string.h>
 
+#include "core/random.h"
 #include "problems/operator/width.h"
 
 /* ---- Outputs ---- */
@@ -87,6 +88,10 @@ sbip_status sbip_solve_open(const sbip_system *system, size_t width, sbip_arena 
     SBIP_TAKE(arena, solve->assembly.entries, system->pattern.entries * width);
     SBIP_TAKE(arena, solve->assembly.rhs, system->pattern.size * width);
     SBIP_TAKE(arena, solve->assembly.scratch, system->assembler.scratch * width);
+    if (system->cancelled) {
+        SBIP_TAKE(arena, solve->probe, system->pattern.size * width);
+        SBIP_TAKE(arena, solve->row_sizes, system->pattern.size * width);
+    }
     SBIP_TRY(sbip_factor_open(&system->plan, width, arena, &solve->factor, err));
     for (size_t i = 0; i < system->box.count * width; i++) solve->y[i] = sbip_centre(&system->box, i / width);
     const sbip_assembler *assembler = &system->assembler;
@@ -99,10 +104,52 @@ void sbip_solve_close(sbip_solve *solve) {
     solve->assembly.state = NULL;
 }
 
+/* Takes x to D x, and gives the sum of D_i x_i^2 in each lane. */
+static void weigh_probe(const sbip_solve *solve, double *squares) {
+    const size_t width = solve->factor.width;
+    memset(squares, 0, width * sizeof *squares);
+    for (size_t i = 0; i < solve->system->pattern.size * width; i += width)
+        for (size_t lane = 0; lane < width; lane++) {
+            const double x = solve->probe[i + lane];
+            solve->probe[i + lane] = solve->row_sizes[i + lane] * x;
+            squares[lane] += solve->probe[i + lane] * x;
+        }
+}
+
+/* With D the rows' sizes, x <- A^-1 D x can stretch x by 1 / r only if A x = lambda D x has a |lambda| <= r.
+ * The first step turns x toward that eigenvector, and the second measures. Small pivots would not do: a
+ * singular matrix need not have one. */
+static sbip_status probe(sbip_solve *solve, sbip_error *err) {
+    const sbip_pattern *pattern = &solve->system->pattern;
+    const size_t width = solve->factor.width;
+    double *sign = solve->factor.sign, squares[3][SBIP_LANES];
+    sbip_pattern_row_sizes(pattern, width, solve->assembly.entries, solve->system->cancelled,
+                           solve->row_sizes);
+    sbip_random random = {0};
+    for (size_t i = 0; i < pattern->size; i++) {
+        const double drawn = sbip_random_uniform(&random);
+        for (size_t lane = 0; lane < width; lane++) solve->probe[i * width + lane] = drawn;
+    }
+    weigh_probe(solve, squares[0]);
+    for (size_t step = 1; step < 3; step++) {
+        const sbip_status status = sbip_substitute(&solve->factor, false, solve->probe, err);
+        if (status != SBIP_OK) return *sign == 0 ? SBIP_OK : status;
+        weigh_probe(solve, squares[step]);
+    }
+    for (size_t lane = 0; lane < width; lane++)
+        if (!(SBIP_ROW_ROUNDING * sqrt(squares[2][lane]) < sqrt(squares[1][lane]))) sign[lane] = 0;
+    return SBIP_OK;
+}
+
+sbip_status sbip_solve_decompose(sbip_solve *solve, sbip_error *err) {
+    SBIP_TRY(sbip_factorise(&solve->factor, solve->assembly.entries, err));
+    return solve->probe && *solve->factor.sign != 0 ? probe(solve, err) : SBIP_OK;
+}
+
 sbip_status sbip_solve_factorise(sbip_solve *solve, sbip_error *err) {
     const sbip_assembler *assembler = &solve->system->assembler;
     SBIP_TRY(assembler->assemble(assembler->source, solve->y, &solve->assembly, err));
-    return sbip_factorise(&solve->factor, solve->assembly.entries, err);
+    return sbip_solve_decompose(solve, err);
 }
 
 static bool lies_in_box(const sbip_solve *solve, size_t lane) {
@@ -125,6 +172,8 @@ static sbip_status refuse_point(const sbip_solve *solve, size_t lane, sbip_error
                          "the problem is ill posed: the determinant changes sign, so the matrix is singular "
                          "between the prior's centre and y = %s",
                          y.text);
+    if (system->cancelled)
+        return sbip_fail(err, SBIP_BAD_INPUT, "the matrix is singular to within rounding at y = %s", y.text);
     return sbip_fail(err, SBIP_BAD_INPUT, "the problem is ill posed: the matrix is %s at y = %s",
                      system->pattern.symmetric ? "not definite" : "singular", y.text);
 }

@@ -2,6 +2,7 @@
 #ifndef SBIP_PROBLEMS_OPERATOR_SYSTEM_H
 #define SBIP_PROBLEMS_OPERATOR_SYSTEM_H
 
+#include <float.h>
 #include <smolyak-bip/model.h>
 
 #include "input/matrix.h"
@@ -52,6 +53,9 @@ void sbip_output_weights(const sbip_outputs *outputs, size_t output, size_t unkn
 
 typedef struct sbip_solve sbip_solve;
 
+/* How far rounding can move a row, against the sizes of its terms: an entry is a sum of some dozens. */
+#define SBIP_ROW_ROUNDING (64 * DBL_EPSILON)
+
 typedef struct {
     sbip_parameters box;
     sbip_pattern pattern; /* symmetric exactly when A should be positive definite */
@@ -60,6 +64,10 @@ typedef struct {
     /* The sign of det A at the box's centre, or 0 if it is not watched. A point of the box with the other
      * sign shows that A is singular somewhere between. */
     double centre_sign;
+    /* For each row, the size of the terms that may have cancelled in it. If this is set, A is symmetric in
+     * value, and each factorisation is probed: one of a matrix that is singular to within rounding breaks
+     * down. */
+    const double *cancelled;
     bool always_regular; /* so that a breakdown is the fault of rounding, not of the problem */
     /* If set, it takes over from a factorised matrix: it leaves x in the right-hand side, and writes `count`
      * rows of `repeats` times the outputs, all observations first. It takes `conclusion_cost` substitutions'
@@ -83,13 +91,16 @@ struct sbip_solve {
     double *y; /* parameters x width */
     sbip_assembly assembly;
     sbip_factor factor;
+    double *probe, *row_sizes; /* rows x width, if the system is probed */
 };
 
 /* y starts at the box's centre. Close it even after a failure; closing one that is all zero does nothing. */
 sbip_status sbip_solve_open(const sbip_system *system, size_t width, sbip_arena *arena, sbip_solve *solve,
                             sbip_error *err);
 void sbip_solve_close(sbip_solve *solve);
-/* Assembles and factorises at solve->y. A breakdown only shows in solve->factor.sign. */
+/* Factorises the matrix that is assembled. A breakdown only shows in solve->factor.sign. */
+sbip_status sbip_solve_decompose(sbip_solve *solve, sbip_error *err);
+/* Assembles and factorises at solve->y, likewise. */
 sbip_status sbip_solve_factorise(sbip_solve *solve, sbip_error *err);
 /* The same, and leaves x in solve->assembly.rhs. A breakdown is an error that names y. */
 sbip_status sbip_solve_run(sbip_solve *solve, sbip_error *err);

@@ -27,8 +27,8 @@ static inline double draw(sbip_random *random, double lower, double upper) {
 }
 
 /* `keys` is the inside of the model's map. All parameters have the same range. */
-static inline sbip_status try_model(fixture *f, const char *keys, size_t parameters, double lower,
-                                    double upper, sbip_error *err) {
+static inline sbip_status try_model_under(fixture *f, const char *keys, size_t parameters, double lower,
+                                          double upper, const bool *is_normal, sbip_error *err) {
     *f = (fixture){0};
     const char **names = sbip_take(&f->arena, parameters, sizeof *names);
     double *ends = take_doubles(&f->arena, 2 * parameters);
@@ -37,7 +37,7 @@ static inline sbip_status try_model(fixture *f, const char *keys, size_t paramet
         ends[j] = lower;
         ends[parameters + j] = upper;
     }
-    f->box = (sbip_parameters){parameters, names, ends, ends + parameters, NULL};
+    f->box = (sbip_parameters){parameters, names, ends, ends + parameters, is_normal};
     sbip_settings *settings = NULL;
     sbip_status status = sbip_settings_parse(sbip_print(&f->arena, "model: {%s}", keys), &settings, err);
     if (status == SBIP_OK)
@@ -50,6 +50,11 @@ static inline sbip_status try_model(fixture *f, const char *keys, size_t paramet
     }
     f->outputs = f->model.observations + f->model.qois;
     return f->model.open(f->model.state, &f->workspace, err);
+}
+
+static inline sbip_status try_model(fixture *f, const char *keys, size_t parameters, double lower,
+                                    double upper, sbip_error *err) {
+    return try_model_under(f, keys, parameters, lower, upper, NULL, err);
 }
 
 static inline fixture open_model_on(const char *keys, size_t parameters, double lower, double upper) {

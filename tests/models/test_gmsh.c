@@ -96,11 +96,44 @@ static void what_is_not_supported_is_named(void **state) {
     }
 }
 
+static void a_group_that_a_formula_never_meets_is_refused(void **state) {
+    (void)state;
+#define SLAB "type: diffusion, domain: '" TEST_SOURCES "/models/meshes/slab-41.msh', coefficient: 1, "
+    assert_refused(SLAB "source: seam", 1, "'seam' would be 0 throughout");
+    assert_refused(SLAB "source: {mean: 1, modes: [copper, bottom]}", 2, "'bottom' would be 0 throughout");
+    assert_refused(SLAB "source: 1, qoi: {integrals: [hot_end]}", 1, "name a group of cells");
+    assert_refused(SLAB "flux: {bottom: hot_end}", 1, "touches none of the places");
+}
+
+static void each_piece_of_a_mesh_needs_a_prescribed_vertex_or_a_reaction(void **state) {
+    (void)state;
+    write_file("m.msh", "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n6\n1 0 0 0\n2 1 0 0\n3 0 1 0\n4 2 0 "
+                        "0\n5 3 0 0\n6 2 1 0\n$EndNodes\n$Elements\n5\n1 1 2 1 1 4 5\n2 1 2 1 1 5 6\n3 1 2 1 "
+                        "1 6 4\n4 2 2 2 1 1 2 3\n5 2 2 3 2 4 5 6\n$EndElements\n");
+    static const char *const reactions[] = {"", "reaction: 0,", "reaction: surface_2,",
+                                            "reaction: -surface_2,", "reaction: 4*surface_3,"};
+    for (size_t i = 0; i < 5; i++) {
+        char keys[300];
+        snprintf(keys, sizeof keys,
+                 "type: diffusion, domain: m.msh, subdivide: 4, coefficient: 3, source: 1, %s flux: "
+                 "{curve_1: 0}, qoi: {points: [[2.2, 0.2]]}",
+                 reactions[i]);
+        fixture f = open_model(keys, 1);
+        const sbip_posedness posedness = check_model(&f);
+        assert_int_equal(posedness.verdict, i < 4 ? SBIP_ILL_POSED : SBIP_WELL_POSED);
+        if (i < 4) assert_contains(posedness.reason, "2 pieces, and the one at x = (2");
+        if (i == 4) assert_near(*solve_at(&f, (double[]){0}), 0.25, 1e-12);
+        close_model(&f);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_format_gives_the_groups_and_the_exact_solution),
         cmocka_unit_test(a_file_that_is_cut_short_is_refused_and_a_changed_one_does_no_harm),
         cmocka_unit_test(what_is_not_supported_is_named),
+        cmocka_unit_test(a_group_that_a_formula_never_meets_is_refused),
+        cmocka_unit_test(each_piece_of_a_mesh_needs_a_prescribed_vertex_or_a_reaction),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }
