@@ -158,7 +158,9 @@ static sbip_status judge_steady(sbip_diffusion *model, double least, double soft
     SBIP_TRY(sbip_pieces_survey(model, &pieces, err));
     if (pieces.loose != SIZE_MAX) {
         refuse_loose(model, &pieces);
-        return SBIP_OK;
+        /* A single solve may be asked for without the check, so it is probed. */
+        model->system.cancelled = sbip_take(arena, model->space.rows, sizeof(double));
+        return sbip_arena_check(arena, "the checks", err);
     }
     const bool is_evident = softest > 0 || least >= 0;
     double *cancelled = NULL;

@@ -122,6 +122,9 @@ static void each_piece_of_a_mesh_needs_a_prescribed_vertex_or_a_reaction(void **
         const sbip_posedness posedness = check_model(&f);
         assert_int_equal(posedness.verdict, i < 4 ? SBIP_ILL_POSED : SBIP_WELL_POSED);
         if (i < 4) assert_contains(posedness.reason, "2 pieces, and the one at x = (2");
+        if (i < 4)
+            assert_fails(f.model.solve(f.workspace, 1, (double[]){0}, (double[]){0}, &err), SBIP_BAD_INPUT,
+                         "singular");
         if (i == 4) assert_near(*solve_at(&f, (double[]){0}), 0.25, 1e-12);
         close_model(&f);
     }
