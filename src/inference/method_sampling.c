@@ -6,6 +6,7 @@
 #include "core/parallel.h"
 #include "core/random.h"
 #include "inference/method.h"
+#include "inference/routes/constants.h"
 #include "inference/stand_in/reduced.h"
 #include "inference/target/replicates.h"
 #include "inference/target/sketch.h"
@@ -160,7 +161,9 @@ static sbip_status sample(sampling *s, sbip_estimate *estimate, sbip_error *err)
         s->drawn = s->wanted;
         summarise(s, estimate);
         has_collapsed = !(job->diagnostics.min_ess >= fmin(LEAST_ESS, 0.9 * (double)s->drawn));
-        if (!settings->samples && !has_collapsed && estimate->error <= settings->tolerance) break;
+        if (settings->samples || has_collapsed || !(estimate->error <= settings->tolerance)) continue;
+        SBIP_TRY(sbip_doubt_constant_tails(s->target, estimate, err));
+        if (estimate->error <= settings->tolerance) break;
     }
     if (has_collapsed)
         return sbip_fail(

@@ -64,4 +64,5 @@ libinternal_la_SOURCES += \
     src/inference/target/moments.c src/inference/target/moments.h \
     src/inference/target/replicates.c src/inference/target/replicates.h \
     src/inference/target/sketch.c src/inference/target/sketch.h \
+    src/inference/target/tails.c src/inference/target/tails.h \
     src/inference/target/target.c src/inference/target/target.h

@@ -1,6 +1,7 @@
 /* Normal priors, against closed forms and a plain trapezoidal rule. */
 #include <smolyak-bip/quadrature.h>
 
+#include "core/random.h"
 #include "tests/inference/solve.h"
 
 typedef struct {
@@ -94,6 +95,98 @@ static void every_method_meets_its_tolerance_under_every_prior(void **state) {
             assert_meets(l, p, &t, "type: qmc", 2e-3);
             assert_meets(l, p, &t, "type: mcmc", 1e-2);
         }
+}
+
+/* One standard normal parameter, observed as g(rate * y). */
+typedef struct {
+    double (*g)(double), (*qoi)(double), rate, data, noise;
+} curve;
+
+static void assert_follows(const curve *c, run r) {
+    enum { STEPS = 56000 };
+    double sums[5] = {0};
+    for (size_t i = 0; i < STEPS; i++) {
+        const double y = 28 * ((double)i + 0.5) / STEPS - 14, q = c->qoi(y);
+        const double w = exp(-squares(c->g(c->rate * y) - c->data, c->noise * y, c->noise));
+        const double terms[] = {1, y, y * y, q, q * q};
+        for (size_t s = 0; s < 5; s++) sums[s] += w * terms[s];
+    }
+    const double mean = sums[1] / sums[0], qoi = sums[3] / sums[0], unit = sqrt(sums[4] / sums[0]);
+    assert_near(r.result->log_evidence, log(sums[0] * 28 / STEPS / sqrt(2 * M_PI)), 1e-3);
+    assert_near(r.result->parameters.mean[0], mean, 1e-3);
+    assert_near(r.result->parameters.std[0], sqrt(sums[2] / sums[0] - mean * mean), 3e-3);
+    assert_near(r.result->qoi.mean[0], qoi, 1e-3 * unit);
+    assert_near(r.result->qoi.std[0], sqrt(unit * unit - qoi * qoi), 3e-3 * unit);
+    finish(r);
+}
+
+static double square(double y) { return y * y; }
+static double decay(double y) { return exp(-2 * y); }
+static double ramp(double y) { return fmax(y - 4, 0); }
+static double bump(double y) { return exp(-4 * square(y - 5)); }
+
+static void mass_in_the_tails_is_found(void **state) {
+    (void)state;
+    static const struct {
+        const char *observe, *qoi;
+        int budget;
+        curve curve;
+    } cases[] = {
+        {"exp(y1)", "y1^2", 10000000, {exp, square, 1, 3000, 300}},
+        {"sin(3*y1)", "y1^2", 10000000, {sin, square, 3, 0.5, 0.05}},
+        {"exp(-2*y1)", "y1^2", 10000000, {exp, square, -2, 0.8, 0.8}},
+        {"exp(2*y1)", "exp(-2*y1)", 3000, {exp, decay, 2, 0.1, 0.05}},
+        {"max(y1-4,0)", "y1^2", 30000, {ramp, square, 1, 1, 0.2}},
+        {"exp(-4*(y1-5)^2)", "y1^2", 30000, {bump, square, 1, 1, 0.15}},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        assert_follows(
+            &cases[i].curve,
+            solve("model: {type: formula, observe: ['%s'], qoi: ['%s']}\nparameters: {count: 1, normal: {}}\n"
+                  "data: [%g]\nnoise: {std: %g}\nmethod: {max_solves: %d}",
+                  cases[i].observe, cases[i].qoi, cases[i].curve.data, cases[i].curve.noise,
+                  cases[i].budget));
+}
+
+static double rod_rate;
+static double rod_middle(double y) { return exp(-rod_rate * y) / 8; }
+
+/* The rod's middle is at exp(-s y) / 8 exactly. Far out, a polynomial lacks that plateau, or turns back. */
+static void a_lognormal_rod_is_right_through_its_interpolant(void **state) {
+    (void)state;
+    sbip_random random = {.seed = 7};
+    for (size_t i = 0; i < 24; i++) {
+        rod_rate = 0.4 + 1.6 * sbip_random_uniform(&random);
+        const double data = rod_middle(7 * sbip_random_uniform(&random) - 3.5),
+                     noise = data * pow(0.03, sbip_random_uniform(&random));
+        assert_follows(
+            &(curve){rod_middle, rod_middle, 1, data, noise},
+            solve("model: {type: diffusion, domain: interval, cells: 16, source: 1, coefficient: {mean: 0, "
+                  "modes: [%.17g], form: exp}, observe: {points: [0.5]}, qoi: {points: [0.5]}}\n"
+                  "parameters: {count: 1, normal: {}}\ndata: [%.17g]\nnoise: {std: %.17g}\n"
+                  "method: {max_solves: 3000}",
+                  rod_rate, data, noise));
+    }
+}
+
+/* The posterior is N(0, 1/2), or without data N(0, 1). */
+static void a_tail_event_is_never_called_impossible(void **state) {
+    (void)state;
+    static const char *const tails[] = {
+        ", observe: [y1]}\ndata: [0]\nnoise: {std: 1}\nmethod: {max_solves: 3000}",
+        "}\nmethod: {type: smolyak, max_solves: 20000}", "}\nmethod: {type: qmc, max_solves: 20000}"};
+    for (size_t i = 0; i < 3; i++) {
+        char yaml[300];
+        snprintf(yaml, sizeof yaml,
+                 "parameters: {count: 1, normal: {}}\nmodel: {type: formula, qoi: [y1>3.9]%s", tails[i]);
+        const run r = try_run(yaml, NULL, NULL);
+        const double chance = erfc(i ? 3.9 / M_SQRT2 : 3.9) / 2;
+        if (r.status == SBIP_OK)
+            assert_near(r.result->qoi.mean[0], chance, 1e-3 * sqrt(chance));
+        else
+            assert_int_equal(r.status, SBIP_NOT_CONVERGED);
+        finish(r);
+    }
 }
 
 /* With prior N(1, 4) and three rows of mean 2 and noise 0.5, the posterior has the precision 1/4 + 12. */
@@ -257,6 +350,9 @@ int main(void) {
         cmocka_unit_test(laplace_has_the_whole_curvature_at_the_mode),
         cmocka_unit_test(crank_nicolson_corrects_the_laplace_approximation_in_many_dimensions),
         cmocka_unit_test(prior_moments_of_a_lognormal_are_right_by_each_rule),
+        cmocka_unit_test(mass_in_the_tails_is_found),
+        cmocka_unit_test(a_lognormal_rod_is_right_through_its_interpolant),
+        cmocka_unit_test(a_tail_event_is_never_called_impossible),
         cmocka_unit_test(the_engine_takes_normal_dimensions_in_their_own_units),
         cmocka_unit_test(what_cannot_be_done_is_refused_with_its_cause),
     };

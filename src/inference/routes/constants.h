@@ -15,4 +15,7 @@ typedef struct {
 sbip_status sbip_doubt_constants(sbip_constants *constants, sbip_survey *survey, sbip_estimate *estimate,
                                  sbip_error *err);
 
+/* The same, by a few points in the tails of a normal prior alone. */
+sbip_status sbip_doubt_constant_tails(sbip_target *target, sbip_estimate *estimate, sbip_error *err);
+
 #endif

@@ -10,6 +10,8 @@
 #define MILD 1.0
 #define CONCENTRATED 10.0
 #define CREDIBLE 0.1
+/* The share of the tolerance that a grid through the maps may leave out. */
+#define UNMAPPED_SHARE 0.1
 #define HIGHEST_RATE 4.0
 /* Nanoseconds after which a lost race is called off. */
 #define FAIR_TRY 1.5e9
@@ -63,7 +65,8 @@ static sbip_status line_up(race *r, sbip_estimate *best, sbip_error *err) {
     /* In a few dimensions, a grid that is lost at first still fills the box in the end. */
     const size_t patience = r->target->dimension <= FEW ? SIZE_MAX : 2;
     const bool can_map = r->target->residuals && sbip_proposal_anchors(&r->survey->proposal) <= MOST_MAPPED &&
-                         !(r->survey->missed_weight > 0);
+                         !(r->survey->missed_weight > 0) &&
+                         r->survey->unmapped_share <= UNMAPPED_SHARE * r->tolerance;
     /* Under a normal prior no face bends the map, so it suits mild data too. */
     const bool maps_first = can_map && r->target->bells;
     if (maps_first) enter(r, &sbip_mapped_grid_route, sbip_min(patience, 3));

@@ -8,24 +8,27 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "inference/routes/constants.h"
 #include "inference/routes/direct.h"
 #include "inference/stand_in/posterior_audit.h"
 #include "inference/stand_in/surrogate.h"
 #include "inference/target/sketch.h"
+#include "inference/target/tails.h"
 
 /* An error of this many noise deviations needs no tempering. */
 #define UNTEMPERED 0.3
 /* A stage is first refined to this share of the residuals' spread. */
 #define COARSE 3e-3
 /* Under a normal prior, polynomials may diverge. That shows in an error of this share of the spread, or in a
- * posterior this many deviations out. */
+ * posterior far out. */
 #define DIVERGENT 0.2
-#define FAR_OUT 12.0
 /* A new stage has to narrow the residuals' spread by this factor. */
 #define NARROWING 2.0
 /* The interpolant's share of the tolerance, and the most that it may take when it can get no better. */
 #define FLAW_SHARE 0.6
 #define LAST_RESORT_SHARE 0.9
+/* The share that mass which only the scouts find may take. */
+#define MISSED_SHARE 0.25
 /* For a model that may be rough: the shares of the budget that go into searching for a flaw, and their
  * limits. */
 #define ROUGH_SHARE 0.1
@@ -43,6 +46,7 @@
 enum {
     COVER_POINTS = 24,
     LEAST_WITNESSES = 48,
+    TAIL_SCOUTS = 64,
     NODES_PER_WITNESS = 5,
     MOST_WITNESSES = 4096,
     MOST_NODES = 200000,
@@ -77,7 +81,8 @@ static sbip_status add_witnesses(fitting *f, size_t count, sbip_error *err) {
     if (f->survey.target) {
         SBIP_TRY(sbip_draw_posterior_points(&f->survey, ++f->batches, count, u, volume, err));
         for (size_t i = 0; i < count * f->model->dimension; i++)
-            if (sbip_normal_precision(f->model, i % f->model->dimension) * u[i] * u[i] > FAR_OUT * FAR_OUT)
+            if (sbip_normal_precision(f->model, i % f->model->dimension) * u[i] * u[i] >
+                SBIP_FAR_OUT * SBIP_FAR_OUT)
                 return sbip_fail(
                     err, SBIP_NOT_CONVERGED,
                     "the interpolant fits the data far out in the prior, where it is not to be trusted");
@@ -252,9 +257,12 @@ static sbip_status sharpen(fitting *f, sbip_answer *answer, sbip_error *err) {
     f->audit.count = 0;
     f->checkpoint_nodes = 0;
     const size_t suspicious = searching_points(f, ROUGH_SHARE);
-    for (bool is_last = false;;) {
+    for (bool is_last = false, is_stale = false;;) {
         const size_t wanted =
             sbip_min(sbip_max(LEAST_WITNESSES, last_sum(f)->solved / NODES_PER_WITNESS), MOST_WITNESSES);
+        /* Without a box, a refined polynomial may put mass where the earlier ones had no witness. */
+        if (is_last && is_stale) f->audit.count = 0;
+        is_stale &= !is_last;
         const size_t due = is_last ? sbip_max(wanted, suspicious) : wanted;
         const size_t more = sbip_min(due - sbip_min(due, f->audit.count), room(f));
         if (more) SBIP_TRY(add_witnesses(f, more, err));
@@ -276,6 +284,29 @@ static sbip_status sharpen(fitting *f, sbip_answer *answer, sbip_error *err) {
             watch_progress(f, f->flaw.error, aim);
         }
         SBIP_TRY(survey_surrogate(f, 1, answer, err));
+        is_stale = f->model->bells;
+    }
+}
+
+/* The witnesses come from the interpolant's posterior, so they cannot show mass that it lacks. In the tails
+ * of a normal prior every polynomial lacks some, and less as its degree grows. */
+static sbip_status sharpen_and_scout(fitting *f, sbip_answer *answer, sbip_error *err) {
+    sbip_target *model = f->model;
+    for (double before = INFINITY, missed;; before = missed) {
+        SBIP_TRY(sharpen(f, answer, err));
+        /* A poor fit may mean that the good one lies where the interpolant has not looked. */
+        const bool fits = gsl_cdf_chisq_Q(2 * f->survey.modes.potential[f->survey.modes.best],
+                                          (double)model->residuals) > 1e-3;
+        const size_t scouts = sbip_max(searching_points(f, fits ? ROUGH_SHARE / 2 : MISFIT_SHARE),
+                                       model->bells ? TAIL_SCOUTS : 0);
+        SBIP_TRY(sbip_scout_prior(model, &f->survey, &f->flaw, scouts, &missed, err));
+        if (missed <= MISSED_SHARE * model->job->settings->tolerance) return SBIP_OK;
+        if (!model->bells || f->stalled || !(missed < before / 2))
+            return sbip_fail(err, SBIP_NOT_CONVERGED,
+                             "the model fits the data in a place where its interpolant does not");
+        for (const size_t most = 2 * last_sum(f)->solved; !f->stalled && last_sum(f)->solved < most;)
+            SBIP_TRY(improve(f, 0, err));
+        SBIP_TRY(survey_surrogate(f, 1, answer, err));
     }
 }
 
@@ -292,6 +323,10 @@ static sbip_status integrate(fitting *f, sbip_answer *answer, sbip_error *err) {
         sbip_add_flaw(&f->lifted, &f->flaw);
         snprintf(f->lifted.route, sizeof f->lifted.route, "%.120s, on an interpolant with %zu nodes",
                  reduced.route, last_sum(f)->solved);
+        SBIP_TRY(sbip_doubt_constant_tails(f->model, &f->lifted, err));
+        if (isinf(f->lifted.error) && can_converge && status == SBIP_OK)
+            return sbip_fail(err, SBIP_NOT_CONVERGED,
+                             "a QoI varies in the prior's tails, where its interpolant is constant");
         sbip_estimate_offer(&answer->estimate, &f->lifted);
         if (f->lifted.error <= tolerance) return SBIP_OK;
         if (!can_converge)
@@ -315,12 +350,7 @@ static sbip_status run(fitting *f, sbip_answer *answer, sbip_error *err) {
     SBIP_TRY(sbip_estimate_init(&f->flaw, model, &f->arena, err));
     SBIP_TRY(sbip_estimate_init(&f->lifted, model, &f->arena, err));
     SBIP_TRY(zoom(f, answer, err));
-    SBIP_TRY(sharpen(f, answer, err));
-    /* A poor fit may mean that the good one lies where the interpolant has not looked. */
-    const bool fits =
-        gsl_cdf_chisq_Q(2 * f->survey.modes.potential[f->survey.modes.best], (double)model->residuals) > 1e-3;
-    SBIP_TRY(
-        sbip_scout_prior(model, &f->survey, searching_points(f, fits ? ROUGH_SHARE / 2 : MISFIT_SHARE), err));
+    SBIP_TRY(sharpen_and_scout(f, answer, err));
 
     /* The surrogate's own optimum is free, and leaves the model's few steps. */
     const sbip_modes *modes = &f->survey.modes;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/random.h"
+#include "inference/target/tails.h"
 
 #define STANDARD_ERRORS 4.0
 /* A gap between two potentials that no accurate stand-in has. */
@@ -12,8 +13,10 @@
 /* This share of the points follows exp(-(1 - WIDENING) Phi). */
 #define TAIL_SHARE 0.2
 #define WIDENING 0.5
+/* Under a normal prior, this share follows how much a point moves the statistics. */
+#define LEVERAGE_SHARE 0.4
 
-enum { POOL_PER_POINT = 64, LEAST_POOL = 4096 };
+enum { POOL_PER_POINT = 64, LEAST_POOL = 4096, LEAST_UNBOUNDED_POOL = 32768 };
 
 /* Turns the pool's weights into the chances of being drawn, and fills `boost` with their ratios to the
  * posterior's. Small modes are favoured, and so are the tails, where a polynomial errs most. */
@@ -38,16 +41,44 @@ static void find_chances(const sbip_pool *pool, const sbip_target *target, doubl
     }
 }
 
-/* Systematic resampling, which repeats a point only if it outweighs a whole draw. */
-static sbip_status resample(sbip_pool *pool, const sbip_target *target, sbip_random *random, size_t count,
+/* Without a box, a polynomial may turn back to the data far out. Such a mode has little mass, but rules the
+ * spreads. */
+static sbip_status favour_leverage(sbip_pool *pool, const sbip_survey *survey, double *chance, double *boost,
+                                   sbip_error *err) {
+    const sbip_target *target = survey->target;
+    double *effect = sbip_take(&pool->arena, pool->count, sizeof *effect), total = 0;
+    sbip_estimate rough;
+    SBIP_TRY(sbip_estimate_init(&rough, target, &pool->arena, err));
+    SBIP_TRY(sbip_survey_estimate(survey, &rough, err));
+    for (size_t i = 0; i < pool->count; i++) {
+        const double leverage = sbip_estimate_leverage(
+            &rough, pool->u + i * target->dimension,
+            pool->rows + i * sbip_target_width(target) + target->residuals, target->job->settings->tolerance);
+        const double share = exp(pool->log_weight[i] - pool->log_mean);
+        total += effect[i] = share > 0 ? share * fmin(leverage - 1, 1e30) : 0;
+    }
+    for (size_t i = 0; total > 0 && i < pool->count; i++) {
+        chance[i] += LEVERAGE_SHARE * (effect[i] / total - chance[i]);
+        boost[i] = chance[i] * (double)pool->count / exp(pool->log_weight[i] - pool->log_mean);
+    }
+    return SBIP_OK;
+}
+
+/* Systematic resampling, which repeats a point only if it outweighs a whole draw. It takes one component
+ * after another: in the pool's own order, its stride could match the cycle and meet one component alone. */
+static sbip_status resample(sbip_pool *pool, const sbip_survey *survey, sbip_random *random, size_t count,
                             double *u, double *volume, sbip_error *err) {
+    const sbip_target *target = survey->target;
     const size_t d = target->dimension;
     double *chance = sbip_take(&pool->arena, 2 * pool->count, sizeof *chance);
     SBIP_TRY(sbip_arena_check(&pool->arena, "posterior points", err));
     const double *boost = chance + pool->count;
     find_chances(pool, target, chance, chance + pool->count);
+    if (target->bells) SBIP_TRY(favour_leverage(pool, survey, chance, chance + pool->count, err));
     double due = sbip_random_uniform(random);
-    for (size_t i = 0, drawn = 0; drawn < count; i = (i + 1) % pool->count) {
+    const size_t cycle = sbip_proposal_points(&survey->proposal), cycles = pool->count / cycle;
+    for (size_t step = 0, drawn = 0; drawn < count; step = (step + 1) % pool->count) {
+        const size_t i = step % cycles * cycle + step / cycles;
         due += (double)count * chance[i];
         for (; due >= 1 && drawn < count; drawn++) {
             due--;
@@ -63,13 +94,14 @@ sbip_status sbip_draw_posterior_points(sbip_survey *survey, size_t batch, size_t
     const sbip_target *target = survey->target;
     const size_t affordable =
         sbip_target_remaining(target) / 16 / sbip_proposal_evaluations(&survey->proposal);
-    const size_t points = sbip_min(sbip_max(POOL_PER_POINT * count, LEAST_POOL),
-                                   sbip_min(affordable, sbip_target_spare(target) + 4 * count));
+    const size_t points =
+        sbip_min(sbip_max(POOL_PER_POINT * count, target->bells ? LEAST_UNBOUNDED_POOL : LEAST_POOL),
+                 sbip_min(affordable, sbip_target_spare(target) + 4 * count));
     sbip_pool pool = {0};
     sbip_status status =
         sbip_pool_draw(&pool, &survey->proposal, survey->samplers, SBIP_AUDITS, batch << 14, points, err);
     sbip_random random = {.seed = target->job->settings->seed, .stream = sbip_stream(SBIP_RESAMPLING, batch)};
-    if (status == SBIP_OK) status = resample(&pool, target, &random, count, u, volume, err);
+    if (status == SBIP_OK) status = resample(&pool, survey, &random, count, u, volume, err);
     sbip_arena_free(&pool.arena);
     return status;
 }
@@ -131,27 +163,34 @@ sbip_status sbip_measure_flaw(const sbip_target *model, sbip_target *stand_in, c
     return status;
 }
 
-sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, size_t count, sbip_error *err) {
+sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,
+                             size_t count, double *missed, sbip_error *err) {
     sbip_target *stand_in = survey->target;
     const size_t block = sbip_target_block(model), width = sbip_target_width(model);
-    const double least = survey->pilot.log_mean + log(model->job->settings->tolerance * (double)count / 4);
+    const double reach = sbip_tail_reach(model, survey->modes.height[survey->modes.best]);
+    *missed = 0;
     sbip_arena arena = {0};
-    double *u = sbip_take(&arena, block * (model->dimension + 2 * width), sizeof *u);
+    double *u = sbip_take(&arena, block * (model->dimension + 2 * width + 1), sizeof *u);
     SBIP_TRY(sbip_arena_check(&arena, "an audit", err));
-    double *exact = u + block * model->dimension, *predicted = exact + block * width;
+    double *exact = u + block * model->dimension, *predicted = exact + block * width,
+           *log_weight = predicted + block * width;
     sbip_status status = SBIP_OK;
     for (size_t first = 0; status == SBIP_OK && first < count; first += block) {
         const size_t size = sbip_min(block, count - first);
         sbip_prior_rows(model, &survey->modes.sobol, sbip_stream(SBIP_SCOUTS, 0), first, size, u);
+        for (size_t i = 0; i < size; i++)
+            log_weight[i] = sbip_spread_to_tails(model, reach, u + i * model->dimension);
         status = sbip_target_evaluate(model, size, u, exact, err);
         if (status == SBIP_OK) status = sbip_target_evaluate(stand_in, size, u, predicted, err);
         for (size_t i = 0; status == SBIP_OK && i < size; i++) {
             const double potential = sbip_potential(model, exact + i * width);
             const double gap =
                 sbip_potential(stand_in, predicted + i * sbip_target_width(stand_in)) - potential;
-            if (gap > NOTICEABLE && log(-expm1(-gap)) - potential > least)
-                status = sbip_fail(err, SBIP_NOT_CONVERGED,
-                                   "the model fits the data in a place where its interpolant does not");
+            if (!(gap > NOTICEABLE)) continue;
+            *missed +=
+                -expm1(-gap) * exp(log_weight[i] - potential - survey->pilot.log_mean) / (double)count *
+                sbip_estimate_leverage(rough, u + i * model->dimension, exact + i * width + model->residuals,
+                                       model->job->settings->tolerance);
         }
     }
     sbip_arena_free(&arena);

@@ -21,9 +21,10 @@ typedef struct {
 sbip_status sbip_measure_flaw(const sbip_target *model, sbip_target *stand_in, const sbip_subspace *qoi,
                               const sbip_witnesses *witnesses, sbip_estimate *flaw, sbip_error *err);
 
-/* Solves the model at `count` points of the prior. Fails with SBIP_NOT_CONVERGED at one that carries more
- * than the tolerance's share of the posterior, but not under the surveyed stand-in. */
-sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, size_t count, sbip_error *err);
+/* Solves the model at `count` points of the prior, tails included. Sets *missed to how far the `rough`
+ * statistics would move, on the tolerance's scale, by the mass there that the surveyed stand-in lacks. */
+sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,
+                             size_t count, double *missed, sbip_error *err);
 
 /* Adds the flaw's errors to the estimate's. */
 void sbip_add_flaw(sbip_estimate *estimate, const sbip_estimate *flaw);

@@ -8,6 +8,8 @@
 
 /* A point is poorly covered when its weight is this many means. */
 #define HEAVY 32.0
+/* Or this many under the anchored charts alone, which is out of sight of a grid through them. */
+#define UNMAPPED 1000.0
 /* An overlap that no change of style is tried on. */
 #define GOOD_OVERLAP 0.88
 #define LEAST_OVERLAP 0.05
@@ -209,13 +211,31 @@ static sbip_status follow_ridge(sbip_survey *survey, sbip_error *err) {
     return challenge(survey, style, NULL, true, &won, err);
 }
 
-/* The log of each point's weight under the proposal, in means, for at most a tile of points. */
+/* The highest log density among the anchored charts, at a point of the tile that was weighed last. */
+static double mapped_density(const sbip_survey *survey, size_t lane) {
+    double highest = -INFINITY;
+    for (size_t c = 0; c < survey->proposal.count; c++)
+        if (survey->proposal.components[c].anchor)
+            highest = fmax(highest, survey->samplers->densities[c][lane]);
+    return highest;
+}
+
+static bool is_unmapped(const sbip_survey *survey, size_t lane, double potential) {
+    return -potential - mapped_density(survey, lane) - survey->log_mass > log(UNMAPPED);
+}
+
+/* The log of each point's weight under the proposal, in means, for at most a tile of points. Under a normal
+ * prior a grid through the charts goes first, so a point that only the prior's tile covers counts as bare. */
 static sbip_status heaviness(const sbip_survey *survey, size_t count, const double *u,
                              const double *potential, double *log_weight, sbip_error *err) {
     const size_t d = survey->target->dimension;
     sbip_tile_load(count, d, u, d, survey->samplers->tile);
     SBIP_TRY(sbip_proposal_density(&survey->proposal, survey->samplers, log_weight, err));
-    for (size_t i = 0; i < count; i++) log_weight[i] = -potential[i] - log_weight[i] - survey->log_mass;
+    for (size_t i = 0; i < count; i++) {
+        if (survey->target->bells && is_unmapped(survey, i, potential[i]))
+            log_weight[i] = mapped_density(survey, i);
+        log_weight[i] = -potential[i] - log_weight[i] - survey->log_mass;
+    }
     return SBIP_OK;
 }
 
@@ -228,6 +248,7 @@ typedef struct {
 /* Samples a trial chart at a poorly covered point. */
 static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_pool *pool, const double *u,
                                gap *found, sbip_error *err) {
+    const double tolerance = survey->target->job->settings->tolerance;
     sbip_target *target = survey->target;
     sbip_style style = survey->style;
     style.shapes = false;
@@ -235,6 +256,12 @@ static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_p
     trial->components[0].tiles = 2;
     SBIP_TRY(sbip_pool_draw(pool, trial, survey->samplers, SBIP_PROBES, 0, 0, err));
     survey->log_mass = fmax(survey->log_mass, pool->log_mean);
+    /* Without a box to bound them, the values in a small part can be large enough to matter. */
+    sbip_estimate rough = {0};
+    if (target->bells) {
+        SBIP_TRY(sbip_estimate_init(&rough, target, &pool->arena, err));
+        SBIP_TRY(sbip_survey_estimate(survey, &rough, err));
+    }
     for (size_t first = 0; first < pool->count; first += SBIP_LANES) {
         sbip_lanes potential, log_weight;
         for (size_t i = 0; i < SBIP_LANES; i++)
@@ -243,10 +270,12 @@ static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_p
             heaviness(survey, SBIP_LANES, pool->u + first * target->dimension, potential, log_weight, err));
         for (size_t i = 0; i < SBIP_LANES; i++) {
             if (log_weight[i] < log(HEAVY)) continue;
+            const double *qoi = pool->rows + (first + i) * sbip_target_width(target) + target->residuals;
             const double share =
+                sbip_estimate_leverage(&rough, pool->u + (first + i) * target->dimension, qoi, tolerance) *
                 exp(fmin(pool->log_weight[first + i] - survey->log_mass, 100)) / (double)pool->count;
             found->share += share;
-            found->variance += share * fmin(exp(log_weight[i]), 20 / target->job->settings->tolerance);
+            found->variance += share * fmin(exp(log_weight[i]), 20 / tolerance);
         }
     }
     return SBIP_OK;
@@ -322,10 +351,35 @@ static sbip_status cover_all(sbip_survey *survey, sbip_error *err) {
     }
 }
 
-static sbip_status centre_layout(sbip_survey *survey, sbip_error *err) {
+/* Finds from the pilot what lies out of the charts' sight, as a plateau of the likelihood does. */
+static sbip_status measure_unmapped(sbip_survey *survey, const sbip_estimate *rough, sbip_error *err) {
+    const sbip_target *target = survey->target;
+    const sbip_pool *pilot = &survey->pilot;
+    const size_t d = target->dimension;
+    if (!affords(target, pilot->count * (sbip_proposal_evaluations(&survey->proposal) - 1) / 4)) {
+        survey->unmapped_share = INFINITY;
+        return SBIP_OK;
+    }
+    for (size_t first = 0; first < pilot->count; first += SBIP_LANES) {
+        sbip_lanes log_density;
+        sbip_tile_load(SBIP_LANES, d, pilot->u + first * d, d, survey->samplers->tile);
+        SBIP_TRY(sbip_proposal_density(&survey->proposal, survey->samplers, log_density, err));
+        for (size_t i = first; i < first + SBIP_LANES; i++) {
+            const double *row = pilot->rows + i * sbip_target_width(target);
+            if (!is_unmapped(survey, i - first, sbip_potential(target, row))) continue;
+            survey->unmapped_share += exp(pilot->log_weight[i] - pilot->log_mean) / (double)pilot->count *
+                                      sbip_estimate_leverage(rough, pilot->u + i * d, row + target->residuals,
+                                                             target->job->settings->tolerance);
+        }
+    }
+    return SBIP_OK;
+}
+
+static sbip_status conclude(sbip_survey *survey, sbip_error *err) {
     sbip_estimate rough;
     SBIP_TRY(sbip_estimate_init(&rough, survey->target, &survey->arena, err));
     SBIP_TRY(sbip_survey_estimate(survey, &rough, err));
+    if (survey->target->bells) SBIP_TRY(measure_unmapped(survey, &rough, err));
     memcpy(survey->layout.centre, rough.mean, survey->layout.count * sizeof *rough.mean);
     sbip_release(&survey->arena, rough.mean);
     return SBIP_OK;
@@ -361,7 +415,7 @@ sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err) {
     for (bool won = true; won && !is_good(survey);)
         SBIP_TRY(challenge(survey, survey->style,
                            survey->pilot.u + survey->pilot.heaviest * target->dimension, false, &won, err));
-    return centre_layout(survey, err);
+    return conclude(survey, err);
 }
 
 sbip_status sbip_survey_reinforce(sbip_survey *survey, const double *u, bool *changed, sbip_error *err) {

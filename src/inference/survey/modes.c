@@ -7,6 +7,7 @@
 
 #include "core/parallel.h"
 #include "inference/survey/least_squares.h"
+#include "inference/target/tails.h"
 
 /* A search has to find the modes, not their last digits. */
 #define SEARCH_PRECISION 1e-2
@@ -115,6 +116,7 @@ typedef struct {
     double *u, *rows, *height;          /* of the scouts; a descent moves its own */
     size_t *chosen, *order;
     bool scans;
+    double reach; /* in deviations of a normal prior; 0 for starts that follow the prior */
 } search;
 
 static sbip_status run_descent(void *context, size_t task, sbip_error *err) {
@@ -131,10 +133,13 @@ static sbip_status run_descent(void *context, size_t task, sbip_error *err) {
  */
 static sbip_status choose_starts(const sbip_modes *modes, const search *s, sbip_error *err) {
     sbip_prior_rows(s->target, &modes->sobol, sbip_stream(SBIP_STARTS, modes->searches), 0, s->scouts, s->u);
+    for (size_t i = 0; s->reach > 0 && i < s->scouts; i++)
+        sbip_spread_to_tails(s->target, s->reach, s->u + i * s->target->dimension);
     SBIP_TRY(sbip_target_evaluate(s->target, s->scouts, s->u, s->rows, err));
+    /* In the tails it is the fit that tells of a mode nearby. */
     for (size_t i = 0; i < s->scouts; i++)
-        s->height[i] = sbip_height(s->target, s->u + i * s->target->dimension,
-                                   s->rows + i * sbip_target_width(s->target));
+        s->height[i] = sbip_potential(s->target, s->rows + i * sbip_target_width(s->target)) +
+                       (s->reach > 0 ? 0 : sbip_prior_energy(s->target, s->u + i * s->target->dimension));
     const size_t spread = s->starts - s->starts / 4;
     gsl_sort_index(s->order, s->height + spread, 1, s->scouts - spread);
     for (size_t i = 0; i < s->starts; i++) s->chosen[i] = i < spread ? i : spread + s->order[i - spread];
@@ -154,9 +159,10 @@ static sbip_status choose_dips(const sbip_modes *modes, search *s, sbip_error *e
     double *line = s->u + s->starts * d, *rows = s->rows + s->starts * width, *height = s->height + s->starts;
     size_t dips = 0;
     for (size_t j = 0; j < d; j++) {
+        const double end = sbip_normal_precision(s->target, j) > 0 ? s->reach / SBIP_NORMAL_REACH : 1;
         for (size_t i = 0; i < steps; i++) {
             memcpy(line + i * d, best, d * sizeof *best);
-            line[i * d + j] = sbip_prior_quantile(s->target, j, (double)(2 * i + 1) / (double)steps - 1);
+            line[i * d + j] = end * ((double)(2 * i + 1) / (double)steps - 1);
         }
         SBIP_TRY(sbip_target_evaluate(s->target, steps, line, rows, err));
         for (size_t i = 0; i < steps; i++) height[i] = sbip_height(s->target, line + i * d, rows + i * width);
@@ -164,9 +170,8 @@ static sbip_status choose_dips(const sbip_modes *modes, search *s, sbip_error *e
             /* A notch has a mode on either flank, so a dip's neighbours start descents too. */
             bool is_start = false;
             for (size_t near = i ? i - 1 : 0; near <= i + 1 && near < steps; near++)
-                is_start |=
-                    is_dip(steps, height, near) && fabs(line[near * d + j] - best[j]) * (double)steps >
-                                                       2 * sbip_parameter_scale(s->target, j);
+                is_start |= is_dip(steps, height, near) &&
+                            fabs(line[near * d + j] - best[j]) * (double)steps > 2 * end;
             if (!is_start) continue;
             const size_t place = dips < s->starts ? dips++ : gsl_stats_max_index(s->height, 1, dips);
             if (s->chosen[place] && s->height[place] <= height[i]) continue;
@@ -213,10 +218,13 @@ static sbip_status run_search(sbip_modes *modes, search *s, sbip_arena *arena, s
     return SBIP_OK;
 }
 
+/* Under a normal prior, the scans and every second search go as far out as a mode could matter. */
 static sbip_status search_once(sbip_modes *modes, bool scans, sbip_error *err) {
     sbip_target *target = modes->target;
     const size_t step_cost = sbip_jacobian_cost(target) + 1, spare = sbip_target_spare(target);
     search s = {.target = target, .scans = scans};
+    if (target->bells && modes->count && (scans || modes->searches % 2))
+        s.reach = sbip_tail_reach(target, modes->height[modes->best]);
     s.starts = sbip_min(sbip_max(spare / (TYPICAL_STEPS * step_cost), LEAST_STARTS), MOST_STARTS);
     s.scouts = sbip_max(s.starts + 1, sbip_min(SCOUTS_PER_START * s.starts, spare / 4));
     if (scans) {
@@ -235,5 +243,6 @@ static sbip_status search_once(sbip_modes *modes, bool scans, sbip_error *err) {
 sbip_status sbip_modes_search(sbip_modes *modes, sbip_error *err) {
     const bool is_first = modes->count == 0;
     SBIP_TRY(search_once(modes, false, err));
+    if (is_first && modes->target->bells) SBIP_TRY(search_once(modes, false, err));
     return is_first ? search_once(modes, true, err) : SBIP_OK;
 }

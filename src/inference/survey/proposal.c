@@ -3,10 +3,15 @@
 #include <string.h>
 
 #include "core/parallel.h"
+#include "inference/target/tails.h"
 
 /* A mixture's terms are cut off this far below the largest. */
 #define NEGLIGIBLE_LOG (-100.0)
 #define TWIN_WIDENING 6.0
+/* The most that widening the prior's tile may cost in density at the centre, and the most that it is widened.
+ */
+#define WIDENING_COST 4.0
+#define WIDEST 2.0
 #define WEAK_PRECISION 0.03
 #define RANKS_PER_NANOSECOND 8.0
 
@@ -86,10 +91,37 @@ sbip_status sbip_sampler_init(sbip_sampler *sampler, const sbip_target *target, 
     return sbip_chart_space_init(&sampler->chart_space, target, arena, err);
 }
 
+/* Where the likelihood levels off, the posterior has the tails of a normal prior. Beside charts, the prior's
+ * tile is drawn wider, so that it meets them with many light points. */
+static double prior_widening(const sbip_proposal *proposal, size_t normals) {
+    return proposal->count && normals ? fmin(WIDEST, pow(WIDENING_COST, 1 / (double)normals)) : 1;
+}
+
+static void weigh_prior_tile(const sbip_proposal *proposal, const sbip_lanes *tile, double *log_density) {
+    const sbip_target *target = proposal->target;
+    const size_t normals = sbip_normal_count(target);
+    SBIP_EACH_LANE(lane) log_density[lane] = 0;
+    if (normals == 0) return;
+    for (size_t j = 0; j < target->dimension; j++) SBIP_EACH_LANE(lane)
+    log_density[lane] += target->bells[j].precision * tile[j][lane] * tile[j][lane] / 2;
+    const double widening = prior_widening(proposal, normals);
+    SBIP_EACH_LANE(lane) log_density[lane] = -sbip_log_widening(normals, widening, log_density[lane]);
+}
+
+static void draw_prior_tile(const sbip_proposal *proposal, const sbip_sampler *sampler) {
+    const sbip_target *target = proposal->target;
+    const double widening = prior_widening(proposal, sbip_normal_count(target));
+    sbip_prior_tile(target, sampler->uniform, sampler->tile);
+    for (size_t j = 0; j < target->dimension; j++)
+        if (sbip_normal_precision(target, j) > 0) SBIP_EACH_LANE(lane) sampler->tile[j][lane] *= widening;
+}
+
+/* `log_density` comes as that of the prior's tile. */
 SBIP_KERNEL static void mix(const sbip_proposal *proposal, const sbip_lanes *densities, double *log_density,
                             size_t *owner) {
-    sbip_lanes highest = {0}, sum, owned;
+    sbip_lanes highest, sum, owned;
     SBIP_EACH_LANE(lane) {
+        highest[lane] = log_density[lane];
         owned[lane] = -INFINITY;
         owner[lane] = 0;
     }
@@ -103,7 +135,10 @@ SBIP_KERNEL static void mix(const sbip_proposal *proposal, const sbip_lanes *den
                 densities[c][lane] + log_share > owned[lane] ? densities[c][lane] + log_share : owned[lane];
         }
     }
-    SBIP_EACH_LANE(lane) sum[lane] = exp(-highest[lane] > NEGLIGIBLE_LOG ? -highest[lane] : NEGLIGIBLE_LOG);
+    SBIP_EACH_LANE(lane) {
+        const double below = log_density[lane] - highest[lane];
+        sum[lane] = exp(below > NEGLIGIBLE_LOG ? below : NEGLIGIBLE_LOG);
+    }
     for (size_t c = 0; c < proposal->count; c++) {
         const double tiles = (double)proposal->components[c].tiles;
         SBIP_EACH_LANE(lane) {
@@ -122,6 +157,7 @@ static sbip_status weigh_tile(const sbip_proposal *proposal, const sbip_sampler 
         if (c != source)
             SBIP_TRY(sbip_chart_map(&proposal->components[c].chart, proposal->target, &sampler->chart_space,
                                     NULL, sampler->tile, sampler->densities[c], err));
+    weigh_prior_tile(proposal, sampler->tile, log_density);
     mix(proposal, sampler->densities, log_density, owner);
     return SBIP_OK;
 }
@@ -167,7 +203,7 @@ static sbip_status draw_tile(const sbip_proposal *proposal, sbip_sampler *sample
         SBIP_TRY(sbip_chart_map(&proposal->components[source].chart, proposal->target, &sampler->chart_space,
                                 sampler->uniform, sampler->tile, sampler->densities[source], err));
     else
-        sbip_prior_tile(proposal->target, sampler->uniform, sampler->tile);
+        draw_prior_tile(proposal, sampler);
     SBIP_TRY(weigh_tile(proposal, sampler, source, sampler->log_weight + sampler->count,
                         sampler->owner + sampler->count, err));
     sbip_tile_store(SBIP_LANES, d, sampler->tile, sampler->u + sampler->count * d, d);

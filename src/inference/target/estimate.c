@@ -6,6 +6,8 @@
 
 /* A standard deviation may be this many times less accurate than a mean. */
 #define STD_SLACK 3.0
+/* The square of a smaller one may underflow. */
+#define LEAST_UNIT 1e-130
 
 enum { ARRAYS = 5 };
 
@@ -180,13 +182,30 @@ void sbip_estimate_confront(sbip_estimate *estimate, const sbip_estimate *other)
     sbip_estimate_score(estimate);
 }
 
+/* What the error of a variance is relative to. */
+static double variance_unit(const sbip_estimate *estimate, size_t i, double tolerance) {
+    const double slack = STD_SLACK * estimate->unit[i];
+    return slack * fmax(2 * estimate->std[i], tolerance * slack);
+}
+
+double sbip_estimate_leverage(const sbip_estimate *estimate, const double *u, const double *qoi,
+                              double tolerance) {
+    double leverage = 1;
+    for (size_t i = 0; i < estimate->dimension + estimate->qois; i++) {
+        if (!(estimate->unit[i] > LEAST_UNIT)) continue;
+        const double x = (i < estimate->dimension ? u[i] : qoi[i - estimate->dimension]) - estimate->mean[i];
+        leverage =
+            fmax(leverage, fmax(fabs(x) / estimate->unit[i], x * x / variance_unit(estimate, i, tolerance)));
+    }
+    return leverage;
+}
+
 void sbip_estimate_scales(const sbip_estimate *estimate, size_t count, double tolerance, double *scales) {
     double *first = scales, *second = scales + count;
     for (size_t k = 0, i = estimate->dimension + estimate->qois - count; k < count; k++, i++) {
         const double unit = estimate->unit[i];
-        const bool usable = unit > 1e-130;
+        const bool usable = unit > LEAST_UNIT;
         first[k] = usable ? 1 / unit : 0;
-        second[k] =
-            usable ? 1 / (STD_SLACK * unit * fmax(2 * estimate->std[i], STD_SLACK * tolerance * unit)) : 0;
+        second[k] = usable ? 1 / variance_unit(estimate, i, tolerance) : 0;
     }
 }

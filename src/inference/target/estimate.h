@@ -46,6 +46,10 @@ void sbip_estimate_set_units(sbip_estimate *estimate, const sbip_target *target)
 /* Sets `error` from the other errors, and returns it. */
 double sbip_estimate_score(sbip_estimate *estimate);
 
+/* How many times its share of the mass a point moves the statistics, on the tolerance's scale: at least 1. */
+double sbip_estimate_leverage(const sbip_estimate *estimate, const double *u, const double *qoi,
+                              double tolerance);
+
 /* For x the last `count` entries, centred: the factors that put the errors of the integrals of w x, and then
  * those of w x^2, on the tolerance's scale, when w integrates to 1. */
 void sbip_estimate_scales(const sbip_estimate *estimate, size_t count, double tolerance, double *scales);

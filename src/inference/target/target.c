@@ -27,10 +27,14 @@ double sbip_prior_energy(const sbip_target *target, const double *u) {
     return square / 2;
 }
 
-double sbip_prior_peak(const sbip_target *target) {
+size_t sbip_normal_count(const sbip_target *target) {
     size_t normals = 0;
     for (size_t j = 0; target->bells && j < target->dimension; j++) normals += target->bells[j].precision > 0;
-    return (double)normals * SBIP_NORMAL_PEAK;
+    return normals;
+}
+
+double sbip_prior_peak(const sbip_target *target) {
+    return (double)sbip_normal_count(target) * SBIP_NORMAL_PEAK;
 }
 
 double sbip_prior_quantile(const sbip_target *target, size_t j, double uniform) {

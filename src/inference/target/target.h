@@ -10,6 +10,7 @@
 /* The methods stay this far inside the box, where a model may be singular on the boundary. */
 #define SBIP_EDGE (1 - 0x1p-53)
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the counter has a cache line to itself */
 typedef struct {
     sbip_job *job;
     size_t dimension, residuals, qois;
@@ -56,6 +57,7 @@ static inline double sbip_parameter_unit(const sbip_target *target, size_t j) {
 /* The logarithm of a normal coordinate's density at 0, over the uniform one. */
 #define SBIP_NORMAL_PEAK log(SBIP_NORMAL_REACH *M_2_SQRTPI *M_SQRT1_2)
 
+size_t sbip_normal_count(const sbip_target *target);
 /* -log of the prior's density at u, over that at 0. */
 double sbip_prior_energy(const sbip_target *target, const double *u);
 /* The logarithm of the prior's density at 0, over the box's uniform one. */
