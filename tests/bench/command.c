@@ -1,7 +1,10 @@
 /* The `command` model's cost per point, beside a bare pipe to the same worker. */
 #include <fcntl.h>
 #include <math.h>
+#include <sched.h>
+#include <smolyak-bip/problem.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +19,21 @@ typedef struct {
     size_t parameters;
 } pipe_job;
 
+/* A pipe is quickest on one core. There, the processor time of both sides is an idle machine's wall time. */
+static void stay_on_this_core(void) {
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    CPU_SET((size_t)sched_getcpu(), &cores);
+    if (sched_setaffinity(0, sizeof cores, &cores)) quit("cannot keep to one core");
+}
+
+static double both_sides_seconds(void) {
+    struct rusage workers;
+    getrusage(RUSAGE_CHILDREN, &workers);
+    return processor_seconds() + (double)(workers.ru_utime.tv_sec + workers.ru_stime.tv_sec) +
+           1e-6 * (double)(workers.ru_utime.tv_usec + workers.ru_stime.tv_usec);
+}
+
 /* One line, written beforehand, goes out again and again, and no answer is parsed. */
 static double bare_round_trips(const void *argument, void *result) {
     (void)result;
@@ -24,7 +42,8 @@ static double bare_round_trips(const void *argument, void *result) {
     size_t length = 0;
     for (size_t j = 1; j <= job->parameters; j++)
         length += (size_t)sprintf(line + length, "%.17g%c", sin((double)j), j < job->parameters ? ' ' : '\n');
-    const double start = wall_seconds();
+    stay_on_this_core();
+    const double start = both_sides_seconds();
     int in[2], out[2];
     if (pipe2(in, O_CLOEXEC) || pipe2(out, O_CLOEXEC)) quit("cannot make a pipe");
     posix_spawn_file_actions_t actions;
@@ -43,21 +62,38 @@ static double bare_round_trips(const void *argument, void *result) {
     }
     close(in[1]);
     waitpid(worker, NULL, 0);
-    return wall_seconds() - start;
+    return both_sides_seconds() - start;
 }
 
-static bool put_row(const char *name, pipe_job job) {
+static double whole_run(const void *argument, void *solves) {
+    const pipe_job *job = argument;
     FILE *file = create_file("command.yaml");
     fprintf(file,
             "model: {type: command, run: ['%s', %s]}\nparameters: %zu\n"
             "method: {type: mc, samples: %d, max_solves: 1e6}\n",
-            job.program, job.script ? job.script : "", job.parameters, POINTS);
+            job->program, job->script ? job->script : "", job->parameters, POINTS);
     fclose(file);
-    const problem_run run = run_file("command.yaml", &(problem_spec){0}, 1, wall_seconds);
-    char unused;
-    const double ours = run.seconds / run.solves,
-                 bare =
-                     measure_best(bare_round_trips, &job, NO_LIMIT, &unused, sizeof unused).seconds / POINTS;
+    sbip_settings *settings = read_settings("command.yaml", &(problem_spec){0});
+    stay_on_this_core();
+    const double start = both_sides_seconds();
+    sbip_problem *problem;
+    sbip_result *result;
+    sbip_error err;
+    require(sbip_problem_new(settings, NULL, &problem, &err), &err);
+    require(sbip_run(problem, &(sbip_control){.threads = 1}, &result, &err), &err);
+    *(double *)solves = (double)result->solves;
+    sbip_result_free(result);
+    sbip_problem_free(problem);
+    sbip_settings_free(settings);
+    return both_sides_seconds() - start;
+}
+
+static bool put_row(const char *name, pipe_job job) {
+    double solves = 0;
+    const double run = measure_best(whole_run, &job, NO_LIMIT, &solves, sizeof solves).seconds,
+                 ours = run / solves;
+    const double bare =
+        measure_best(bare_round_trips, &job, NO_LIMIT, &solves, sizeof solves).seconds / POINTS;
     put_text("%s | %zu | %.1f µs | %.1f µs", name, job.parameters, 1e6 * ours, 1e6 * bare);
     put_ratio(bare, ours);
     end_row();
@@ -67,8 +103,8 @@ static bool put_row(const char *name, pipe_job job) {
 bool bench_command(const bench_setup *setup) {
     print_heading(
         "A program as the model",
-        "Wall time per point of a whole Monte Carlo run on one thread. The bare pipe sends the same\n"
-        "worker a prepared line, and parses nothing.");
+        "Processor time per point of a whole Monte Carlo run and its worker, on one core. The bare pipe\n"
+        "sends the same worker a prepared line, and parses nothing.");
     begin_table("Worker | J | Per point | Bare pipe | Ratio", NULL);
     FILE *script = create_file("sum.py");
     fputs("import sys\nfor line in sys.stdin: print(sum(map(float, line.split())), flush=True)\n", script);
