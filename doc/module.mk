@@ -10,6 +10,7 @@ dist_doc_DATA = \
     doc/operators.md \
     doc/problem-file.md \
     doc/reliability.md \
+    doc/store-and-clusters.md \
     doc/studies.md \
     doc/tomography.md \
     doc/tutorial.md \
