@@ -32,7 +32,7 @@ typedef struct {
 } seat;
 
 typedef struct {
-    sbip_message header;
+    sbip_message *header;
     const char *text;
     size_t size;
     bool *is_known; /* by rank */
@@ -74,7 +74,7 @@ static sbip_status send_piece(sbip_cluster *c, size_t ticket, sbip_error *err) {
     SBIP_TRY(contract->before(contract->local->user, s->count, err));
     if (!model->is_known[s->rank])
         model->is_known[s->rank] =
-            sbip_message_send(&c->post, s->rank, model->header, model->text, model->size);
+            sbip_message_send(&c->post, s->rank, *model->header, model->text, model->size);
     const sbip_message header = {
         .kind = SBIP_WORK, .model = contract->model, .ticket = ticket, .count = s->count};
     if (model->is_known[s->rank] && sbip_message_send(&c->post, s->rank, header, s->order->y + s->first * d,
@@ -183,16 +183,20 @@ sbip_status sbip_cluster_enrol(sbip_cluster *cluster, const sbip_model *model, c
     sbip_cluster *c = cluster;
     pthread_mutex_lock(&c->lock);
     *number = c->model_count;
-    blueprint made = {
-        {.kind = SBIP_BLUEPRINT, .model = *number, .observations = model->observations, .qois = model->qois},
-        sbip_print(&c->arena, "%s%c%s", folder, 0, yaml),
-        strlen(folder) + strlen(yaml) + 2,
-        sbip_take(&c->arena, c->post.ranks, sizeof(bool))};
-    made.header.is_stored = stored != NULL;
-    if (stored) made.header.digest = *stored;
+    const blueprint made = {
+        sbip_take(&c->arena, 1, sizeof *made.header), sbip_print(&c->arena, "%s%c%s", folder, 0, yaml),
+        strlen(folder) + strlen(yaml) + 2, sbip_take(&c->arena, c->post.ranks, sizeof(bool))};
     SBIP_RESERVE(&c->arena, c->models, *number + 1);
     const sbip_status status = sbip_arena_check(&c->arena, "the ranks", err);
-    if (status == SBIP_OK) c->models[c->model_count++] = made;
+    if (status == SBIP_OK) {
+        *made.header = (sbip_message){.kind = SBIP_BLUEPRINT,
+                                      .model = *number,
+                                      .observations = model->observations,
+                                      .qois = model->qois,
+                                      .is_stored = stored != NULL};
+        if (stored) made.header->digest = *stored;
+        c->models[c->model_count++] = made;
+    }
     pthread_mutex_unlock(&c->lock);
     return status;
 }

@@ -33,20 +33,25 @@ static void write_tree(const sbip_tree *tree, FILE *stream) {
     fputs(", ", stream);
 }
 
+/* In alphabetical order; the first if `key` is NULL. */
+static const sbip_tree *key_after(const sbip_tree *map, const char *key) {
+    const sbip_tree *next = NULL;
+    for (size_t i = 0; i < map->size; i++) {
+        const sbip_tree *item = map->items[i];
+        if (key && strcasecmp(item->key, key) <= 0) continue;
+        if (!next || strcasecmp(item->key, next->key) < 0) next = item;
+    }
+    return next;
+}
+
 const char *sbip_node_write(sbip_node map, const char *const *left_out, sbip_arena *arena) {
     char *text = NULL;
     size_t size, index;
     FILE *stream = open_memstream(&text, &size);
-    for (const sbip_tree *last = NULL, *next; stream; last = next) {
-        next = NULL;
-        for (sbip_tree *const *item = map.tree->items; item < map.tree->items + map.tree->size; item++)
-            if ((!last || strcasecmp((*item)->key, last->key) > 0) &&
-                (!next || strcasecmp((*item)->key, next->key) < 0))
-                next = *item;
-        if (!next) break;
-        if (next->kind != SBIP_ABSENT && !sbip_find_name(next->key, left_out, &index))
-            write_tree(next, stream);
-    }
+    for (const sbip_tree *item = key_after(map.tree, NULL); stream && item;
+         item = key_after(map.tree, item->key))
+        if (item->kind != SBIP_ABSENT && !sbip_find_name(item->key, left_out, &index))
+            write_tree(item, stream);
     const bool is_whole = stream && !(ferror(stream) | fclose(stream));
     const char *written = is_whole ? sbip_print(arena, "{%s}", text) : sbip_take(arena, SIZE_MAX, 2);
     free(text);
