@@ -75,6 +75,35 @@ static void a_failure_on_a_worker_ends_all_with_its_message(void **state) {
     assert_contains(last.err, "on another rank");
 }
 
+/* The program fails only where its environment says so, and rank 0 alone would take hours. */
+static void a_failed_solve_on_a_worker_ends_all_with_its_message(void **state) {
+    (void)state;
+    write_file("fragile.sh", "while read -r y; do\n"
+                             "  [ -z \"$BREAK\" ] || { echo out of licences >&2; exit 7; }\n"
+                             "  echo 1\n"
+                             "done\n");
+    write_file("fragile.yaml", "model: {type: command, run: [sh, fragile.sh]}\nparameters: 2\n"
+                               "method: {type: mc, samples: 1e9, max_solves: 1e10}\n");
+    expect_exit(
+        LAUNCH("-n", "2", program, "fragile.yaml", ":", "-n", "1", "env", "BREAK=1", program, "fragile.yaml"),
+        1);
+    assert_said_once("out of licences");
+}
+
+static void ranks_store_the_solves_of_a_command(void **state) {
+    (void)state;
+    write_file("first.sh", "while read -r y rest; do sleep 0.01; echo \"$y\"; done\n");
+    write_file("first.yaml",
+               "model: {type: command, run: [sh, first.sh]}\nparameters: 4\nmethod: {level: 2}\n");
+    assert_ranks_exit(0, "first.yaml", "--json", "--store", "command.db");
+    assert_near(number_at("qoi.std.0"), sqrt(1.0 / 3), 1e-14);
+    char *spread = digits();
+    assert_exits(0, "first.yaml", "--json", "--store", "command.db");
+    assert_near(number_at("work.solves"), 0, 0);
+    assert_digits(spread);
+    free(spread);
+}
+
 static void a_worker_with_another_input_file_is_refused(void **state) {
     (void)state;
     static char mesh[1 << 20];
@@ -117,6 +146,8 @@ int main(void) {
         cmocka_unit_test(ranks_print_the_digits_of_one_process_once),
         cmocka_unit_test(the_store_keeps_every_ranks_solves),
         cmocka_unit_test(a_failure_on_a_worker_ends_all_with_its_message),
+        cmocka_unit_test(a_failed_solve_on_a_worker_ends_all_with_its_message),
+        cmocka_unit_test(ranks_store_the_solves_of_a_command),
         cmocka_unit_test(a_worker_with_another_input_file_is_refused),
         cmocka_unit_test(a_killed_worker_ends_all),
         cmocka_unit_test(bad_input_ends_all_with_one_message),

@@ -218,6 +218,20 @@ static void an_edited_input_file_gets_no_stale_values(void **state) {
     }
 }
 
+/* The script is among the command's arguments. The file that it reads is not, and needs a new revision. */
+static void a_command_is_known_by_its_script_and_its_revision(void **state) {
+    (void)state;
+    const char *problem = "model: {type: command, run: [sh, model.sh]}\nparameters: 2";
+    write_file("model.sh", "while read -r y; do echo 1; done\n");
+    assert_near(solve_once(problem), 1, 0);
+    write_file("model.sh", "while read -r y; do cat unseen; done\n");
+    write_file("unseen", "2\n");
+    assert_near(solve_once(problem), 2, 0);
+    write_file("unseen", "3\n");
+    assert_near(solve_once("model: {timeout: 99, run: [sh, model.sh], type: command}\nparameters: 2"), 2, 0);
+    assert_near(solve_once("model: {type: command, run: [sh, model.sh], revision: 2}\nparameters: 2"), 3, 0);
+}
+
 static void assert_refused(const char *path, const char *cause) {
     static contents before, after;
     read_bytes(path, &before);
@@ -273,6 +287,7 @@ int main(void) {
         cmocka_unit_test(two_runs_share_a_store),
         cmocka_unit_test(an_edited_model_gets_no_stale_values),
         cmocka_unit_test(an_edited_input_file_gets_no_stale_values),
+        cmocka_unit_test(a_command_is_known_by_its_script_and_its_revision),
         cmocka_unit_test(a_file_that_is_no_store_is_left_alone),
         cmocka_unit_test(a_newer_format_is_refused),
         cmocka_unit_test(the_sample_of_format_1_is_reused_whole),
