@@ -10,7 +10,8 @@
 typedef struct {
     const peer_library *peer; /* NULL when none is named */
     const char *folder;       /* holds the scripts and problems/ */
-    const char *python, *program;
+    const char *python, *program, *sleeper;
+    const char *mpiexec; /* NULL without MPI */
 } bench_setup;
 
 bool bench_grids(const bench_setup *setup);
@@ -25,6 +26,8 @@ bool bench_rte(const bench_setup *setup);
 bool bench_sizes(const bench_setup *setup);
 bool bench_operators(const bench_setup *setup);
 bool bench_studies(const bench_setup *setup);
+bool bench_store(const bench_setup *setup);
 bool bench_threads(const bench_setup *setup);
+bool bench_workers(const bench_setup *setup);
 
 #endif

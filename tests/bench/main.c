@@ -16,11 +16,12 @@ static const section sections[] = {
     {"posteriors", bench_posteriors}, {"cookies", bench_cookies},   {"threads", bench_threads},
     {"sizes", bench_sizes},           {"studies", bench_studies},   {"rte", bench_rte},
     {"operators", bench_operators},   {"ode", bench_ode},           {"besov", bench_besov},
-    {"command", bench_command},
+    {"command", bench_command},       {"workers", bench_workers},   {"store", bench_store},
 };
 
 static int usage(void) {
-    fputs("usage: bench [-t TASMANIAN_PREFIX] [-p PYTHON] -f FOLDER -x PROGRAM [SECTION]...\nsections:",
+    fputs("usage: bench [-t TASMANIAN_PREFIX] [-p PYTHON] [-m MPIEXEC] -f FOLDER -x PROGRAM -s SLEEPER "
+          "[SECTION]...\nsections:",
           stderr);
     for (size_t s = 0; s < LENGTH(sections); s++) fprintf(stderr, " %s", sections[s].name);
     fputc('\n', stderr);
@@ -36,16 +37,18 @@ static const section *find_section(const char *name) {
 int main(int argc, char **argv) {
     bench_setup setup = {.python = "python3"};
     const char *prefix = "";
-    for (int option; (option = getopt(argc, argv, "t:p:f:x:")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "t:p:f:x:s:m:")) != -1;) {
         switch (option) {
         case 't': prefix = optarg; break;
         case 'p': setup.python = optarg; break;
         case 'f': setup.folder = optarg; break;
         case 'x': setup.program = optarg; break;
+        case 's': setup.sleeper = optarg; break;
+        case 'm': setup.mpiexec = optarg; break;
         default: return usage();
         }
     }
-    if (!setup.folder || !setup.program) return usage();
+    if (!setup.folder || !setup.program || !setup.sleeper) return usage();
     for (int i = optind; i < argc; i++)
         if (!find_section(argv[i])) return usage();
     if (*prefix && !(setup.peer = peer_open(prefix))) return EXIT_FAILURE;

@@ -28,16 +28,26 @@ tests_bench_bench_SOURCES = \
     tests/bench/rte_direct.c \
     tests/bench/rte_direct.h \
     tests/bench/sizes.c \
+    tests/bench/sleeper.h \
+    tests/bench/store.c \
     tests/bench/strategies.c \
     tests/bench/strategies.h \
     tests/bench/studies.c \
     tests/bench/table.c \
     tests/bench/table.h \
-    tests/bench/threads.c
+    tests/bench/threads.c \
+    tests/bench/workers.c
 # A baseline's effective samples are counted as ours are. Flags of their own keep these objects apart.
 tests_bench_bench_SOURCES += src/core/normal.c src/inference/chains/mixing.c
 tests_bench_bench_CFLAGS = $(AM_CFLAGS)
 tests_bench_bench_LDADD = libsmolyak-bip.la $(DEPENDENCY_LIBS) -ldl
+
+EXTRA_PROGRAMS += tests/bench/sleeper
+tests_bench_sleeper_LDADD = $(DEPENDENCY_LIBS)
+
+if HAS_MPI
+BENCH_LAUNCHER = -m '$(MPIEXEC)'
+endif
 
 EXTRA_DIST += \
     tests/bench/README.md \
@@ -54,7 +64,8 @@ EXTRA_DIST += \
 
 .PHONY: bench
 bench: all
-	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) tests/bench/bench$(EXEEXT)
+	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) tests/bench/bench$(EXEEXT) tests/bench/sleeper$(EXEEXT)
 	$(AM_V_at)scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && cd "$$scratch" && \
 	    OPENBLAS_NUM_THREADS=1 '$(abs_builddir)/tests/bench/bench$(EXEEXT)' -f '$(abs_srcdir)/tests/bench' \
+	    -s '$(abs_builddir)/tests/bench/sleeper$(EXEEXT)' $(BENCH_LAUNCHER) \
 	    -x '$(abs_builddir)/.libs/smolyak-bip$(EXEEXT)' -t '$(TASMANIAN)' -p "$${PYTHON:-python3}" $(BENCH)
