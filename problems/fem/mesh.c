@@ -40,7 +40,7 @@ static void list_facets(sbip_mesh *mesh) {
 
 static bool is_taken(const sbip_mesh *mesh, size_t count, const char *name) {
     for (size_t i = 0; i < count; i++)
-        if (strcmp(mesh->variables[i], name) == 0) return true;
+        if (mesh->variables[i] && strcmp(mesh->variables[i], name) == 0) return true;
     return strcmp(name, "j") == 0 || sbip_is_digit(*name) || sbip_formula_reserves(name);
 }
 

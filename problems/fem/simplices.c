@@ -77,6 +77,7 @@ sbip_status sbip_simplices_refine(sbip_gmsh *file, sbip_arena *arena, sbip_error
         for (size_t child = 0; child < (size_t)1 << s->dimension; child++, made++) {
             *made = *s;
             for (size_t a = 0; a <= s->dimension; a++) {
+                /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the dimension is 1, 2 or 3 */
                 const unsigned corner = children[s->dimension - 1][child][a];
                 const sbip_simplex edge = edge_between(s->vertex[corner / 16], s->vertex[corner % 16]),
                                    *found = bsearch(&edge, edges, count, sizeof edge, compare_simplices);

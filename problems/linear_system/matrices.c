@@ -88,8 +88,8 @@ static sbip_status read_rhs(collection *c, sbip_node node, size_t first, size_t 
         return sbip_node_fail(mean, err, "there are %zu values, but the matrix has %zu rows", count, c->size);
     if (sbip_node_kind_of(modes) != SBIP_SCALAR) terms = sbip_min(terms, sbip_node_size(modes));
     for (size_t j = 0; j < terms; j++) {
-        sbip_sparse mode;
-        const char *name;
+        sbip_sparse mode = {0};
+        const char *name = NULL;
         SBIP_TRY(read_mode(c, modes, j, &node, &name, &mode, err));
         if (sbip_min(mode.rows, mode.columns) != 1 || mode.rows * mode.columns != c->size)
             return sbip_node_fail(node, err, "%s is %zu x %zu, but must be a vector of %zu values", name,

@@ -23,7 +23,6 @@ static inline size_t sbip_reused_solves(const sbip_model *model) {
     return model->supply ? model->supply->reused : 0;
 }
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the counter has a cache line to itself */
 typedef struct {
     sbip_arena arena;
     const sbip_model *model;

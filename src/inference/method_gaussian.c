@@ -1,6 +1,7 @@
 /* Methods that answer with a normal distribution. */
 #include <cblas.h>
 #include <float.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "core/random.h"
@@ -70,7 +71,7 @@ static sbip_status describe(fitting *f, const char *route, sbip_error *err) {
     sbip_gaussian_axes(&f->gaussian, axes);
     if (estimate->covariance) sbip_gaussian_covariance(&f->gaussian, estimate->covariance);
     estimate->log_evidence = f->gaussian.log_evidence;
-    strcpy(estimate->route, route);
+    snprintf(estimate->route, sizeof estimate->route, "%s", route);
     for (size_t j = 0; j < d; j++) {
         estimate->mean[j] = f->gaussian.mean[j];
         estimate->std[j] = cblas_dnrm2((int)d, axes + j, (int)d);

@@ -163,7 +163,7 @@ static void read_nodes(reader *r) {
     if (mesh->vertices != total)
         sbip_scan_fail(&r->in, "%zu nodes are announced, and %zu listed", total, mesh->vertices);
     SBIP_TAKE(r->arena, mesh->position, mesh->vertices);
-    if (!is_sound(r) || total == 0) return;
+    if (!is_sound(r) || !r->nodes) return;
     qsort(r->nodes, total, sizeof *r->nodes, compare_keys);
     for (size_t i = 0; i < total; i++) {
         memcpy(mesh->position[i], r->nodes[i].position, sizeof *mesh->position);

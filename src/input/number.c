@@ -1,12 +1,15 @@
 #include "input/number.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* A double's exact expansion has at most 1074 decimals. Any larger exponent gives zero or infinity. */
-enum { MAX_DIGITS = 1100, EXPONENT_DIGITS = 7, EXPONENT_CAP = 100000, EXACT_DIGITS = 15, EXACT_POWER = 22 };
+enum { MAX_DIGITS = 1100, EXPONENT_DIGITS = 7, EXPONENT_CAP = 100000 };
+/* What a long double holds exactly. */
+enum { EXACT_DIGITS = LDBL_MANT_DIG < 64 ? 15 : 19, EXACT_POWER = LDBL_MANT_DIG < 64 ? 22 : 27 };
 
 /* The number digits * 10^exponent. */
 typedef struct {
@@ -39,15 +42,20 @@ static bool scan_exponent(const char **text, decimal *number) {
     return true;
 }
 
-/* Both factors are exact doubles, so the one operation between them rounds correctly. */
-static double short_value(const decimal *number) {
-    static const double powers[EXACT_POWER + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-    int64_t whole = 0;
-    for (size_t i = 0; i < number->count; i++) whole = 10 * whole + (number->digits[i] - '0');
-    const double power = powers[labs(number->exponent)];
-    return number->exponent < 0 ? (double)whole / power : (double)whole * power;
+/* Both factors are exact, so the one operation between them rounds correctly. So does the second rounding, to
+ * a double, unless the first ends midway between two. */
+static bool find_short_value(const decimal *number, double *value) {
+    static const long double powers[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
+                                         1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L,
+                                         1e20L, 1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
+    if (number->count > EXACT_DIGITS || labs(number->exponent) > EXACT_POWER) return false;
+    uint64_t whole = 0;
+    for (size_t i = 0; i < number->count; i++) whole = 10 * whole + (uint64_t)(number->digits[i] - '0');
+    const long double power = powers[labs(number->exponent)],
+                      wide = number->exponent < 0 ? (long double)whole / power : (long double)whole * power;
+    *value = (double)wide;
+    const long double mirrored = wide + (wide - *value);
+    return wide == *value || mirrored != (double)mirrored;
 }
 
 /* strtod is given no decimal mark, which is all that a locale changes. */
@@ -73,8 +81,8 @@ bool sbip_parse_number(const char *text, char point, double *number) {
     }
     if (read.count == 0 || !scan_exponent(&text, &read) || *text) return false;
     for (; read.count > 1 && read.digits[read.count - 1] == '0'; read.count--) read.exponent++;
-    const bool is_short = read.count <= EXACT_DIGITS && labs(read.exponent) <= EXACT_POWER;
-    const double size = is_short ? short_value(&read) : long_value(&read);
+    double size;
+    if (!find_short_value(&read, &size)) size = long_value(&read);
     *number = negative ? -size : size;
     return isfinite(size);
 }

@@ -81,8 +81,9 @@ static sbip_status open_store(sbip_node root, size_t first_input, sbip_problem *
     sbip_digest *digest = &model->supply->digest;
     SBIP_TRY(digest_model(root.settings, description, first_input, &problem->prior, digest, err));
     model->reduce = NULL;
-    return sbip_store_open(sbip_settings_store(root.settings), *digest, description, &model->supply->store,
-                           err);
+    /* The settings may hold a password, so the store gets only their digest. */
+    const char *label = problem->owns_model ? sbip_model_type_of(model)->entry.name : description;
+    return sbip_store_open(sbip_settings_store(root.settings), *digest, label, &model->supply->store, err);
 }
 
 /* ---- A model that does not know its sizes ---- */

@@ -146,11 +146,12 @@ static sbip_status measure(posterior *p, finding *found, sbip_error *err) {
     p->least_height = sbip_height(target, tangent.u, tangent.row);
     SBIP_TRY(find_spread(p, found, err));
     double tolerance = FIRST_TOLERANCE;
-    for (size_t round = 0; round < 3; round++, tolerance = p->answer.estimate.error / 4) {
+    for (size_t round = 0; round < 3; round++) {
         const sbip_status status = sbip_race(&p->survey, NULL, tolerance, &p->answer.estimate, err);
         SBIP_TRY(status == SBIP_NOT_CONVERGED ? sbip_evaluator_poll(&p->evaluator, err) : status);
         read_distance(p, fitted == SBIP_OK, found);
         if (status != SBIP_OK || is_accurate(found)) break;
+        tolerance = p->answer.estimate.error / 4;
     }
     return SBIP_OK;
 }

@@ -110,7 +110,7 @@ static sbip_status say_what_is_needed(const truncating *t, double tolerance, sbi
     sbip_add_value(document, SBIP_COUNTED, "needed.proven", (double)proven);
     sbip_add_value(document, SBIP_COUNTED, "needed.projected", projected);
     sbip_add_value(document, SBIP_NUMBER, "beyond", beyond);
-    sbip_add_value(document, SBIP_FLAG, "enough", isnan(beyond) ? NAN : beyond <= tolerance);
+    sbip_add_value(document, SBIP_FLAG, "enough", isnan(beyond) ? NAN : (double)(beyond <= tolerance));
     sbip_add_text(document, SBIP_NOTE, "Needed",
                   sbip_say(document,
                            "to stay within %g of the posterior with %zu terms: %.0f of those measured, and "

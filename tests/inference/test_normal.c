@@ -192,7 +192,8 @@ static void a_tail_event_is_never_called_impossible(void **state) {
 /* With prior N(1, 4) and three rows of mean 2 and noise 0.5, the posterior has the precision 1/4 + 12. */
 static void a_linear_model_gets_its_closed_form_however_far_the_data_lie(void **state) {
     (void)state;
-    for (double mean = 2; mean < 1000; mean *= 400) {
+    for (int i = 0; i < 2; i++) {
+        const double mean = i ? 800 : 2;
         const run r = solve("model: {type: linear, matrix: [[1, 0]], qoi: [[2, 1]]}\nparameters: {count: 2, "
                             "normal: {mean: 1, std: 2}}\n"
                             "data: [[%g], [%g], [%g]]\nnoise: {std: 0.5}\nmethod: {tolerance: 1e-7}",
@@ -214,11 +215,11 @@ static void a_linear_model_gets_its_closed_form_however_far_the_data_lie(void **
 
 static void the_cost_does_not_grow_as_the_noise_falls(void **state) {
     (void)state;
-    for (size_t budget = 2000; budget < 1e8; budget *= 5000) {
+    for (size_t budget = 2000; budget < 100000000; budget *= 5000) {
         size_t first = 0;
-        for (double noise = 1e-2; noise > 1e-7; noise /= 100) {
-            const run r =
-                solve(CURVED "noise: {std: %g}\nmethod: {tolerance: 1e-5, max_solves: %zu}", noise, budget);
+        for (int digits = 2; digits <= 6; digits += 2) {
+            const run r = solve(CURVED "noise: {std: 1e-%d}\nmethod: {tolerance: 1e-5, max_solves: %zu}",
+                                digits, budget);
             if (!first) first = r.result->solves;
             assert_true(r.result->solves <= 2 * first);
             finish(r);
@@ -246,8 +247,10 @@ static void laplace_has_the_whole_curvature_at_the_mode(void **state) {
 static void crank_nicolson_corrects_the_laplace_approximation_in_many_dimensions(void **state) {
     (void)state;
     double sums[2] = {0};
-    for (double y = -9; y < 9; y += 0.01)
+    for (int i = -900; i < 900; i++) {
+        const double y = i / 100.0;
         for (size_t k = 0; k < 2; k++) sums[k] += pow(y, (double)k) * exp(-(pow(exp(y) - 1, 2) + y * y) / 2);
+    }
     char sum[600] = "y1";
     for (int j = 2; j <= 100; j++) snprintf(sum + strlen(sum), 8, "+y%d", j);
     const run r = solve("model: {type: formula, observe: [exp((%s)/10)], qoi: [(%s)/10]}\nparameters: "

@@ -190,9 +190,10 @@ static sbip_status watch_team(void *context, size_t number, sbip_error *err) {
         SBIP_TRY(step(w, team, &moved, err));
         team->moved += moved;
         if (w->centre) continue;
-        for (size_t k = 0; k < n * d; k++)
-            team->sums[k] += team->offsets[k] =
-                team->draws[k / d * (d + w->target->qois) + k % d] - team->origin[k];
+        for (size_t walker = 0, k = 0; walker < n; walker++)
+            for (size_t j = 0; j < d; j++, k++)
+                team->sums[k] += team->offsets[k] =
+                    team->draws[walker * (d + w->target->qois) + j] - team->origin[k];
         cblas_dsyrk(CblasRowMajor, CblasUpper, CblasTrans, (int)d, (int)n, 1, team->offsets, (int)d, 1,
                     team->products, (int)d);
     }

@@ -292,7 +292,7 @@ static sbip_status sharpen(fitting *f, sbip_answer *answer, sbip_error *err) {
  * of a normal prior every polynomial lacks some, and less as its degree grows. */
 static sbip_status sharpen_and_scout(fitting *f, sbip_answer *answer, sbip_error *err) {
     sbip_target *model = f->model;
-    for (double before = INFINITY, missed;; before = missed) {
+    for (double before = INFINITY, missed;;) {
         SBIP_TRY(sharpen(f, answer, err));
         /* A poor fit may mean that the good one lies where the interpolant has not looked. */
         const bool fits = gsl_cdf_chisq_Q(2 * f->survey.modes.potential[f->survey.modes.best],
@@ -304,6 +304,7 @@ static sbip_status sharpen_and_scout(fitting *f, sbip_answer *answer, sbip_error
         if (!model->bells || f->stalled || !(missed < before / 2))
             return sbip_fail(err, SBIP_NOT_CONVERGED,
                              "the model fits the data in a place where its interpolant does not");
+        before = missed;
         for (const size_t most = 2 * last_sum(f)->solved; !f->stalled && last_sum(f)->solved < most;)
             SBIP_TRY(improve(f, 0, err));
         SBIP_TRY(survey_surrogate(f, 1, answer, err));

@@ -76,9 +76,9 @@ static sbip_status resample(sbip_pool *pool, const sbip_survey *survey, sbip_ran
     find_chances(pool, target, chance, chance + pool->count);
     if (target->bells) SBIP_TRY(favour_leverage(pool, survey, chance, chance + pool->count, err));
     double due = sbip_random_uniform(random);
-    const size_t cycle = sbip_proposal_points(&survey->proposal), cycles = pool->count / cycle;
-    for (size_t step = 0, drawn = 0; drawn < count; step = (step + 1) % pool->count) {
-        const size_t i = step % cycles * cycle + step / cycles;
+    const size_t cycle = sbip_proposal_points(&survey->proposal), cycles = sbip_max(pool->count / cycle, 1);
+    for (size_t step = 0, drawn = 0; drawn < count; step++) {
+        const size_t i = step % cycles * cycle + step / cycles % cycle;
         due += (double)count * chance[i];
         for (; due >= 1 && drawn < count; drawn++) {
             due--;

@@ -10,7 +10,6 @@
 /* The methods stay this far inside the box, where a model may be singular on the boundary. */
 #define SBIP_EDGE (1 - 0x1p-53)
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the counter has a cache line to itself */
 typedef struct {
     sbip_job *job;
     size_t dimension, residuals, qois;

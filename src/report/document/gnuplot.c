@@ -169,7 +169,7 @@ void sbip_write_gnuplot(const void *subject, FILE *stream) {
     const sbip_illustration *illustration = subject;
     const sbip_figure *figure = illustration->figure;
     const size_t count = count_panels(*illustration), columns = count == 4 ? 2 : sbip_min(count, 3),
-                 rows = sbip_shares(count, columns);
+                 rows = sbip_shares(count, sbip_max(columns, 1));
     fprintf(stream,
             "# gnuplot %s.gp draws %s.svg\n"
             "set encoding utf8\n"

@@ -13,7 +13,7 @@ static sbip_status start_table(sbip_document *document, const sbip_scene *scene,
                                sbip_table **table, sbip_error *err) {
     const size_t dimension = scene->cells.dimension;
     SBIP_TRY(sbip_add_table(document, name, NULL, scene->vertices, NULL, table, err));
-    for (size_t d = 0; d < dimension; d++) {
+    for (size_t d = 0; d < sbip_min(dimension, SBIP_COUNT(axes)); d++) {
         double *x = sbip_add_column(document, *table, axes[d]);
         for (size_t v = 0; x && v < scene->vertices; v++) x[v] = scene->position[v * dimension + d];
     }
