@@ -16,6 +16,7 @@ typedef struct {
     sbip_entry entry;
     const char *const *keys; /* all that may stand under `model`, and then NULL */
     size_t state_size;
+    bool is_users; /* a solve is the user's own code, and may take minutes */
     /* Gets a model whose version and parameters are set, and whose state is zeroed memory. */
     sbip_model_reader *read;
     /* Frees what the state holds outside its arena, even after a failed `read`. May be NULL. */

@@ -23,7 +23,8 @@ static sbip_rim_point place_point(const sbip_space *space, size_t facet, const s
     const size_t n = space->mesh.dimension;
     sbip_rim_point point = {.facet = facet, .cell = space->mesh.facets[facet].cell};
     const sbip_cell_map map = sbip_mesh_map(&space->mesh, point.cell);
-    double reference[SBIP_MAX_SPACE], normal[SBIP_MAX_SPACE], gradient[SBIP_MAX_SHAPES * SBIP_MAX_SPACE];
+    double reference[SBIP_MAX_SPACE], normal[SBIP_MAX_SPACE] = {0},
+                                      gradient[SBIP_MAX_SHAPES * SBIP_MAX_SPACE] = {0};
     place_on_face(face, space->mesh.facets[facet].face, q, reference, normal);
     sbip_map_gradient(&map, n, normal, point.normal);
     const double length = hypot(hypot(point.normal[0], point.normal[1]), point.normal[2]);

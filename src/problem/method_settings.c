@@ -50,12 +50,11 @@ static sbip_status read_grid(sbip_node node, size_t parameters, sbip_arena *aren
     return read_weights(sbip_node_get(node, "weights"), parameters, arena, method, err);
 }
 
-sbip_status sbip_method_settings_read(sbip_node node, size_t parameters, bool model_is_built_in,
-                                      sbip_arena *arena, sbip_method_settings *method, sbip_error *err) {
+sbip_status sbip_method_settings_read(sbip_node node, size_t parameters, sbip_arena *arena,
+                                      sbip_method_settings *method, sbip_error *err) {
     static const char *const keys[] = {"tolerance", "type", "max_solves", "rule", "level",
                                        "weights",   "seed", "samples",    NULL};
-    *method = (sbip_method_settings){.tolerance = DEFAULT_TOLERANCE,
-                                     .max_solves = model_is_built_in ? BUILT_IN_SOLVES : OWN_MODEL_SOLVES};
+    *method = (sbip_method_settings){.tolerance = DEFAULT_TOLERANCE};
     if (!sbip_node_exists(node)) return SBIP_OK;
     SBIP_TRY(sbip_node_keys(node, keys, err));
     const sbip_node type = sbip_node_get(node, "type");
@@ -68,4 +67,8 @@ sbip_status sbip_method_settings_read(sbip_node node, size_t parameters, bool mo
     SBIP_TRY(read_optional_count(sbip_node_get(node, "seed"), 0, SIZE_MAX, &seed, err));
     method->seed = seed;
     return read_grid(node, parameters, arena, method, err);
+}
+
+void sbip_method_settings_complete(sbip_method_settings *method, bool model_is_users) {
+    if (!method->max_solves) method->max_solves = model_is_users ? OWN_MODEL_SOLVES : BUILT_IN_SOLVES;
 }

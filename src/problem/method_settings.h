@@ -24,7 +24,10 @@ typedef struct {
 sbip_status sbip_tolerance_read(sbip_node node, double *tolerance, sbip_error *err);
 
 /* Reads the value of `method`, which may be absent. */
-sbip_status sbip_method_settings_read(sbip_node node, size_t parameters, bool model_is_built_in,
-                                      sbip_arena *arena, sbip_method_settings *method, sbip_error *err);
+sbip_status sbip_method_settings_read(sbip_node node, size_t parameters, sbip_arena *arena,
+                                      sbip_method_settings *method, sbip_error *err);
+
+/* Supplies the default budget, which depends on the model. */
+void sbip_method_settings_complete(sbip_method_settings *method, bool model_is_users);
 
 #endif

@@ -41,11 +41,12 @@ static sbip_status read_problem(sbip_node root, const sbip_model *model, sbip_pr
     SBIP_TRY(sbip_node_keys(
         root, (const char *[]){"model", "parameters", "data", "noise", "method", "study", NULL}, err));
     SBIP_TRY(sbip_prior_read(sbip_node_get(root, "parameters"), &problem->arena, &problem->prior, err));
-    SBIP_TRY(sbip_method_settings_read(sbip_node_get(root, "method"), problem->prior.count, !model,
-                                       &problem->arena, &problem->method, err));
+    SBIP_TRY(sbip_method_settings_read(sbip_node_get(root, "method"), problem->prior.count, &problem->arena,
+                                       &problem->method, err));
     const size_t first_input = sbip_settings_inputs(root.settings);
     SBIP_TRY(model ? adopt_model(root, model, problem, err)
                    : read_model(sbip_node_get(root, "model"), problem, err));
+    sbip_method_settings_complete(&problem->method, model || sbip_model_type_of(&problem->model)->is_users);
     if (problem->prior.besov && !problem->model.is_linear)
         return sbip_node_fail(sbip_node_get(root, "parameters"), err,
                               "a Besov prior needs a linear model: set model.type to linear");
