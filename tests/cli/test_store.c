@@ -232,6 +232,16 @@ static void a_command_is_known_by_its_script_and_its_revision(void **state) {
     assert_near(solve_once("model: {type: command, run: [sh, model.sh], revision: 2}\nparameters: 2"), 3, 0);
 }
 
+static void the_models_settings_are_not_kept(void **state) {
+    (void)state;
+    static contents file;
+    write_file("secret.yaml", "model: {type: command, run: [env, PASSWORD=hunter2, cat]}\nparameters: 1");
+    assert_exits(0, "secret.yaml", "--set", "method.level=1", "--store", "secret.db");
+    read_bytes("secret.db", &file);
+    assert_non_null(memmem(file.bytes, file.size, "command", strlen("command")));
+    assert_null(memmem(file.bytes, file.size, "hunter2", strlen("hunter2")));
+}
+
 static void assert_refused(const char *path, const char *cause) {
     static contents before, after;
     read_bytes(path, &before);
@@ -288,6 +298,7 @@ int main(void) {
         cmocka_unit_test(an_edited_model_gets_no_stale_values),
         cmocka_unit_test(an_edited_input_file_gets_no_stale_values),
         cmocka_unit_test(a_command_is_known_by_its_script_and_its_revision),
+        cmocka_unit_test(the_models_settings_are_not_kept),
         cmocka_unit_test(a_file_that_is_no_store_is_left_alone),
         cmocka_unit_test(a_newer_format_is_refused),
         cmocka_unit_test(the_sample_of_format_1_is_reused_whole),
