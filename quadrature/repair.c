@@ -104,7 +104,8 @@ static sbip_key lowest_missing(const inquiry *q) {
     return best;
 }
 
-static sbip_status repair(sbip_audit *audit, inquiry *q, double background, sbip_arena *arena, sbip_error *err) {
+static sbip_status repair(sbip_audit *audit, inquiry *q, double background, sbip_arena *arena,
+                          sbip_error *err) {
     sbip_smolyak *sum = q->sum;
     const size_t dimension = sum->integrand.dimension, before = sum->evaluations;
     const size_t attempts = sbip_max(LEAST_ATTEMPTS, sum->solved / NODES_PER_ATTEMPT / dimension);
