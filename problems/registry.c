@@ -33,6 +33,18 @@ static void destroy(void *state) {
     sbip_arena_free(&self->arena);
 }
 
+sbip_status sbip_model_check_table(const sbip_model *table, size_t parameters, sbip_error *err) {
+    if (table->version != SBIP_MODEL_VERSION)
+        return sbip_fail(err, SBIP_BAD_INPUT, "has version %u, not %d; build it with this release's headers",
+                         table->version, SBIP_MODEL_VERSION);
+    if (!table->solve) return sbip_fail(err, SBIP_BAD_INPUT, "has no solve function");
+    if (table->observations == 0 && table->qois == 0)
+        return sbip_fail(err, SBIP_BAD_INPUT, "has no observations and no quantities of interest");
+    if (table->parameters == parameters) return SBIP_OK;
+    return sbip_fail(err, SBIP_BAD_INPUT, "takes %zu parameters, and the problem has %zu", table->parameters,
+                     parameters);
+}
+
 sbip_status sbip_model_read(sbip_node node, const sbip_parameters *parameters, sbip_model *model,
                             sbip_error *err) {
     *model = (sbip_model){0};

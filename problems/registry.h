@@ -16,7 +16,8 @@ typedef struct {
     sbip_entry entry;
     const char *const *keys; /* all that may stand under `model`, and then NULL */
     size_t state_size;
-    bool is_users; /* a solve is the user's own code, and may take minutes */
+    bool is_users;        /* a solve is the user's own code, and may take minutes */
+    bool solves_to_count; /* `count_outputs` takes a solve */
     /* Gets a model whose version and parameters are set, and whose state is zeroed memory. */
     sbip_model_reader *read;
     /* Frees what the state holds outside its arena, even after a failed `read`. May be NULL. */
@@ -37,6 +38,9 @@ sbip_arena *sbip_model_arena(void *state);
 
 /* The type of a built-in model. */
 const sbip_model_type *sbip_model_type_of(const sbip_model *model);
+
+/* Checks a table that users' code has filled. The message reads on from "the table". */
+sbip_status sbip_model_check_table(const sbip_model *table, size_t parameters, sbip_error *err);
 
 /* Hands over to the reader that `type` names. */
 sbip_model_reader sbip_model_read;

@@ -9,6 +9,7 @@
 enum {
     LEAST_BATCH = 8,
     BATCHES_PER_DOUBLING = 8,
+    ROUNDS_PER_DOUBLING = 4,
     LEAST_AUDIT = 32,
     GLANCE = 256,
     AUDIT_STREAM = 1 << 20,
@@ -101,10 +102,11 @@ static size_t room_left(const sbip_adaptive *a, size_t evaluations) {
 /* One batch by the last forecast. Batches grow with the grid, so the passes over it add up to linear time. */
 static sbip_status add_batch(sbip_adaptive *a, double enough, size_t room, bool *grew, sbip_error *err) {
     const size_t before = a->sum.solved;
-    const size_t wanted = sbip_max(LEAST_BATCH, before / BATCHES_PER_DOUBLING);
+    const size_t least = a->strategy.round ? sbip_max(a->strategy.round, before / ROUNDS_PER_DOUBLING) : 0;
+    const size_t wanted = sbip_max(sbip_max(LEAST_BATCH, least), before / BATCHES_PER_DOUBLING);
     sbip_tail *tail = &a->forecast.tail;
     const size_t unexplored = tail->count, tested = tail->tested;
-    SBIP_TRY(sbip_forecast_plan(&a->forecast, &a->sum, wanted, room, enough / a->drift, err));
+    SBIP_TRY(sbip_forecast_plan(&a->forecast, &a->sum, least, wanted, room, enough / a->drift, err));
     const size_t planned = a->sum.nodes.count - before;
     SBIP_TRY(sbip_tail_test(tail, &a->sum, room - planned, err));
     *grew = planned > 0 || tail->count != unexplored || tail->tested != tested;

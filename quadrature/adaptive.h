@@ -16,6 +16,7 @@ typedef struct {
     size_t spare;        /* evaluations that may go into a sharper audit than the least */
     size_t threads;
     uint64_t seed;
+    size_t round; /* nodes that are worth having together even if fewer might do; 0 saves every node */
 } sbip_strategy;
 
 typedef struct {

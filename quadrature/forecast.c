@@ -322,8 +322,8 @@ static bool pop(sbip_forecast *forecast, const sbip_smolyak *sum, sbip_key *inde
     return sbip_key_raise(index, j) && index->order == order;
 }
 
-sbip_status sbip_forecast_plan(sbip_forecast *forecast, sbip_smolyak *sum, size_t wanted, size_t room,
-                               double enough, sbip_error *err) {
+sbip_status sbip_forecast_plan(sbip_forecast *forecast, sbip_smolyak *sum, size_t least, size_t wanted,
+                               size_t room, double enough, sbip_error *err) {
     sbip_tail *tail = &forecast->tail;
     if (isinf(forecast->error)) return plan_axes(tail, sum, tail->tested ? 0 : tail->count, room, err);
     const bool is_bold = ++forecast->batches % CAUTIOUS_TURN != 0,
@@ -337,7 +337,7 @@ sbip_status sbip_forecast_plan(sbip_forecast *forecast, sbip_smolyak *sum, size_
     for (size_t refusals = 0; forecast->candidates && refusals <= wanted;) {
         const size_t spent = sum->nodes.count - before;
         const candidate best = forecast->heap[0];
-        if (spent &&
+        if (spent >= sbip_max(least, 1) &&
             (spent >= wanted || best.worth < least_worth || unweigh(forecast, fmax(rest, 0)) < enough))
             break;
         if (best.index == 0) {

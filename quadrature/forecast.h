@@ -32,9 +32,9 @@ typedef struct {
 sbip_status sbip_forecast_make(sbip_forecast *forecast, sbip_smolyak *sum, sbip_goal goal, sbip_error *err);
 
 /* Plans the terms with the most benefit per node, and uses the forecast up. It stops after about `wanted`
- * nodes, at most `room`, or once the rest of the forecast is below `enough`. Far from that, most
- * batches go by the likely benefit, and leave the terms that only caution asks for until later. */
-sbip_status sbip_forecast_plan(sbip_forecast *forecast, sbip_smolyak *sum, size_t wanted, size_t room,
-                               double enough, sbip_error *err);
+ * nodes, at most `room`, or once it has `least` and the rest of the forecast is below `enough`. Far from
+ * that, most batches go by the likely benefit, and leave the terms that only caution asks for until later. */
+sbip_status sbip_forecast_plan(sbip_forecast *forecast, sbip_smolyak *sum, size_t least, size_t wanted,
+                               size_t room, double enough, sbip_error *err);
 
 #endif

@@ -85,8 +85,8 @@ static sbip_status refine(sbip_interpolant *made, sbip_goal goal, const sbip_opt
 
     const double tolerance = options->tolerance > 0 ? options->tolerance : DEFAULT_TOLERANCE;
     const size_t evaluations = options->max_evaluations ? options->max_evaluations : DEFAULT_EVALUATIONS;
-    const sbip_strategy strategy = {goal, NULL, options->spare_evaluations, made->function.threads,
-                                    options->seed};
+    const sbip_strategy strategy = {goal,          NULL, options->spare_evaluations, made->function.threads,
+                                    options->seed, 0};
     sbip_adaptive *adaptive = &made->adaptive;
     SBIP_TRY(sbip_adaptive_init(adaptive, &integrand, &strategy, err));
     SBIP_TRY(sbip_adaptive_refine(adaptive, tolerance, evaluations, err));

@@ -67,14 +67,38 @@ static bool receive(void *user, size_t *rank, void **bytes, size_t *size) {
     return true;
 }
 
-/* The ranks on one machine share its cores, unless each is bound to fewer. */
-static size_t share_of_cores(void) {
+/* What the launcher of MPICH or of Open MPI has put in the environment, or 0. */
+static long launcher_says(const char *mpich, const char *open_mpi) {
+    const char *value = getenv(mpich) ? getenv(mpich) : getenv(open_mpi);
+    return value ? strtol(value, NULL, 10) : 0;
+}
+
+/* MPI spins in its collective calls, which takes seconds where ranks outnumber cores. So does MPICH while it
+ * sets up shared memory, and our few messages can do without that. All ranks must agree on it, which is
+ * certain only on one machine. */
+static void start_mpi(long launched, long neighbours) {
+    static const char unshared[] = "MPIR_CVAR_NOLOCAL";
+    const bool is_crowded =
+        launched == neighbours && neighbours > sysconf(_SC_NPROCESSORS_ONLN) && !getenv(unshared);
+    int provided;
+    if (is_crowded) setenv(unshared, "1", 1);
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+    if (is_crowded) unsetenv(unshared);
+    if (provided < MPI_THREAD_SERIALIZED) end_all("this MPI library does not allow threads");
+}
+
+static long count_neighbours(void) {
     MPI_Comm machine;
     int neighbours;
-    cpu_set_t bound;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
     MPI_Comm_size(machine, &neighbours);
     MPI_Comm_free(&machine);
+    return neighbours;
+}
+
+/* The ranks on one machine share its cores, unless each is bound to fewer. */
+static size_t share_of_cores(long neighbours) {
+    cpu_set_t bound;
     long cores = sysconf(_SC_NPROCESSORS_ONLN) / neighbours;
     if (sched_getaffinity(0, sizeof bound, &bound) == 0 && CPU_COUNT(&bound) < cores)
         cores = CPU_COUNT(&bound);
@@ -83,15 +107,15 @@ static size_t share_of_cores(void) {
 
 sbip_status cli_ranks_join(char **argv, cli_options *options, sbip_error *err) {
     (void)argv;
-    int provided, rank, ranks;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
-    if (provided < MPI_THREAD_SERIALIZED) end_all("this MPI library does not allow threads");
+    const long launched = launcher_says("PMI_SIZE", "OMPI_COMM_WORLD_SIZE"),
+               neighbours = launcher_says("MPI_LOCALNRANKS", "OMPI_COMM_WORLD_LOCAL_SIZE");
+    start_mpi(launched, neighbours);
+    int rank, ranks;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    const char *launched = getenv("PMI_SIZE") ? getenv("PMI_SIZE") : getenv("OMPI_COMM_WORLD_SIZE");
-    if (launched && strtol(launched, NULL, 10) != ranks)
+    if (launched && launched != ranks)
         end_all("mpiexec belongs to another MPI library than the one that this program was built with");
-    const size_t cores = share_of_cores();
+    const size_t cores = share_of_cores(neighbours > 0 ? neighbours : count_neighbours());
     if (!options->threads && !getenv("OMP_NUM_THREADS")) options->threads = cores;
     const sbip_post post = {(size_t)ranks, NULL, send, receive};
     if (rank == 0) {

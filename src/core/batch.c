@@ -9,7 +9,7 @@
 /* Nanoseconds. On a busy machine, waking the other threads can take far longer than a smaller batch does. */
 #define WORTH_THREADS 2e5
 
-enum { SHARES_PER_THREAD = 8, LONGEST_LIST = 800 };
+enum { SHARES_PER_THREAD = 8, COSTLY_SHARES_PER_THREAD = 64, MOST_GRAINS = 8, LONGEST_LIST = 800 };
 
 typedef struct {
     const sbip_shared_function *shared;
@@ -30,10 +30,13 @@ sbip_status sbip_share_batch(void *user, size_t count, const double *y, double *
     const sbip_shared_function *shared = user;
     if (shared->cost > 0 && (double)count * shared->cost < WORTH_THREADS)
         return shared->function(shared->user, count, y, f, err);
-    const size_t grains = count / (shared->grain * shared->threads * SHARES_PER_THREAD);
-    batch b = {shared, count, shared->grain * sbip_min(sbip_max(grains, 1), SHARES_PER_THREAD), y, NULL};
+    const bool is_costly = sbip_is_costly(shared->cost);
+    const size_t shares = shared->threads * (is_costly ? COSTLY_SHARES_PER_THREAD : SHARES_PER_THREAD);
+    const size_t grains = count / (shared->grain * shares);
+    batch b = {shared, count, shared->grain * sbip_min(sbip_max(grains, 1), MOST_GRAINS), y, NULL};
     b.f = f;
-    return sbip_parallel(shared->threads, sbip_shares(count, b.share), run_share, &b, err);
+    return (is_costly ? sbip_parallel_with_help : sbip_parallel)(shared->threads, sbip_shares(count, b.share),
+                                                                 run_share, &b, err);
 }
 
 SBIP_KERNEL static bool all_finite(size_t count, const double *values) {

@@ -13,6 +13,9 @@ typedef struct {
     size_t grain; /* a thread takes a multiple of this many points at a time */
 } sbip_shared_function;
 
+/* Whether a point, at this many nanoseconds or an unknown 0, is worth a thread of its own. */
+static inline bool sbip_is_costly(double cost) { return !(cost > 0) || cost > 1e5; }
+
 /* An sbip_function that spreads its batch over threads; `user` is an sbip_shared_function. */
 sbip_function sbip_share_batch;
 

@@ -13,6 +13,10 @@ typedef sbip_status sbip_task(void *context, size_t task, sbip_error *err);
  * task, they run in order on that task's thread. */
 sbip_status sbip_parallel(size_t threads, size_t count, sbip_task *task, void *context, sbip_error *err);
 
+/* The same, but inside another task, the threads that have run out of tasks help. */
+sbip_status sbip_parallel_with_help(size_t threads, size_t count, sbip_task *task, void *context,
+                                    sbip_error *err);
+
 /* The calling thread's number, below the `threads` of the sbip_parallel that it serves; 0 outside one. */
 size_t sbip_worker(void);
 

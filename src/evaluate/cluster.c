@@ -237,7 +237,7 @@ sbip_status sbip_cluster_share(sbip_cluster *cluster, const sbip_contract *contr
     cluster->orders = &o;
     pthread_cond_signal(&cluster->news);
     pthread_mutex_unlock(&cluster->lock);
-    sbip_parallel(local->threads, local->threads, work_here, &o, NULL);
+    sbip_parallel_with_help(local->threads, local->threads, work_here, &o, NULL);
     pthread_mutex_lock(&cluster->lock);
     while (o.abroad) pthread_cond_wait(&cluster->returned, &cluster->lock);
     order **link = &cluster->orders;

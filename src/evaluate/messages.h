@@ -31,7 +31,8 @@ typedef struct {
 bool sbip_message_send(const sbip_post *post, size_t rank, sbip_message header, const void *body,
                        size_t size);
 
-/* Waits on `wake`, the longer the longer nothing has happened. Set *idle to 0 when something does. */
+/* Waits on `wake`, the longer the longer nothing has happened. Set *idle to 0 when something does, and to
+ * infinity if no message is due. */
 void sbip_doze(pthread_cond_t *wake, pthread_mutex_t *lock, double *idle);
 
 #endif

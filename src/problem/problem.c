@@ -11,16 +11,9 @@ static sbip_status adopt_model(sbip_node root, const sbip_model *model, sbip_pro
     const sbip_node named = sbip_node_get(root, "model");
     if (sbip_node_exists(named))
         return sbip_node_fail(named, err, "the caller supplies the model, so leave this key out");
-    if (model->version != SBIP_MODEL_VERSION)
-        return sbip_fail(err, SBIP_BAD_INPUT, "the model's table has version %u, and this library reads %d",
-                         model->version, SBIP_MODEL_VERSION);
-    if (!model->solve) return sbip_fail(err, SBIP_BAD_INPUT, "the model's table has no solve function");
-    if (model->observations == 0 && model->qois == 0)
-        return sbip_fail(err, SBIP_BAD_INPUT, "the model has no observations and no quantities of interest");
-    if (model->parameters != problem->prior.count)
-        return sbip_node_fail(sbip_node_get(root, "parameters"), err,
-                              "there are %zu, but the model takes %zu", problem->prior.count,
-                              model->parameters);
+    sbip_error fault;
+    if (sbip_model_check_table(model, problem->prior.count, &fault) != SBIP_OK)
+        return sbip_fail(err, SBIP_BAD_INPUT, "the model's table %s", fault.message);
     problem->model = *model;
     problem->model.supply = NULL;
     return SBIP_OK;

@@ -16,7 +16,7 @@ struct sbip_problem {
     bool owns_model;
     sbip_likelihood likelihood;
     sbip_method_settings method;
-    size_t setup_solves, setup_reused; /* for synthetic data, and those of them that a store had */
+    size_t setup_solves, setup_reused; /* for synthetic data and sizes, and those of them that a store had */
     const double *truth;               /* the parameters behind synthetic data; otherwise NULL */
 };
 

@@ -1,4 +1,5 @@
 /* A rank other than 0. The calling thread passes messages, and the others solve. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,7 +30,7 @@ typedef struct {
     const sbip_post *post;
     pthread_mutex_t lock;
     pthread_cond_t work, news; /* for the solvers, and for the calling thread */
-    size_t threads, seated;
+    size_t threads, seated, unanswered;
     bool is_dismissed;
     model *models;
     job *waiting, *done;
@@ -84,6 +85,7 @@ static void *keep_solving(void *context) {
 static bool answer(rank *r) {
     job *j = r->done;
     r->done = j->next;
+    r->unanswered--;
     const sbip_message header = {.kind = SBIP_DONE, .status = j->status, .ticket = j->request->ticket};
     const size_t values = j->request->count * (j->model->blueprint->observations + j->model->blueprint->qois);
     const bool is_sent =
@@ -108,6 +110,7 @@ static bool obey(rank *r, sbip_message *message) {
         *j = (job){.next = r->waiting, .model = r->models, .request = message};
         while (j->model->blueprint->model != message->model) j->model = j->model->next;
         r->waiting = j;
+        r->unanswered++;
         pthread_cond_signal(&r->work);
     } else {
         r->is_dismissed = message->kind == SBIP_DISMISSAL;
@@ -127,6 +130,7 @@ static sbip_status pass_messages(rank *r, sbip_error *err) {
         } else if (r->post->receive(r->post->user, &from, &bytes, &size)) {
             is_sound = obey(r, bytes);
         } else {
+            if (r->unanswered == r->threads) idle = INFINITY;
             sbip_doze(&r->news, &r->lock, &idle);
             continue;
         }

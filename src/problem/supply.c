@@ -93,6 +93,10 @@ static sbip_status count_outputs(sbip_problem *problem, size_t *outputs, sbip_er
     sbip_store *store = model->supply ? model->supply->store : NULL;
     const double *values = NULL;
     if (store) SBIP_TRY(sbip_store_outputs(store, outputs, err));
+    if (sbip_model_type_of(model)->solves_to_count) {
+        problem->setup_solves++;
+        if (store && *outputs) model->supply->reused++;
+    }
     SBIP_TRY(
         sbip_model_type_of(model)->count_outputs(model->state, problem->prior.centre, outputs, &values, err));
     if (!store || !values || sbip_first_non_finite(*outputs, values) < *outputs) return SBIP_OK;

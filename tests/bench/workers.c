@@ -20,8 +20,8 @@ static const size_t crowds[] = {32, 100, 300, MOST_WORKERS};
 static const struct {
     const char *name, *method;
 } runs[] = {
-    {"the default method", "{tolerance: 1e-5}"},
-    {"the same, out of reach", "{tolerance: 1e-9, max_solves: 7000}"},
+    {"the default method", "{tolerance: 1.4e-5}"},
+    {"the same, at its default tolerance", "{}"},
     {"a fixed grid", "{level: 3}"},
     {"`qmc`", "{type: qmc, samples: 5000}"},
 };

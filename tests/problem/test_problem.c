@@ -184,7 +184,7 @@ static void faults_are_refused_with_their_cause(void **state) {
         {"parameter: 2", "did you mean 'parameters'?"},
         {"data: [1, 2]", "parameters: is missing"},
         {"parameters: 10001", "1 to 10000"},
-        {"parameters: 3", "the model takes 2"},
+        {"parameters: 3", "takes 2 parameters, and the problem has 3"},
         {"parameters: {count: 2, range: [1, 1]}", "must be below"},
         {"parameters: {count: 2, range: [-1e308, 1e308]}", "too wide"},
         {"parameters: {count: 2, range: [1, 2, 3]}", "two numbers"},

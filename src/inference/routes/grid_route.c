@@ -87,8 +87,12 @@ sbip_status sbip_grid_route_open(sbip_grid_route *route, sbip_integrand *integra
     integrand->dimension = target->dimension;
     integrand->outputs = g->blocks * block_size(g);
     integrand->user = g;
-    const sbip_strategy strategy = {SBIP_INTEGRAL, scale_outputs, sbip_target_spare(target),
-                                    target->job->threads, target->job->settings->seed};
+    const sbip_strategy strategy = {SBIP_INTEGRAL,
+                                    scale_outputs,
+                                    sbip_target_spare(target),
+                                    target->job->threads,
+                                    target->job->settings->seed,
+                                    0};
     return sbip_adaptive_init(&g->adaptive, integrand, &strategy, err);
 }
 

@@ -135,7 +135,7 @@ static runner *next_runner(race *r) {
     if (strain(r, leader, 0.25) <= 2) return leader;
     if (time < FAIR_TRY) return last;
     /* A costly model's user would rather have the best that the budget buys. */
-    return r->target->cost > 1e5 && strain(r, leader, 0.5) <= 16 ? leader : NULL;
+    return sbip_is_costly(r->target->cost) && strain(r, leader, 0.5) <= 16 ? leader : NULL;
 }
 
 /* Routes fail in different ways, so an estimate is no better than its disagreement with another route's. */

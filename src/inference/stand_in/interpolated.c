@@ -47,6 +47,8 @@ enum {
     COVER_POINTS = 24,
     LEAST_WITNESSES = 48,
     TAIL_SCOUTS = 64,
+    ROUNDS_PER_SEARCH = 10,
+    ROUND_PER_PARAMETER = 6,
     NODES_PER_WITNESS = 5,
     MOST_WITNESSES = 4096,
     MOST_NODES = 200000,
@@ -70,6 +72,15 @@ typedef struct {
 
 static size_t room(const fitting *f) { return f->limit - sbip_min(f->model->spent, f->limit); }
 static sbip_smolyak *last_sum(fitting *f) { return &sbip_surrogate_last(&f->surrogate)->sum; }
+
+/* A few points show how an analytic model differs from its interpolant everywhere. Any other may have a
+ * kink or a well on a small part of the box, which takes a share of the budget to find. */
+static size_t searching_points(const fitting *f, double share) {
+    const double tolerance = f->model->job->settings->tolerance;
+    const double most =
+        fmin(fmax(POINTS_PER_TOLERANCE / tolerance, (double)sbip_target_spare(f->model)), MOST_SEARCHING);
+    return f->model->is_analytic ? 0 : (size_t)fmin(share * (double)room(f), most);
+}
 
 /* Adds points of the surveyed posterior to the audit, or of the prior before there is a survey. */
 static sbip_status add_witnesses(fitting *f, size_t count, sbip_error *err) {
@@ -124,7 +135,8 @@ static sbip_status improve(fitting *f, double fall, sbip_error *err) {
     if (f->mismatch > (f->model->is_analytic ? ANALYTIC_SURPRISE : SURPRISE) * stage->error)
         SBIP_TRY(sbip_audit_repair(&f->audit, &stage->sum, &stage->expansion, stage->error / stage->drift,
                                    room(f), err));
-    const size_t more = sbip_min(room(f), (size_t)((GROWTH - 1) * (double)before) + f->model->dimension + 1);
+    const size_t growth = (size_t)((GROWTH - 1) * (double)before) + f->model->dimension + 1;
+    const size_t more = sbip_min(room(f), sbip_max(growth, stage->strategy.round));
     SBIP_TRY(sbip_adaptive_grow(stage, before ? fmin(fall, 0.8) * stage->error : 0,
                                 stage->sum.evaluations + more, err));
     f->stalled |= stage->sum.solved == before || isinf(stage->error);
@@ -196,6 +208,10 @@ static bool deserves_stage(fitting *f) {
 
 static sbip_status start_stage(fitting *f, const double *mean, sbip_error *err) {
     SBIP_TRY(sbip_surrogate_add_stage(&f->surrogate, mean, f->std, err));
+    /* Beside the search for kinks, a few idle nodes cost little, and large batches keep many workers busy. */
+    if (sbip_is_costly(f->model->cost))
+        sbip_surrogate_last(&f->surrogate)->strategy.round = sbip_min(
+            searching_points(f, ROUGH_SHARE) / ROUNDS_PER_SEARCH, ROUND_PER_PARAMETER * f->model->dimension);
     f->audit = (sbip_audit){0};
     f->checkpoint_nodes = 0;
     f->mismatch = 0;
@@ -230,22 +246,12 @@ static sbip_status zoom(fitting *f, sbip_answer *answer, sbip_error *err) {
         }
     }
     return sbip_fail(err, SBIP_NOT_CONVERGED,
-                     "after %zu solves, the interpolant of the model is still wrong by %.2g times the noise",
-                     (size_t)f->model->spent, f->mismatch);
+                     "the interpolant of the model is still wrong by %.2g times the noise", f->mismatch);
 }
 
 static sbip_status measure_flaw(fitting *f, sbip_error *err) {
     const sbip_witnesses witnesses = {f->audit.count, f->audit.y, f->audit.volume, f->audit.f};
     return sbip_measure_flaw(f->model, &f->surrogate.target, &f->surrogate.qoi, &witnesses, &f->flaw, err);
-}
-
-/* A few points show how an analytic model differs from its interpolant everywhere. Any other may have a
- * kink or a well on a small part of the box, which takes a share of the budget to find. */
-static size_t searching_points(const fitting *f, double share) {
-    const double tolerance = f->model->job->settings->tolerance;
-    const double most =
-        fmin(fmax(POINTS_PER_TOLERANCE / tolerance, (double)sbip_target_spare(f->model)), MOST_SEARCHING);
-    return f->model->is_analytic ? 0 : (size_t)fmin(share * (double)room(f), most);
 }
 
 /* Leaves a survey of the final surrogate, and its flaw. */
@@ -332,8 +338,7 @@ static sbip_status integrate(fitting *f, sbip_answer *answer, sbip_error *err) {
         if (f->lifted.error <= tolerance) return SBIP_OK;
         if (!can_converge)
             return sbip_fail(err, SBIP_NOT_CONVERGED,
-                             "after %zu solves, the interpolant of the model still causes an error of %.2g",
-                             (size_t)f->model->spent, f->flaw.error);
+                             "the interpolant of the model still causes an error of %.2g", f->flaw.error);
         SBIP_TRY(status);
         /* A field's size is known only roughly beforehand, so its share of the tolerance proved too large. */
         share = reduced.error / 2;

@@ -6,8 +6,10 @@ sbip_status sbip_interpolate_target(sbip_adaptive *adaptive, const sbip_target *
     rows.type = &sbip_interior_leja;
     if (!rows.bells) rows.bells = target->bells;
     rows.pooled = target->residuals;
-    const sbip_strategy strategy = {SBIP_FUNCTION, scaler, 0, target->job->threads,
-                                    target->job->settings->seed};
+    const sbip_strategy strategy = {.goal = SBIP_FUNCTION,
+                                    .scaler = scaler,
+                                    .threads = target->job->threads,
+                                    .seed = target->job->settings->seed};
     return sbip_adaptive_init(adaptive, &rows, &strategy, err);
 }
 

@@ -3,6 +3,7 @@
 #include <gsl/gsl_cdf.h>
 #include <string.h>
 
+#include "core/batch.h"
 #include "core/normal.h"
 #include "core/vector.h"
 
@@ -18,7 +19,7 @@
 /* Keeps squares and sums of potentials finite. Any density this small is zero. */
 #define LARGEST_POTENTIAL 1e300
 
-enum { MOST_SPARE = 1 << 18, LEAST_SPARE = 64, BLOCK_VALUES = 1 << 14, MOST_TILES = 8 };
+enum { MOST_SPARE = 1 << 18, LEAST_SPARE = 64, BLOCK_VALUES = 1 << 14, MOST_TILES = 8, COSTLY_BLOCKS = 4 };
 
 double sbip_prior_energy(const sbip_target *target, const double *u) {
     double square = 0;
@@ -110,7 +111,8 @@ size_t sbip_stand_in_allowance(const sbip_target *stand_in) {
 
 size_t sbip_target_block(const sbip_target *target) {
     const size_t tiles = BLOCK_VALUES / SBIP_LANES / (target->dimension + sbip_target_width(target));
-    return SBIP_LANES * sbip_min(sbip_max(tiles, 1), MOST_TILES);
+    return SBIP_LANES * sbip_min(sbip_max(tiles, 1), MOST_TILES) *
+           (sbip_is_costly(target->cost) ? COSTLY_BLOCKS : 1);
 }
 
 double sbip_potential(const sbip_target *target, const double *row) {

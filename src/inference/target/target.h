@@ -89,7 +89,8 @@ enum { SBIP_AMPLE_BUDGET = 2000000 };
 bool sbip_stands_for_itself(const sbip_target *model, size_t budget);
 /* The points that an integral on a stand-in may take. */
 size_t sbip_stand_in_allowance(const sbip_target *stand_in);
-/* The rows of a batch that stays in cache, a multiple of SBIP_LANES. */
+/* The rows of a batch that stays in cache, or of a larger one if solves are costly; a multiple of SBIP_LANES.
+ */
 size_t sbip_target_block(const sbip_target *target);
 
 /* |r|^2 / 2 of a row. */
