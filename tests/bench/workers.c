@@ -113,7 +113,8 @@ static cost launch(const char *const *words, const char *output) {
 
 #define LAUNCH(output, ...) launch((const char *const[]){__VA_ARGS__, NULL}, output)
 
-/* The ranks must give the threads' digits, and both must make the solves that the simulation did. */
+/* The ranks must give the threads' digits, and both must make the solves that the simulation did, and one
+ * that counts the outputs. */
 static bool put_real_row(const bench_setup *setup, size_t r, const schedule *simulated, double start_up) {
     write_problem("sleeper.yaml", setup->sleeper, runs[r].method);
     const cost threads =
@@ -123,7 +124,8 @@ static bool put_real_row(const bench_setup *setup, size_t r, const schedule *sim
                                       : (cost){NAN, NAN};
     json_t *one = json_load_file("threads.json", 0, NULL), *other = json_load_file("ranks.json", 0, NULL);
     const double solves = json_number_value(json_object_get(json_object_get(one, "work"), "solves"));
-    const bool agrees = fabs(solves - simulated->solves) < 0.5 && (!setup->mpiexec || json_equal(one, other));
+    const bool agrees =
+        fabs(solves - 1 - simulated->solves) < 0.5 && (!setup->mpiexec || json_equal(one, other));
     json_decref(one);
     json_decref(other);
     put_text("%s", runs[r].name);
