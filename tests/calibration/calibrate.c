@@ -2,16 +2,18 @@
  *   no run says converged with an error above its tolerance;
  *   95% of the smooth problems converge at 1e-3 or looser, and with at most two parameters down to 1e-5;
  *   the median estimate is within 30 times the true error.
- * Usage: calibrate [-n COUNT] [-f FIRST] [-d DIGITS] [-s KEY=VALUE]... [-v] [-p]
+ * Usage: calibrate [-n COUNT] [-f FIRST] [-d DIGITS] [-s KEY=VALUE]... [-o] [-v] [-p]
  *
  * Tolerances run from 1e-2 to 10^-DIGITS.
- * -s changes the settings, and leaves only the first promise. -v prints each run, and -p its problem file. */
+ * -s changes the settings, and -o runs each model as a user's own, of which nothing is known; both leave only
+ * the first promise. -v prints each run, and -p its problem file. */
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <smolyak-bip/smolyak-bip.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "problem/problem.h"
 #include "tests/calibration/trial.h"
 
 enum { FAMILIES = GENZ_FAMILIES + POSTERIOR_FAMILIES, MOST_RUNS = 20000, MOST_SETTINGS = 8 };
@@ -33,7 +35,7 @@ typedef struct {
 typedef struct {
     size_t count, first, digits, setting_count;
     const char *settings[MOST_SETTINGS];
-    bool is_verbose, prints;
+    bool is_own, is_verbose, prints;
 } options;
 
 static double worse(double error, double other) { return other > error || isnan(other) ? other : error; }
@@ -64,6 +66,20 @@ static void count_run(tally *sums, const trial *t, const sbip_result *result, do
     }
 }
 
+static sbip_status disguise(sbip_settings *settings, const sbip_model *model, sbip_problem **own,
+                            sbip_error *err) {
+    const sbip_model bare = {.version = SBIP_MODEL_VERSION,
+                             .parameters = model->parameters,
+                             .observations = model->observations,
+                             .qois = model->qois,
+                             .state = model->state,
+                             .open = model->open,
+                             .close = model->close,
+                             .solve = model->solve};
+    SBIP_TRY(sbip_settings_set(settings, "model=null", err));
+    return sbip_problem_new(settings, &bare, own, err);
+}
+
 static sbip_status run_trial(const options *o, size_t seed, tally *family, tally *total, sbip_error *err) {
     char *yaml;
     size_t length;
@@ -78,13 +94,14 @@ static sbip_status run_trial(const options *o, size_t seed, tally *family, tally
     if (o->prints) fputs(yaml, stdout);
 
     sbip_settings *settings = NULL;
-    sbip_problem *problem = NULL;
+    sbip_problem *problem = NULL, *own = NULL;
     sbip_result *result = NULL;
     sbip_status status = sbip_settings_parse(yaml, &settings, err);
     for (size_t i = 0; status == SBIP_OK && i < o->setting_count; i++)
         status = sbip_settings_set(settings, o->settings[i], err);
     if (status == SBIP_OK) status = sbip_problem_new(settings, NULL, &problem, err);
-    if (status == SBIP_OK) status = sbip_run(problem, NULL, &result, err);
+    if (status == SBIP_OK && o->is_own) status = disguise(settings, &problem->model, &own, err);
+    if (status == SBIP_OK) status = sbip_run(own ? own : problem, NULL, &result, err);
     if (result) {
         const double error = true_error(&t, result);
         const bool is_wrong = status == SBIP_OK && !(error <= result->tolerance);
@@ -104,6 +121,7 @@ static sbip_status run_trial(const options *o, size_t seed, tally *family, tally
         status = SBIP_OK;
     }
     sbip_result_free(result);
+    sbip_problem_free(own);
     sbip_problem_free(problem);
     sbip_settings_free(settings);
     free(yaml);
@@ -123,11 +141,12 @@ static bool nearly_all(share s) { return 100 * s.converged >= 95 * s.runs; }
 int main(int argc, char **argv) {
     static tally families[FAMILIES], total = {.name = "all"};
     options o = {.count = 504, .digits = 8};
-    for (int letter; (letter = getopt(argc, argv, "n:f:d:s:vp")) != -1;) {
+    for (int letter; (letter = getopt(argc, argv, "n:f:d:s:ovp")) != -1;) {
         if (letter == 'n') o.count = strtoul(optarg, NULL, 10);
         if (letter == 'f') o.first = strtoul(optarg, NULL, 10);
         if (letter == 'd') o.digits = strtoul(optarg, NULL, 10);
         if (letter == 's' && o.setting_count < MOST_SETTINGS) o.settings[o.setting_count++] = optarg;
+        o.is_own |= letter == 'o';
         o.is_verbose |= letter == 'v';
         o.prints |= letter == 'p';
         if (letter == '?' || o.count > MOST_RUNS || o.digits < 2) return 2;
@@ -144,5 +163,5 @@ int main(int argc, char **argv) {
         if (families[i].name) print_row(&families[i]);
     print_row(&total);
     const bool is_useful = nearly_all(total.loose) && nearly_all(total.small) && median_ratio(&total) <= 30;
-    return total.wrong == 0 && (is_useful || o.setting_count) ? 0 : 1;
+    return total.wrong == 0 && (is_useful || o.setting_count || o.is_own) ? 0 : 1;
 }
