@@ -15,6 +15,7 @@ libwidths_la_SOURCES = \
     problems/rte/sweep.c problems/rte/sweep.h
 
 libinternal_la_SOURCES += \
+    problems/analytic.c problems/analytic.h \
     problems/blur.c problems/blur.h \
     problems/diffusion/diffusion.c problems/diffusion/diffusion.h \
     problems/diffusion/domain.c problems/diffusion/domain.h \
@@ -60,7 +61,6 @@ libinternal_la_SOURCES += \
     problems/multigrid/rows.c problems/multigrid/rows.h \
     problems/ode/equations.c problems/ode/equations.h \
     problems/ode/integrator.c problems/ode/integrator.h \
-    problems/ode/linearity.c problems/ode/linearity.h \
     problems/ode/ode.c \
     problems/ode/outputs.c problems/ode/outputs.h \
     problems/ode/scales.c problems/ode/scales.h \

@@ -1,6 +1,7 @@
 /* The `diffusion` model's table. */
 #include "problems/diffusion/diffusion.h"
 
+#include "problems/analytic.h"
 #include "problems/diffusion/displacement.h"
 #include "problems/diffusion/domain.h"
 #include "problems/diffusion/evolution.h"
@@ -128,7 +129,8 @@ static sbip_status read_model(sbip_node node, const sbip_parameters *parameters,
     model->check = sbip_diffusion_check;
     model->bound_truncation = is_plain ? sbip_diffusion_truncation : NULL;
     model->stage = stage;
-    model->is_analytic = !sbip_mesh_moves(self);
+    model->is_analytic = sbip_smoothness_of(&(sbip_unknowns){.box = parameters}, self->displacement.count,
+                                            self->displacement.text) <= SBIP_ANALYTIC;
     model->is_linear = is_affine && is_steady && !any_varies(self, 0, SBIP_SOURCE);
     self->served = *model;
     return is_affine && is_steady ? sbip_offer_reduction(model, arena, err) : SBIP_OK;

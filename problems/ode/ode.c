@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "problems/analytic.h"
 #include "problems/ode/integrator.h"
-#include "problems/ode/linearity.h"
 #include "problems/ode/outputs.h"
 #include "problems/registry.h"
 
@@ -94,10 +94,12 @@ static sbip_status check(void *state, sbip_posedness *posedness, sbip_error *err
 static void judge(ode *m, const sbip_parameters *box, const sbip_ode_pass *centre, const char *failure,
                   sbip_model *model) {
     const sbip_ode_equations *e = &m->equations;
-    const bool is_linear = sbip_ode_form_of(e, box, 0, e->states) <= SBIP_ODE_AFFINE &&
-                           sbip_ode_form_of(e, box, e->states, 2 * e->states) != SBIP_ODE_UNKNOWN;
+    const sbip_unknowns unknowns = {box, e->states, e->names, "t"};
+    /* x' = A(t, y) x + b(t, y) has a solution for all time, which is analytic in y if A and b are. */
     model->is_analytic =
-        is_linear && sbip_ode_form_of(e, box, 2 * e->states, e->formulas.count) != SBIP_ODE_UNKNOWN;
+        sbip_smoothness_of(&unknowns, e->states, e->formulas.text) <= SBIP_AFFINE_IN_STATES &&
+        sbip_smoothness_of(&unknowns, e->formulas.count - e->states, e->formulas.text + e->states) <=
+            SBIP_ANALYTIC;
     sbip_posedness *p = &m->posedness;
     *p = (sbip_posedness){.verdict = model->is_analytic && !failure ? SBIP_WELL_POSED : SBIP_UNPROVEN,
                           .coercivity = NAN};

@@ -228,6 +228,9 @@ static void only_a_linear_system_is_proven(void **state) {
     } cases[] = {
         {"-(u - 1e-3*sin(t))/(2*y1^2) * exp(-y1) ", true},
         {"1.5E+0 - - u*pi", true},
+        {"-u*sqrt(2)/(3 - 1) + 2^-0.5*max(1, (2 > 1))", true},
+        {"abs(t - 0.5)", false},
+        {"2^sqrt(y1)", false},
         {"-u*u", false},
         {"-u^2", false},
         {"sin(u)", false},

@@ -320,6 +320,31 @@ static void a_cell_that_can_invert_is_refused_with_its_place(void **state) {
     close_model(&f);
 }
 
+/* A kink in space is sampled at the nodes, and is none in the parameters. */
+static void a_displacement_is_searched_only_if_it_may_have_a_kink(void **state) {
+    (void)state;
+    static const struct {
+        const char *formula;
+        bool is_analytic;
+    } cases[] = {
+        {"0.1*y1*sin(pi*x1)", true},
+        {"0.1*exp(y1/2)*max(x1 - 0.5, 0)^1.5 + y1^2*sqrt(x1)*(x1 > 0.2)/(90 + x1)", true},
+        {"0.1*abs(y1)*x1", false},
+        {"0.1*max(x1 - y1, 0)", false},
+        {"0.01*x1*(x1 > (y1))", false},
+        {"0.01*x1/(2 + y1)", false},
+    };
+    for (size_t k = 0; k < SBIP_COUNT(cases); k++) {
+        char keys[256];
+        snprintf(keys, sizeof keys,
+                 "type: diffusion, domain: interval, cells: 4, coefficient: 1, source: 1, displacement: '%s'",
+                 cases[k].formula);
+        fixture f = open_model(keys, 1);
+        assert_int_equal(f.model.is_analytic, cases[k].is_analytic);
+        close_model(&f);
+    }
+}
+
 static void a_right_hand_side_has_modes_of_its_own(void **state) {
     (void)state;
     fixture f = open_model("type: linear-system, mean: [[-2, 0], [0, -4]], modes: [[[-1, 0], [0, 0]]], rhs: "
@@ -370,6 +395,7 @@ int main(void) {
         cmocka_unit_test(verdicts_under_a_normal_prior_claim_no_more_than_is_true),
         cmocka_unit_test(tensors_are_judged_over_the_whole_prior),
         cmocka_unit_test(a_cell_that_can_invert_is_refused_with_its_place),
+        cmocka_unit_test(a_displacement_is_searched_only_if_it_may_have_a_kink),
         cmocka_unit_test(a_right_hand_side_has_modes_of_its_own),
         cmocka_unit_test(bad_keys_are_named),
     };
