@@ -27,6 +27,7 @@ SBIP_NEED_MODULE([jansson])
 SBIP_NEED_MODULE([sqlite3])
 SBIP_NEED_MODULE([libxxhash])
 SBIP_NEED_LIBRARY([umfpack], [suitesparse/umfpack.h], [umfpack_dl_symbolic])
+SBIP_NEED_LIBRARY([klu], [suitesparse/klu.h], [klu_z_factor])
 SBIP_NEED_LIBRARY([cholmod], [suitesparse/cholmod.h], [cholmod_l_start])
 SBIP_NEED_LIBRARY([csv], [csv.h], [csv_init])
 # libcurl is loaded at its first use, so it is not linked.

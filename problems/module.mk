@@ -63,6 +63,8 @@ libinternal_la_SOURCES += \
     problems/ode/integrator.c problems/ode/integrator.h \
     problems/ode/ode.c \
     problems/ode/outputs.c problems/ode/outputs.h \
+    problems/ode/radau.c problems/ode/radau.h \
+    problems/ode/radau_table.c problems/ode/radau_table.h \
     problems/ode/scales.c problems/ode/scales.h \
     problems/operator/affine.c problems/operator/affine.h \
     problems/operator/cholmod.c \

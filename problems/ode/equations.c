@@ -129,6 +129,14 @@ void sbip_ode_place(const sbip_ode_equations *equations, const sbip_calculator *
     calculator->variables[equations->states] = t;
 }
 
+size_t sbip_ode_rates(const sbip_ode_equations *equations, const sbip_calculator *calculator, double t,
+                      const double *x, double *rates) {
+    sbip_ode_place(equations, calculator, t, x);
+    size_t i = 0;
+    while (i < equations->states && isfinite(rates[i] = sbip_calculate(calculator, i))) i++;
+    return i;
+}
+
 /* The shift leads away from 0, where the domain of a root or a logarithm ends. A slope only guides the
  * integrator, so one that is not finite may count as 0. */
 double sbip_ode_slope(const sbip_calculator *calculator, size_t i, double rate, size_t j, double shift) {

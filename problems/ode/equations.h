@@ -34,6 +34,11 @@ void sbip_ode_start(const sbip_ode_equations *equations, const sbip_calculator *
 void sbip_ode_place(const sbip_ode_equations *equations, const sbip_calculator *calculator, double t,
                     const double *x);
 
+/* Places the calculator, and writes the rates up to the first that is not finite. Returns its number, or that
+ * of the states. */
+size_t sbip_ode_rates(const sbip_ode_equations *equations, const sbip_calculator *calculator, double t,
+                      const double *x, double *rates);
+
 /* d f_i / d x_j at the calculator's place, where f_i = rate, by a difference over `shift`. */
 double sbip_ode_slope(const sbip_calculator *calculator, size_t i, double rate, size_t j, double shift);
 

@@ -1,11 +1,11 @@
-/* Steps an initial value problem with GSL's Prince-Dormand pair of order 8 and, while it is stiff, with GSL's
- * backward differentiation formulas. */
+/* Steps an initial value problem with GSL's Prince-Dormand pair of order 8 and, while it is stiff, with
+ * Radau's collocation. */
 #ifndef SBIP_PROBLEMS_ODE_INTEGRATOR_H
 #define SBIP_PROBLEMS_ODE_INTEGRATOR_H
 
 #include <gsl/gsl_odeiv2.h>
 
-#include "problems/ode/scales.h"
+#include "problems/ode/radau.h"
 
 typedef struct {
     double accuracy, end; /* `end` is the last output time */
@@ -37,9 +37,8 @@ typedef struct {
     double *x, *next, *error; /* states */
 
     gsl_odeiv2_system system;
-    gsl_odeiv2_step *explicit_stepper, *stiff_stepper;
-    gsl_odeiv2_control control;
-    gsl_odeiv2_driver driver;
+    gsl_odeiv2_step *explicit_stepper;
+    sbip_radau *radau;
     sbip_arena arena;
 } sbip_ode_integrator;
 

@@ -1,4 +1,5 @@
 /* The `ode` model, against closed forms and published values. */
+#include "problems/ode/radau_table.h"
 #include "tests/inference/solve.h"
 #include "tests/models/fixture.h"
 
@@ -114,6 +115,48 @@ static void stiff_problems_match_published_values(void **state) {
         2, (double[]){1.706167732170483, -0.8928097010247975}, 1e-10);
 }
 
+/* A integrates c^k exactly, its modes add up to it, and the shapes' slopes differentiate c^(k + 1). */
+static void the_radau_table_is_exact(void **state) {
+    (void)state;
+    const sbip_radau_table *table = sbip_radau_coefficients();
+    for (int k = 0; k < 2 * SBIP_STAGES - 1; k++)
+        for (size_t i = k < SBIP_STAGES ? 0 : SBIP_STAGES - 1; i < SBIP_STAGES; i++) {
+            double integral = 0, slope = 0;
+            for (size_t j = 0; j < SBIP_STAGES; j++) {
+                integral += table->integral[i][j] * pow(table->node[j], k);
+                slope += table->first_slope[j] * pow(table->node[j], k + 1);
+            }
+            assert_near(integral, pow(table->node[i], k + 1) / (k + 1), 2e-15);
+            if (k < SBIP_STAGES) assert_near(slope, k == 0, 1e-13);
+        }
+    for (size_t i = 0; i < SBIP_STAGES; i++)
+        for (size_t j = 0; j < SBIP_STAGES; j++) {
+            double complex entry = 0;
+            for (size_t m = 0; m < SBIP_STAGE_MODES; m++)
+                entry += table->from_modes[i][m] * table->eigenvalue[m] * table->to_modes[m][j];
+            assert_near(creal(entry), table->integral[i][j], 1e-11);
+        }
+}
+
+/* Kaps' problem has the solution (e^-2t, e^-t) at any stiffness. Here u is in units of `scale`. */
+static void a_nonlinear_stiff_system_holds_its_accuracy(void **state) {
+    (void)state;
+    for (int digits = 3; digits <= 12; digits += 3)
+        for (int power = 2; power <= 10; power += 4)
+            for (int units = -40; units <= 40; units += 40) {
+                const double scale = pow(10, units);
+                text t = {0};
+                append(&t,
+                       "type: ode, accuracy: 1e-%d, max_steps: 3000, states: {u: {initial: %g, rate: -2*u + "
+                       "1e%d*(%g*v^2 - u)},"
+                       " v: {initial: 1, rate: u/%g - v - v^2}}, observe: {at: [0.7, 6], values: [u, v]}",
+                       digits, scale, power, scale, scale);
+                assert_solves(t.chars, 4, (double[]){scale * exp(-1.4), exp(-0.7), scale * exp(-12), exp(-6)},
+                              pow(10, -digits));
+                sbip_arena_free(&t.arena);
+            }
+}
+
 /* u_i' = n^2 (u_i-1 - 2 u_i + u_i+1), with a parameter for each start. sin(2 pi i / n) is a mode, and its
  * middle state is nothing but rounding. */
 static void heat_flows_through_many_states(void **state) {
@@ -143,7 +186,7 @@ static void differences_give_the_derivative(void **state) {
         "type: ode, states: {u: {initial: 1, rate: -y1*u}}, observe: {at: 2, values: u}",
         "type: ode, states: {v: {initial: 1, rate: -y1*v}, u: {initial: 0, rate: 1e6*(v - u) - y1*v}},"
         "observe: {at: 2, values: u}"};
-    const double within[] = {1e-6, 1e-3}, shift = 0x1p-24;
+    const double within[] = {1e-6, 1e-5}, shift = 0x1p-24;
     for (size_t k = 0; k < 2; k++) {
         fixture f = open_ode(keys[k]);
         for (int i = 0; i < 20; i++) {
@@ -287,6 +330,8 @@ int main(void) {
         cmocka_unit_test(a_pulse_is_found_and_crossed),
         cmocka_unit_test(stiffness_is_found_unaided),
         cmocka_unit_test(stiff_problems_match_published_values),
+        cmocka_unit_test(the_radau_table_is_exact),
+        cmocka_unit_test(a_nonlinear_stiff_system_holds_its_accuracy),
         cmocka_unit_test(heat_flows_through_many_states),
         cmocka_unit_test(differences_give_the_derivative),
         cmocka_unit_test(a_point_ignores_its_batch),
