@@ -7,6 +7,9 @@ AS_IF([test "$enable_clones" != no], [
     sbip_saved_cflags=$CFLAGS
     CFLAGS="$CFLAGS -Werror"
     AC_LINK_IFELSE([AC_LANG_SOURCE([[
+        #ifdef __clang__
+        #error "clang 14 makes the resolvers of static functions global, and those of two files then clash"
+        #endif
         __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
         static int zero(void) { return 0; }
         int main(void) { return zero(); }]])], [enable_clones=yes], [enable_clones=no])

@@ -211,7 +211,8 @@ static sbip_status review_sum(sbip_adaptive *a, double tolerance, review *r, sbi
     if (r->failed || found.bias > 0 || a->strategy.goal == SBIP_FUNCTION)
         a->seen_error = fmax(a->seen_error, r->blind_spot);
 
-    for (sbip_audit *probe = a->probes; probe < a->probes + a->probe_count; probe++) {
+    for (size_t i = 0; i < a->probe_count; i++) {
+        sbip_audit *probe = &a->probes[i];
         SBIP_TRY(sbip_audit_compare(probe, &a->expansion, a->strategy.threads, &found, err));
         const bool surprises = a->drift * found.mean_absolute > SURPRISE * r->background;
         if (!surprises && !(found.bias > 0)) continue;

@@ -20,9 +20,10 @@ static int compare_simplices(const void *left, const void *right) {
 }
 
 static void sort_simplices(sbip_simplex *simplices, size_t count) {
+    if (count == 0) return;
     for (sbip_simplex *s = simplices; s < simplices + count; s++)
         gsl_sort_ulong(s->vertex, 1, s->dimension + 1);
-    if (count) qsort(simplices, count, sizeof *simplices, compare_simplices);
+    qsort(simplices, count, sizeof *simplices, compare_simplices);
 }
 
 /* ---- Refinement ---- */

@@ -48,8 +48,9 @@ static sbip_status open_solver(void *state, void **workspace, sbip_error *err) {
 
 static sbip_status write_outputs(solver *s, double *row, sbip_error *err) {
     const ode *m = s->model;
-    for (const sbip_ode_output *output = m->outputs; output < m->outputs + m->width; output++) {
-        if (output == m->outputs || output->time > output[-1].time)
+    for (size_t i = 0; i < m->width; i++) {
+        const sbip_ode_output *output = &m->outputs[i];
+        if (i == 0 || output->time > output[-1].time)
             SBIP_TRY(sbip_ode_advance(&s->integrator, output->time, err));
         row[output->column] = sbip_calculate(&s->integrator.calculator, output->formula);
         if (!isfinite(row[output->column]))

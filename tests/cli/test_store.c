@@ -152,7 +152,7 @@ static pid_t start_with_room(const char *const *command, rlim_t bytes) {
 static void a_run_goes_on_after_a_full_disk(void **state) {
     (void)state;
     const char *const *command = ARGUMENTS("plate.yaml", "--json", "--store", "full.db");
-    const rlim_t rooms[] = {1000, 10000, 150000};
+    const rlim_t rooms[] = {2000, 10000, 150000}; /* clang's OpenMP needs a file of 1,024 bytes to start */
     double solves[3];
     for (size_t i = 0; i < 3; i++) {
         remove("full.db");

@@ -130,8 +130,8 @@ static const char *const mixtures[] = {
     "domain: square, cells: 5, displacement: [0.1*y1*x2^2, 0.1*y2*y3*x1], coefficient: {mean: 1, modes: "
     "[0.5]}, source: 1, flux: {left: 1},"
     "time: {initial: x1, steps: 5, at: [0.03, 0.1]}",
-    "domain: interval, cells: 9, coefficient: {mean: 1, modes: 0.3/j}, time: {initial: {form: exp, mean: 0, "
-    "modes: x1^j}, steps: 3, at: [0.07, 0.1]}",
+    ("domain: interval, cells: 9, coefficient: {mean: 1, modes: 0.3/j}, time: {initial: {form: exp, mean: 0, "
+     "modes: x1^j}, steps: 3, at: [0.07, 0.1]}"),
 };
 
 static void batches_derivatives_and_single_solves_agree(void **state) {
