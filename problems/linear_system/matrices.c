@@ -86,7 +86,8 @@ static sbip_status read_rhs(collection *c, sbip_node node, size_t first, size_t 
     SBIP_TRY(sbip_node_vector(mean, arena, &count, &rhs->mean, err));
     if (count != c->size)
         return sbip_node_fail(mean, err, "there are %zu values, but the matrix has %zu rows", count, c->size);
-    if (sbip_node_kind_of(modes) != SBIP_SCALAR) terms = sbip_min(terms, sbip_node_size(modes));
+    if (sbip_node_kind_of(modes) == SBIP_LIST || !sbip_node_exists(modes))
+        terms = sbip_min(terms, sbip_node_size(modes));
     for (size_t j = 0; j < terms; j++) {
         sbip_sparse mode = {0};
         const char *name = NULL;

@@ -46,10 +46,6 @@ static sbip_status read_range(sbip_node node, size_t first, size_t end, sbip_are
     return SBIP_OK;
 }
 
-static sbip_status check_keys(sbip_node map, const char *own_key, sbip_error *err) {
-    return sbip_node_keys(map, (const char *[]){own_key, "range", "normal", NULL}, err);
-}
-
 static sbip_status read_distribution(sbip_node map, size_t first, size_t end, sbip_arena *arena,
                                      sbip_prior *prior, sbip_error *err) {
     const sbip_node range = sbip_node_get(map, "range"), normal = sbip_node_get(map, "normal");
@@ -111,7 +107,7 @@ static sbip_status read_list(sbip_node list, sbip_arena *arena, sbip_prior *prio
     SBIP_TRY(take_prior(count, arena, prior, err));
     for (size_t j = 0; j < count; j++) {
         const sbip_node item = sbip_node_item(list, j), name = sbip_node_get(item, "name");
-        SBIP_TRY(check_keys(item, "name", err));
+        SBIP_TRY(sbip_node_keys(item, (const char *[]){"name", "range", "normal", NULL}, err));
         if (sbip_node_exists(name)) SBIP_TRY(read_name(name, arena, &prior->names[j], err));
         SBIP_TRY(read_distribution(item, j, j + 1, arena, prior, err));
     }
@@ -134,7 +130,8 @@ sbip_status sbip_prior_read(sbip_node node, sbip_arena *arena, sbip_prior *prior
     if (sbip_node_exists(sbip_node_get(node, "besov"))) return read_besov(node, arena, prior, err);
     if (sbip_node_kind_of(node) == SBIP_LIST) return read_list(node, arena, prior, err);
     const bool is_map = sbip_node_kind_of(node) == SBIP_MAP;
-    if (is_map) SBIP_TRY(check_keys(node, "count", err));
+    if (is_map)
+        SBIP_TRY(sbip_node_keys(node, (const char *[]){"count", "range", "normal", "besov", NULL}, err));
     size_t count = 0;
     SBIP_TRY(
         sbip_node_count(is_map ? sbip_node_get(node, "count") : node, 1, SBIP_MAX_DIMENSION, &count, err));
