@@ -13,14 +13,18 @@ AC_USE_SYSTEM_EXTENSIONS
 AC_PROG_AWK
 AM_PROG_AR
 LT_INIT([disable-static])
+AS_CASE(["$prefix$exec_prefix$libdir"], [*' '*], [AC_MSG_ERROR(
+    [libtool cannot install a library under a path with a space; install elsewhere, and then move that folder])])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
 AC_OPENMP
 AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([the compiler lacks OpenMP])])
 SBIP_LIBRARIES
-SBIP_MPI
+SBIP_OPTIONAL_LIBRARIES
 SBIP_VECTORS
+SBIP_TEST_TOOLS
 
 AC_CONFIG_FILES([Makefile smolyak-bip.pc])
 AC_OUTPUT
+AS_IF([test -n "$ABSENT_LIBRARIES"], [AC_MSG_NOTICE([building without:$ABSENT_LIBRARIES])])

@@ -28,11 +28,10 @@ libinternal_la_SOURCES += \
     problems/external/clock.h \
     problems/external/command.c \
     problems/external/decimal.c problems/external/decimal.h \
-    problems/external/http.c problems/external/http.h \
+    problems/external/http.h \
     problems/external/json_config.c problems/external/json_config.h \
     problems/external/keeper.c problems/external/keeper.h \
     problems/external/launch.c problems/external/launch.h \
-    problems/external/libcurl.c problems/external/libcurl.h \
     problems/external/plugin.c \
     problems/external/procfs.c problems/external/procfs.h \
     problems/external/remote.c problems/external/remote.h \
@@ -92,3 +91,9 @@ libinternal_la_SOURCES += \
     problems/rte/kernels.c problems/rte/kernels.h \
     problems/rte/rte.c problems/rte/rte.h \
     problems/rte/transport.c problems/rte/transport.h
+
+if HAS_LIBCURL
+libinternal_la_SOURCES += problems/external/http.c problems/external/libcurl.c problems/external/libcurl.h
+else
+libinternal_la_SOURCES += problems/external/http_absent.c
+endif

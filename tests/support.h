@@ -2,6 +2,10 @@
 #ifndef SBIP_TESTS_SUPPORT_H
 #define SBIP_TESTS_SUPPORT_H
 
+#ifndef SBIP_HAVE_CMOCKA
+#error "the tests need cmocka: install it, and run configure again"
+#endif
+
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>

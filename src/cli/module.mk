@@ -16,10 +16,13 @@ libcli_la_SOURCES = \
 bin_PROGRAMS += smolyak-bip
 smolyak_bip_SOURCES = src/cli/ranks_absent.c
 smolyak_bip_LDADD = libcli.la libsmolyak-bip.la -lm
+# The installed program then needs no ldconfig, and its prefix may be moved.
+smolyak_bip_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../lib'
 
 if HAS_MPI
 bin_PROGRAMS += smolyak-bip-mpi
 smolyak_bip_mpi_SOURCES = src/cli/ranks_mpi.c
 smolyak_bip_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
 smolyak_bip_mpi_LDADD = $(smolyak_bip_LDADD) $(MPI_LIBS)
+smolyak_bip_mpi_LDFLAGS = $(smolyak_bip_LDFLAGS)
 endif

@@ -1,10 +1,10 @@
-check_PROGRAMS += \
-    tests/external/test_command \
-    tests/external/test_plugin \
-    tests/external/test_umbridge
+check_PROGRAMS += tests/external/test_command tests/external/test_plugin
+if HAS_LIBCURL
+check_PROGRAMS += tests/external/test_umbridge
+endif
 
 # libtool makes a shared object only of what has an -rpath.
-plugin_flags = -module -avoid-version -shared -rpath '$(abs_builddir)'
+plugin_flags = -module -avoid-version -shared -rpath /never/installed
 check_LTLIBRARIES = doc/examples/own/plugin.la tests/external/faulty_plugin.la
 doc_examples_own_plugin_la_LDFLAGS = $(plugin_flags)
 doc_examples_own_plugin_la_LIBADD = libsmolyak-bip.la -lm
