@@ -2,7 +2,9 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -DTEST_SOURCES='"$(abs_top_srcdir)/tests"' -include config.h -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir) $(DEPENDENCY_CFLAGS)
 # Nothing reads errno or the floating-point flags after arithmetic; saying so lets loops vectorise.
-AM_CFLAGS = -std=gnu11 -Wall -Wextra -fno-math-errno -fno-trapping-math -fvisibility=hidden -pthread $(OPENMP_CFLAGS)
+# clang would warn of each `omp simd` loop that it leaves scalar.
+AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wno-pass-failed -fno-math-errno -fno-trapping-math -fvisibility=hidden \
+    -pthread $(OPENMP_CFLAGS)
 
 # The tests link the internal archive. The installed library is the same code with only the public API visible.
 noinst_LTLIBRARIES = libinternal.la
@@ -12,7 +14,8 @@ libinternal_la_LIBADD = $(DEPENDENCY_LIBS)
 lib_LTLIBRARIES = libsmolyak-bip.la
 libsmolyak_bip_la_SOURCES =
 libsmolyak_bip_la_LIBADD = libinternal.la
-libsmolyak_bip_la_LDFLAGS = -version-info 0:0:0 -no-undefined
+# OpenMP's named locks ignore -fvisibility, so the pattern hides them.
+libsmolyak_bip_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex '^sbip_'
 
 pkgconfig_DATA = smolyak-bip.pc
 pkginclude_HEADERS = \
@@ -32,7 +35,7 @@ EXTRA_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES = $(EXTRA_PROGRAMS)
 EXTRA_DIST = quickstart tests/scratch.h
-TESTS = $(check_PROGRAMS) $(dist_check_SCRIPTS)
+TESTS = $(dist_check_SCRIPTS) $(check_PROGRAMS)
 LDADD = libinternal.la $(CMOCKA_LIBS)
 
 include src/core/module.mk
@@ -46,5 +49,6 @@ include src/document/module.mk
 include src/studies/module.mk
 include src/report/module.mk
 include src/cli/module.mk
+include share/module.mk
 include tests/module.mk
 include doc/module.mk

@@ -1,10 +1,14 @@
-dist_doc_DATA = \
+# The manual keeps its folders when it is installed, so that its links hold there too.
+nobase_dist_doc_DATA = \
+    CHANGELOG.md \
+    COPYING \
     README.md \
     doc/architecture.md \
     doc/benchmarks.md \
     doc/besov.md \
     doc/c-api.md \
     doc/commands.md \
+    doc/install.md \
     doc/methods.md \
     doc/models.md \
     doc/operators.md \
@@ -14,14 +18,7 @@ dist_doc_DATA = \
     doc/studies.md \
     doc/tomography.md \
     doc/tutorial.md \
-    doc/your-model.md
-
-figuresdir = $(docdir)/figures
-dist_figures_DATA = doc/figures/deconvolution-db4.svg doc/figures/deconvolution-haar.svg \
-    doc/figures/diffusion-limit.svg doc/figures/rates.svg
-
-examplesdir = $(docdir)/examples
-dist_examples_DATA = \
+    doc/your-model.md \
     doc/examples/bracket.geo \
     doc/examples/bracket.msh \
     doc/examples/bracket.yaml \
@@ -31,25 +28,29 @@ dist_examples_DATA = \
     doc/examples/deconvolution.yaml \
     doc/examples/dent.yaml \
     doc/examples/epidemic.yaml \
-    doc/examples/invert.c \
     doc/examples/integrate.c \
+    doc/examples/invert.c \
     doc/examples/laminate.yaml \
     doc/examples/lognormal.yaml \
+    doc/examples/own/command.yaml \
+    doc/examples/own/decay.py \
+    doc/examples/own/plugin.c \
+    doc/examples/own/plugin.yaml \
+    doc/examples/own/server.py \
+    doc/examples/own/umbridge.yaml \
     doc/examples/plate.yaml \
     doc/examples/quench.yaml \
     doc/examples/rates.yaml \
     doc/examples/rod.yaml \
     doc/examples/springs.yaml \
     doc/examples/tomography.yaml \
-    doc/examples/wave.yaml
-
-ownexamplesdir = $(examplesdir)/own
-dist_ownexamples_DATA = \
-    doc/examples/own/command.yaml \
-    doc/examples/own/decay.py \
-    doc/examples/own/plugin.c \
-    doc/examples/own/plugin.yaml \
-    doc/examples/own/server.py \
-    doc/examples/own/umbridge.yaml
+    doc/examples/wave.yaml \
+    doc/figures/cooling.svg \
+    doc/figures/deconvolution-db4.svg \
+    doc/figures/deconvolution-haar.svg \
+    doc/figures/diffusion-limit.svg \
+    doc/figures/rates.svg \
+    quadrature/sobol/LICENSE \
+    tests/bench/README.md
 
 check_PROGRAMS += doc/examples/integrate doc/examples/invert

@@ -23,8 +23,6 @@ libinternal_la_SOURCES += \
 nodist_libinternal_la_SOURCES = sobol-table.c
 CLEANFILES += sobol-table.c
 EXTRA_DIST += quadrature/sobol/README.md quadrature/sobol/joe-kuo-6.txt quadrature/sobol/table.awk
-soboldocdir = $(docdir)/sobol
-dist_soboldoc_DATA = quadrature/sobol/LICENSE
 
 sobol-table.c: $(srcdir)/quadrature/sobol/table.awk $(srcdir)/quadrature/sobol/joe-kuo-6.txt
 	$(AM_V_GEN)$(AWK) -f $(srcdir)/quadrature/sobol/table.awk $(srcdir)/quadrature/sobol/joe-kuo-6.txt >$@.part

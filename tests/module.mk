@@ -8,5 +8,6 @@ include tests/inference/module.mk
 include tests/studies/module.mk
 include tests/cli/module.mk
 include tests/external/module.mk
+include tests/installed/module.mk
 include tests/bench/module.mk
 include tests/calibration/module.mk

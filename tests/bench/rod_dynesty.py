@@ -48,7 +48,7 @@ class Rod:
     def log_likelihood(self, y: Vector) -> float:
         self.solves += 1
         sums = self.sums.dot(1 / (1 + self.modes.dot(y)))
-        resistance, load = sums[: OBSERVATIONS + 1], sums[OBSERVATIONS + 1 :]
+        resistance, load = sums[:OBSERVATIONS + 1], sums[OBSERVATIONS + 1:]
         misfit = load[-1] / resistance[-1] * resistance - load - self.data
         return -0.5 * float(misfit.dot(misfit))
 
