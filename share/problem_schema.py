@@ -79,7 +79,9 @@ def needs(*keys: str) -> Schema:
 
 
 def bars(*keys: str) -> Schema:
-    return {"patternProperties": {any_case(*keys): {"type": "null"}}}
+    """The YAML language server shows errorMessage, and other readers pass over it."""
+    refusal = {"type": "null", "errorMessage": "This key does not go with the others here."}
+    return {"patternProperties": {any_case(*keys): refusal}}
 
 
 def given(key: str, then: Schema) -> Schema:
