@@ -10,7 +10,10 @@ import unittest
 from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parents[2]
-PREFIX = Path(os.environ["SBIP_PREFIX"])
+# A space in the prefix would split what $(pkg-config ...) gives, so the tests go through a link.
+LINK_FOLDER = tempfile.TemporaryDirectory()
+PREFIX = Path(LINK_FOLDER.name) / "prefix"
+PREFIX.symlink_to(Path(os.environ["SBIP_PREFIX"]).resolve(strict=True))
 ABSENT = os.environ.get("SBIP_ABSENT", "").split()
 PROGRAM = PREFIX / "bin/smolyak-bip"
 MANUAL = PREFIX / "share/doc/smolyak-bip"
@@ -68,4 +71,5 @@ def build_example_plugin(folder):
 
 
 def main():
-    unittest.main(verbosity=2)
+    with LINK_FOLDER:
+        unittest.main(verbosity=2)

@@ -9,18 +9,19 @@ EXTRA_DIST += tests/installed/installation.py tests/installed/markdown.py tests/
 
 TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = $(TEST_PYTHON) -B
-AM_TESTS_ENVIRONMENT = export SBIP_PREFIX='$(stage)' SBIP_ABSENT='$(ABSENT_LIBRARIES)' SBIP_CC='$(CC) $(CFLAGS)' \
+AM_TESTS_ENVIRONMENT = export SBIP_PREFIX=stage SBIP_ABSENT='$(ABSENT_LIBRARIES)' SBIP_CC='$(CC) $(CFLAGS)' \
     SBIP_MPIEXEC='$(MPIEXEC)';
 
-# The stage has one layout, whatever folders configure was given.
-stage = $(abs_builddir)/stage
+# The stage has one layout, whatever folders configure was given. It is installed elsewhere and then moved, since
+# the build's path may have a space.
 check_DATA = stage
 .PHONY: stage
 stage: all
-	$(AM_V_GEN)rm -rf stage && $(MAKE) $(AM_MAKEFLAGS) install DESTDIR='$(stage)' bindir=/bin libdir=/lib \
-	    includedir=/include datadir=/share docdir=/share/doc/$(PACKAGE) mandir=/share/man \
-	    pkgconfigdir=/lib/pkgconfig >stage.log 2>&1 || { cat stage.log; false; }
-	$(AM_V_at)sed -i -E 's,^(lib|include)dir=.*,\1dir=$(stage)/\1,' stage/lib/pkgconfig/smolyak-bip.pc
+	$(AM_V_GEN)draft=$$(mktemp -d) && trap 'rm -rf "$$draft"' EXIT && \
+	    $(MAKE) $(AM_MAKEFLAGS) install DESTDIR="$$draft/stage" bindir=/bin libdir=/lib includedir=/include \
+	    datadir=/share docdir=/share/doc/$(PACKAGE) mandir=/share/man pkgconfigdir=/lib/pkgconfig >stage.log 2>&1 && \
+	    rm -rf stage && mv "$$draft/stage" . || { cat stage.log; false; }
+	$(AM_V_at)sed -i -E 's,^(lib|include)dir=.*,\1dir=$${pcfiledir}/../../\1,' stage/lib/pkgconfig/smolyak-bip.pc
 
 clean-local:
 	rm -rf stage stage.log

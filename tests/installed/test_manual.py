@@ -114,7 +114,7 @@ class Pages(unittest.TestCase):
 
     def test_the_readme_leads_to_every_page(self):
         linked = {MANUAL / link.partition("#")[0] for link in markdown.links(MANUAL / "README.md")}
-        self.assertLessEqual(set(MANUAL.glob("doc/*.md")), linked)
+        self.assertEqual(set(MANUAL.glob("doc/*.md")) - linked, set())
 
     def test_every_link_has_its_target(self):
         for page in markdown.PAGES:

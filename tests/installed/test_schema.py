@@ -122,7 +122,7 @@ class Files(unittest.TestCase):
         sources = "".join(path.read_text() for top in ("src", "problems") for path in (SOURCES / top).rglob("*.c"))
         asked = set(re.findall(r'sbip_node_get\([^;"]*"(\w+)"\)', sources))
         self.assertIn("truth", asked)
-        self.assertLessEqual(asked, set().union(*closed_maps().values()))
+        self.assertEqual(asked.difference(*closed_maps().values()), set())
 
 
 @unittest.skipIf("libcurl" in ABSENT, "the schema describes a build with every model")
