@@ -8,8 +8,8 @@ from installation import ABSENT, EXAMPLES, MANUAL, PREFIX, SOURCES, main, output
 
 NOT_RUN = {
     r"sudo ": "needs root",
-    r"\./quickstart|autoreconf|\./configure|make (-j 4|check|install)$": "builds the project, as .ci/run does",
-    r"make (distcheck|uninstall)$": "builds the project again, and would run this test in there",
+    r"\./quickstart|autoreconf|\.\./configure|make (-j 4|check|install)$": "builds the project, as .ci/run does",
+    r"make (distcheck|uninstall)$": "distcheck does both, and would run this test once more",
     r"make (-C build )?(bench|calibrate)\b": "takes minutes; .ci/run calibrates on fewer problems",
     r"export ": "names the reader's own prefix",
     r"python3 server\.py|smolyak-bip umbridge\.yaml": "uses a fixed port; test_examples.py takes a free one",
@@ -56,11 +56,12 @@ def all_commands():
 class Commands(unittest.TestCase):
     def assert_shown(self, shown, printed):
         """Processors round differently, which moves errors and counts, but hardly any other number."""
-        self.assertEqual(re.sub(NUMBER, "0", shown).split(), re.sub(NUMBER, "0", printed).split())
+        advice = f"\nthe manual shows\n{shown}\nand the program prints\n{printed}"
+        self.assertEqual(re.sub(NUMBER, "0", shown).split(), re.sub(NUMBER, "0", printed).split(), advice)
         for text, got in zip(re.findall(NUMBER, shown), re.findall(NUMBER, printed)):
             ratio = float(got.replace(",", "")) / float(text.replace(",", ""))
             slack = 1.01 if "." in text and "e" not in text else 4
-            self.assertTrue(1 / slack < ratio < slack, f"the manual shows {text}, and the program {got}")
+            self.assertTrue(1 / slack < ratio < slack, advice)
 
     def follow(self, page, root, done):
         """As a reader would: in order, in a copy of the examples, saving each block that names a file."""
