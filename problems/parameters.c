@@ -7,8 +7,8 @@ sbip_phrase sbip_phrase_point(size_t count, const double *point, size_t stride) 
     sbip_phrase phrase = {"("};
     size_t length = 1, i = 0;
     for (; i < count && length + LONGEST_NUMBER + LONGEST_END < sizeof phrase.text; i++)
-        length += (size_t)snprintf(phrase.text + length, LONGEST_NUMBER, "%s%.6g", i ? ", " : "",
-                                   point[i * stride]);
+        length += (size_t)sbip_print_to(phrase.text + length, LONGEST_NUMBER, "%s%.6g", i ? ", " : "",
+                                        point[i * stride]);
     snprintf(phrase.text + length, LONGEST_END, "%s)", i < count ? ", ..." : "");
     return phrase;
 }

@@ -126,8 +126,9 @@ static sbip_status refuse_long_steps(const sbip_diffusion *model, sbip_node node
     if (growth < 0.5) return SBIP_OK;
     char where[96] = "";
     if (sbip_field_is_unbounded(&model->parts[SBIP_REACTION].sampled, &model->system.box))
-        snprintf(where, sizeof where, " at %g deviations, the furthest that a method goes in a normal prior",
-                 SBIP_NORMAL_REACH);
+        sbip_print_to(where, sizeof where,
+                      " at %g deviations, the furthest that a method goes in a normal prior",
+                      SBIP_NORMAL_REACH);
     return sbip_node_fail(
         sbip_node_get(sbip_node_get(node, "time"), "steps"), err,
         "the reaction falls to %.4g%s, and the growth that it causes needs over %.3g steps%s", least, where,
@@ -171,10 +172,11 @@ static sbip_status judge_steady(sbip_diffusion *model, double least, double soft
     if (model->may_resonate || pieces.is_weak) model->system.cancelled = cancelled;
     char reason[160];
     if (!model->may_resonate && stops_at_the_cut(model, least)) {
-        snprintf(reason, sizeof reason,
-                 "there is no resonance as far as %g deviations, where a normal prior is cut off, but there "
-                 "may be beyond",
-                 SBIP_NORMAL_REACH);
+        sbip_print_to(
+            reason, sizeof reason,
+            "there is no resonance as far as %g deviations, where a normal prior is cut off, but there "
+            "may be beyond",
+            SBIP_NORMAL_REACH);
         add_reason(posedness, SBIP_UNPROVEN, reason);
     } else if (!model->may_resonate && !is_evident) {
         snprintf(reason, sizeof reason,

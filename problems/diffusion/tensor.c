@@ -149,15 +149,16 @@ sbip_status sbip_judge_tensor(const sbip_diffusion *model, sbip_posedness *posed
                  sbip_phrase_point(model->space.mesh.dimension, x, 1).text,
                  sbip_phrase_point(box->count, s.y, 1).text);
     } else if (!s.is_in_doubt && is_unbounded) {
-        snprintf(posedness->reason, sizeof posedness->reason,
-                 "the tensor is definite as far as %g deviations, where a normal prior is cut off, but may "
-                 "not be beyond",
-                 SBIP_NORMAL_REACH);
+        sbip_print_to(
+            posedness->reason, sizeof posedness->reason,
+            "the tensor is definite as far as %g deviations, where a normal prior is cut off, but may "
+            "not be beyond",
+            SBIP_NORMAL_REACH);
     } else if (!s.is_in_doubt) {
         *posedness = (sbip_posedness){.verdict = SBIP_WELL_POSED, .coercivity = s.least};
-        snprintf(posedness->reason, sizeof posedness->reason,
-                 "the tensor's eigenvalues are at least %.4g at every Gauss point, over the whole prior",
-                 s.least);
+        sbip_print_to(posedness->reason, sizeof posedness->reason,
+                      "the tensor's eigenvalues are at least %.4g at every Gauss point, over the whole prior",
+                      s.least);
     }
     sbip_arena_free(&arena);
     return SBIP_OK;

@@ -55,8 +55,8 @@ static void judge(const sbip_sampled *sampled, const sbip_parameters *box, const
     if (holds && is_unbounded)
         snprintf(reason, room, "%s is an exponential, and so positive for every y", name);
     else if (holds)
-        snprintf(reason, room, "%s is at least %.4g at every Gauss point, over the whole prior", name,
-                 floor[worst]);
+        sbip_print_to(reason, room, "%s is at least %.4g at every Gauss point, over the whole prior", name,
+                      floor[worst]);
     else if (is_unbounded)
         snprintf(
             reason, room,
@@ -64,8 +64,8 @@ static void judge(const sbip_sampled *sampled, const sbip_parameters *box, const
             "%.60s; use form: exp",
             name, place.text);
     else
-        snprintf(reason, room, "%s must be positive, but falls to %.4g at x = %.60s for y = %s", name,
-                 floor[worst], place.text, sbip_phrase_point(box->count, y, 1).text);
+        sbip_print_to(reason, room, "%s must be positive, but falls to %.4g at x = %.60s for y = %s", name,
+                      floor[worst], place.text, sbip_phrase_point(box->count, y, 1).text);
 }
 
 sbip_status sbip_judge_positive(const sbip_sampled *sampled, const sbip_parameters *box, const char *name,

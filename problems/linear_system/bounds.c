@@ -36,9 +36,9 @@ static sbip_status try_proof(const sbip_family *family, size_t proof, sbip_posed
     SBIP_TRY(proofs[proof].prove(family, &bound, err));
     if (!(bound > 0) || bound <= posedness->coercivity) return SBIP_OK;
     *posedness = (sbip_posedness){.verdict = SBIP_WELL_POSED, .coercivity = bound};
-    snprintf(posedness->reason, sizeof posedness->reason,
-             "over the whole prior, %s, and its singular values are at least %.4g", proofs[proof].reason,
-             bound);
+    sbip_print_to(posedness->reason, sizeof posedness->reason,
+                  "over the whole prior, %s, and its singular values are at least %.4g", proofs[proof].reason,
+                  bound);
     return SBIP_OK;
 }
 

@@ -107,12 +107,13 @@ static void judge(ode *m, const sbip_parameters *box, const sbip_ode_pass *centr
     if (failure)
         snprintf(p->reason, sizeof p->reason, "the solve at the prior's centre fails: %.950s", failure);
     else
-        snprintf(p->reason, sizeof p->reason,
-                 "%s. At the prior's centre it takes %zu steps to t = %g, and ends on the %s method",
-                 model->is_analytic
-                     ? "the system is linear with analytic coefficients, so it has one solution for all time"
-                     : "each solve watches for a solution that blows up",
-                 centre->steps, m->limits.end, centre->is_stiff ? "stiff" : "explicit");
+        sbip_print_to(
+            p->reason, sizeof p->reason,
+            "%s. At the prior's centre it takes %zu steps to t = %g, and ends on the %s method",
+            model->is_analytic
+                ? "the system is linear with analytic coefficients, so it has one solution for all time"
+                : "each solve watches for a solution that blows up",
+            centre->steps, m->limits.end, centre->is_stiff ? "stiff" : "explicit");
 }
 
 /* The number of steps cannot be told from the formulas, so one solve at the prior's centre counts them. */

@@ -1,6 +1,5 @@
 #include "core/arena.h"
 
-#include <locale.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,11 +60,10 @@ void *sbip_reserve(sbip_arena *arena, void *array, size_t count, size_t size) {
 }
 
 char *sbip_print_list(sbip_arena *arena, const char *format, va_list arguments) {
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), callers = uselocale(plain);
     char *text = NULL;
+    const locale_t callers = sbip_use_c_locale();
     const int length = vasprintf(&text, format, arguments);
     uselocale(callers);
-    if (plain) freelocale(plain);
     if (length < 0) return refuse(arena, 0, NULL);
     char *kept = sbip_take(arena, (size_t)length + 1, 1);
     if (kept) memcpy(kept, text, (size_t)length);
@@ -86,11 +84,7 @@ const char *sbip_print_numbers(sbip_arena *arena, size_t count, const double *va
     char *list = sbip_take(arena, count + 1, WIDEST), *end = list;
     if (!list) return "";
     *end++ = '[';
-    for (size_t i = 0; i < count; i++) {
-        char *number = sbip_print(arena, "%s%.17g", i ? ", " : "", values[i]);
-        end = stpcpy(end, number ? number : "");
-        sbip_release(arena, number);
-    }
+    for (size_t i = 0; i < count; i++) end += sbip_print_to(end, WIDEST, "%s%.17g", i ? ", " : "", values[i]);
     *end = ']';
     return list;
 }

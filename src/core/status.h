@@ -3,6 +3,8 @@
 
 #include <smolyak-bip/status.h>
 
+#include "core/print.h"
+
 /* Returns a failure to the caller. A function that holds anything outside an arena uses `goto` instead. */
 #define SBIP_TRY(call)                                                                                       \
     do {                                                                                                     \

@@ -1,7 +1,6 @@
 #include "input/file.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -76,7 +75,7 @@ sbip_status sbip_file_fail(const sbip_file *file, sbip_error *err, const char *f
     sbip_error cause;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause.message, sizeof cause.message, format, arguments);
+    sbip_print_list_to(cause.message, sizeof cause.message, format, arguments);
     va_end(arguments);
     return sbip_fail(err, SBIP_BAD_INPUT, "%s:%zu: %s", file->path, sbip_max(file->line, 1), cause.message);
 }

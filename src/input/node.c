@@ -57,7 +57,7 @@ sbip_status sbip_node_fail(sbip_node node, sbip_error *err, const char *format, 
     sbip_error cause;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause.message, sizeof cause.message, format, arguments);
+    sbip_print_list_to(cause.message, sizeof cause.message, format, arguments);
     va_end(arguments);
     char path[MAX_PATH] = "";
     append_path(path, node.tree);

@@ -12,7 +12,7 @@ void sbip_scan_fail(sbip_scanner *scanner, const char *format, ...) {
     char cause[512], line[32] = "";
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
+    sbip_print_list_to(cause, sizeof cause, format, arguments);
     va_end(arguments);
     if (!scanner->has_bytes) snprintf(line, sizeof line, ":%zu", scanner->file.line + 1);
     scanner->status = sbip_fail(scanner->err, SBIP_BAD_INPUT, "%s%s: %s%s%s%s", scanner->file.path, line,

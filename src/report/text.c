@@ -19,7 +19,7 @@ void sbip_text_item(FILE *stream, const char *label, const char *format, ...) {
     char text[2048], *rest = NULL;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    sbip_print_list_to(text, sizeof text, format, arguments);
     va_end(arguments);
     sbip_make_plain(text);
     size_t column = sbip_max(strlen(label), MARGIN - 1);
