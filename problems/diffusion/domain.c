@@ -20,9 +20,9 @@ static sbip_status check_memory(sbip_node node, size_t dimension, double cells, 
                                                                                  : dimension == 2 ? 40
                                                                                                   : 120;
     const double bytes = cells * sizeof(double) * (12 * exp2((double)dimension) + 2 * points + solver);
-    if (bytes <= sbip_memory_size()) return SBIP_OK;
-    return sbip_node_fail(node, err, "%.3g cells need at least %.3g GiB, and this machine has %.3g", cells,
-                          bytes / 0x1p30, sbip_memory_size() / 0x1p30);
+    char what[32];
+    sbip_print_to(what, sizeof what, "%.3g cells", cells);
+    return sbip_node_check_memory(node, what, bytes, err);
 }
 
 static sbip_status build_product(sbip_node model, size_t dimension, size_t gauss_points, sbip_arena *arena,

@@ -5,12 +5,6 @@
 #include "core/parallel.h"
 #include "problems/parameters.h"
 
-sbip_status sbip_blame(sbip_node node, sbip_status status, sbip_error *err) {
-    if (status != SBIP_BAD_INPUT || !err) return status;
-    const sbip_error cause = *err;
-    return sbip_node_fail(node, err, "%s", cause.message);
-}
-
 static size_t place_of_j(const sbip_mesh *mesh) { return mesh->dimension + mesh->groups; }
 
 static sbip_status read_formula(sbip_node node, const sbip_mesh *mesh, sbip_arena *arena,

@@ -7,9 +7,6 @@
 #include "problems/fem/space.h"
 #include "problems/operator/series.h"
 
-/* Passes a status on, and puts the node's file, line and key before the message if it is SBIP_BAD_INPUT. */
-sbip_status sbip_blame(sbip_node node, sbip_status status, sbip_error *err);
-
 /* Where a formula is sampled: the first `gauss` are a space's Gauss points, all or none, and the rest are
  * listed. */
 typedef struct {

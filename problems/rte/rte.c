@@ -38,11 +38,9 @@ static sbip_status read_space(sbip_node node, double matrices, sbip_arena *arena
     /* A low estimate of one factor for each matrix. */
     const double nodes = pow(DEGREE * (double)side + 1, (double)domain + 1),
                  bytes = sizeof(double) * nodes * (domain ? 4 * log2(nodes) : 4) * matrices;
-    if (bytes > sbip_memory_size())
-        return sbip_node_fail(
-            cells, err,
-            "%zu cells a side need at least %.3g GiB with these angles, and this machine has %.3g", side,
-            bytes / 0x1p30, sbip_memory_size() / 0x1p30);
+    char what[64];
+    sbip_print_to(what, sizeof what, "with these angles, %zu cells a side", side);
+    SBIP_TRY(sbip_node_check_memory(cells, what, bytes, err));
     self->space.mesh = (sbip_mesh){.dimension = domain + 1, .side = side, .is_graded = true};
     SBIP_TRY(sbip_mesh_build(&self->space.mesh, arena, err));
     SBIP_TRY(sbip_space_init(&self->space, DEGREE, GAUSS_POINTS, arena, err));

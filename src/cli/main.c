@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "cli/ranks.h"
+#include "cli/restart.h"
 
 static const char HELP[] = "Evidence and posterior moments of Bayesian inverse problems, by sparse grids.\n"
                            "\n"
@@ -99,6 +100,7 @@ static sbip_status dispatch(cli_options *options, sbip_error *err) {
 }
 
 int main(int argc, char **argv) {
+    cli_restore_environment();
     /* A closed pipe or a limit on file size then fails a write, which is reported like a full disk. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

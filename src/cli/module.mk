@@ -9,6 +9,7 @@ libcli_la_SOURCES = \
     src/cli/main.c \
     src/cli/options.c src/cli/options.h \
     src/cli/ranks.h \
+    src/cli/restart.c src/cli/restart.h \
     src/cli/run.c \
     src/cli/study.c \
     src/cli/watch.c src/cli/watch.h

@@ -1,27 +1,25 @@
 #include "core/arena.h"
 
+#include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { ALIGNMENT = SBIP_CACHE_LINE, SMALL_REQUEST = 1 << 26 };
+enum { ALIGNMENT = SBIP_CACHE_LINE };
 
 /* Stands directly before the memory that it describes. */
 typedef struct sbip_block {
     struct sbip_block *older, *newer;
     void *allocation;
-    size_t bytes;
+    size_t bytes; /* claimed */
 } block;
 
-double sbip_memory_size(void) { return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE); }
-
-/* The kernel may grant more than there is, and kill the process later. */
-static bool can_fit(double bytes) { return bytes < SMALL_REQUEST || bytes < sbip_memory_size(); }
+/* A size that would overflow is one that no machine has. */
+static size_t bytes_of(double size) { return size < 0x1p56 ? (size_t)size : (size_t)1 << 56; }
 
 static void *refuse(sbip_arena *arena, double bytes, void *result) {
-    if (!(arena->refused > 0)) arena->refused = bytes + 1;
+    if (!(arena->refused > 0)) arena->refused = bytes > 0 ? bytes : 1;
     return result;
 }
 
@@ -37,26 +35,45 @@ static void detach(sbip_arena *arena, const block *old) {
     *(old->newer ? &old->newer->older : &arena->newest) = old->older;
 }
 
-void *sbip_take(sbip_arena *arena, size_t count, size_t size) {
-    const double bytes = (double)count * (double)size;
-    char *allocation = can_fit(bytes) ? calloc(1, count * size + sizeof(block) + ALIGNMENT) : NULL;
-    if (!allocation) return refuse(arena, bytes, NULL);
+/* Claims `claimed` bytes, of which it allocates `kept`. */
+static void *add_block(sbip_arena *arena, double claimed, double kept) {
+    const size_t bytes = bytes_of(claimed);
+    if (!sbip_memory_claim(0, bytes)) return refuse(arena, claimed, NULL);
+    char *allocation = calloc(1, bytes_of(kept) + sizeof(block) + ALIGNMENT);
+    if (!allocation) {
+        sbip_memory_note(bytes, 0);
+        return refuse(arena, claimed, NULL);
+    }
     /* The padding goes first, so that a sanitizer sees an overrun as early as it can. */
     const size_t padding = ALIGNMENT - ((uintptr_t)allocation + sizeof(block)) % ALIGNMENT;
-    return attach(arena, (void *)(allocation + padding), allocation, count * size);
+    return attach(arena, (void *)(allocation + padding), allocation, bytes);
 }
+
+static void free_block(const block *old) {
+    sbip_memory_note(old->bytes, 0);
+    free(old->allocation);
+}
+
+void *sbip_take(sbip_arena *arena, size_t count, size_t size) {
+    const double bytes = (double)count * (double)size;
+    return add_block(arena, bytes, bytes);
+}
+
+void sbip_book(sbip_arena *arena, double bytes) { add_block(arena, bytes, 0); }
 
 void *sbip_reserve(sbip_arena *arena, void *array, size_t count, size_t size) {
     block *old = array ? (block *)array - 1 : NULL;
     const double needed = (double)count * (double)size;
     const size_t held = old ? old->bytes : 0;
     if (old && needed <= (double)held) return array;
-    if (!can_fit(needed)) return refuse(arena, needed, array);
-    const size_t bytes = sbip_max(count * size, held + held / 2);
+    const size_t bytes = sbip_max(bytes_of(needed), held + held / 2);
+    const double asked = fmax(needed, (double)bytes) - (double)held;
+    if (!sbip_memory_claim(held, bytes)) return refuse(arena, asked, array);
     if (old) detach(arena, old);
     block *grown = realloc(old, sizeof(block) + bytes);
     if (grown) return attach(arena, grown, grown, bytes);
-    return refuse(arena, needed, old ? attach(arena, old, old, held) : NULL);
+    sbip_memory_note(bytes, held);
+    return refuse(arena, asked, old ? attach(arena, old, old, held) : NULL);
 }
 
 char *sbip_print_list(sbip_arena *arena, const char *format, va_list arguments) {
@@ -93,15 +110,15 @@ void sbip_release(sbip_arena *arena, void *memory) {
     if (!memory) return;
     const block *old = (block *)memory - 1;
     detach(arena, old);
-    free(old->allocation);
+    free_block(old);
 }
 
 void sbip_arena_free(sbip_arena *arena) {
     const block *next = arena->newest;
     *arena = (sbip_arena){0};
     while (next) {
-        void *allocation = next->allocation;
+        const block *old = next;
         next = next->older;
-        free(allocation);
+        free_block(old);
     }
 }

@@ -2,9 +2,7 @@
 #ifndef SBIP_CORE_ARENA_H
 #define SBIP_CORE_ARENA_H
 
-#include <stdarg.h>
-
-#include "core/status.h"
+#include "core/allowance.h"
 
 /* What threads write to is kept this many bytes from what they only read. */
 enum { SBIP_CACHE_LINE = 64 };
@@ -25,6 +23,9 @@ void *sbip_reserve(sbip_arena *arena, void *array, size_t count, size_t size);
 #define SBIP_RESERVE(arena, pointer, count)                                                                  \
     ((pointer) = sbip_reserve(arena, pointer, count, sizeof *(pointer)))
 
+/* Counts memory that another library is about to allocate, for as long as the arena lives. */
+void sbip_book(sbip_arena *arena, double bytes);
+
 /* A formatted string, with a decimal point in any locale; or NULL. */
 char *sbip_print(sbip_arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
 char *sbip_print_list(sbip_arena *arena, const char *format, va_list arguments)
@@ -35,8 +36,7 @@ const char *sbip_print_numbers(sbip_arena *arena, size_t count, const double *va
 /* SBIP_FAILED if any request was refused, with its size and `purpose` in the message. */
 static inline sbip_status sbip_arena_check(const sbip_arena *arena, const char *purpose, sbip_error *err) {
     if (!(arena->refused > 0)) return SBIP_OK;
-    sbip_fail(err, SBIP_FAILED, "no memory for %s: %.3g GiB were asked for", purpose,
-              arena->refused / 0x1p30);
+    sbip_memory_blame(purpose, arena->refused, err);
     return SBIP_FAILED;
 }
 
@@ -45,8 +45,5 @@ void sbip_release(sbip_arena *arena, void *memory);
 
 /* Frees all. The arena may lie inside its own memory. */
 void sbip_arena_free(sbip_arena *arena);
-
-/* The machine's physical memory, in bytes. */
-double sbip_memory_size(void);
 
 #endif

@@ -1,7 +1,5 @@
 #include "core/parallel.h"
 
-#include <cblas.h>
-#include <gsl/gsl_errno.h>
 #include <omp.h>
 #include <stdatomic.h>
 
@@ -64,31 +62,4 @@ sbip_status sbip_parallel_with_help(size_t threads, size_t count, sbip_task *tas
     take_tasks(&a);
 #pragma omp taskwait
     return a.status;
-}
-
-static size_t entered;
-static int blas_threads, openmp_threads;
-
-size_t sbip_thread_count(size_t requested) {
-    if (requested) return sbip_min(requested, SBIP_MAX_THREADS);
-    int available;
-    /* An OpenMP build of OpenBLAS lowers OpenMP's count along with its own. */
-#pragma omp critical(sbip_numerics)
-    available = entered ? openmp_threads : omp_get_max_threads();
-    return sbip_min((size_t)available, SBIP_MAX_THREADS);
-}
-
-void sbip_numerics_enter(void) {
-#pragma omp critical(sbip_numerics)
-    if (entered++ == 0) {
-        gsl_set_error_handler_off();
-        openmp_threads = omp_get_max_threads();
-        blas_threads = openblas_get_num_threads();
-        openblas_set_num_threads(1);
-    }
-}
-
-void sbip_numerics_leave(void) {
-#pragma omp critical(sbip_numerics)
-    if (--entered == 0) openblas_set_num_threads(blas_threads);
 }

@@ -3,9 +3,8 @@
 #ifndef SBIP_CORE_PARALLEL_H
 #define SBIP_CORE_PARALLEL_H
 
+#include "core/numerics.h"
 #include "core/status.h"
-
-#define SBIP_MAX_THREADS 4096
 
 typedef sbip_status sbip_task(void *context, size_t task, sbip_error *err);
 
@@ -19,14 +18,5 @@ sbip_status sbip_parallel_with_help(size_t threads, size_t count, sbip_task *tas
 
 /* The calling thread's number, below the `threads` of the sbip_parallel that it serves; 0 outside one. */
 size_t sbip_worker(void);
-
-/* `requested`, or for 0 one thread for each core (OMP_NUM_THREADS, if that is set). */
-size_t sbip_thread_count(size_t requested);
-
-/* Every public entry point that computes brackets its work with these. They hold OpenBLAS to one thread,
- * since its sums depend on its thread count, and turn off GSL's aborting error handler. They may nest and
- * overlap. */
-void sbip_numerics_enter(void);
-void sbip_numerics_leave(void);
 
 #endif

@@ -95,12 +95,19 @@ sbip_status sbip_try_pieces(const sbip_formulas *f, size_t first, sbip_node node
 
 /* ---- Calculators ---- */
 
+/* What muparser allocates for a piece, roughly. It aborts if there is no memory. */
+enum { PARSER_BYTES = 4096, CHARACTER_BYTES = 64 };
+
 sbip_status sbip_calculator_open(const sbip_formulas *formulas, sbip_calculator *calculator,
                                  sbip_error *err) {
     *calculator = (sbip_calculator){.formulas = formulas};
     SBIP_TAKE(&calculator->arena, calculator->variables, formulas->variables + formulas->pieces);
     SBIP_TAKE(&calculator->arena, calculator->parser, formulas->pieces);
     SBIP_TAKE(&calculator->arena, calculator->memo, formulas->axes > 1 ? SBIP_MEMO_SIZE : 0);
+    double bytes = 0;
+    for (size_t p = 0; p < formulas->pieces; p++)
+        bytes += PARSER_BYTES + CHARACTER_BYTES * (double)strlen(formulas->piece[p].text);
+    sbip_book(&calculator->arena, bytes);
     SBIP_TRY(sbip_arena_check(&calculator->arena, "formulas", err));
     for (size_t p = 0; p < formulas->pieces; p++) {
         calculator->parser[p] = compile(formulas->piece[p].text, calculator->variables);

@@ -68,10 +68,7 @@ static sbip_status read_file(sbip_node node, const char *name, const char *const
                              sbip_error *err) {
     const char *path;
     SBIP_TRY(sbip_node_path(node, name, &want->scratch, &path, err));
-    sbip_error cause;
-    const sbip_status status = read_path(path, picks, want, &cause);
-    if (status == SBIP_BAD_INPUT) return sbip_node_fail(node, err, "%s", cause.message);
-    return status == SBIP_OK ? SBIP_OK : sbip_fail(err, status, "%s", cause.message);
+    return sbip_blame(node, read_path(path, picks, want, err), err);
 }
 
 static sbip_status read_columns(sbip_node map, request *want, sbip_error *err) {

@@ -65,6 +65,16 @@ sbip_status sbip_node_fail(sbip_node node, sbip_error *err, const char *format, 
     return sbip_settings_fail(node.settings, node.tree->line, path, cause.message, err);
 }
 
+sbip_status sbip_blame(sbip_node node, sbip_status status, sbip_error *err) {
+    return status == SBIP_BAD_INPUT && err ? sbip_node_fail(node, err, "%s", err->message) : status;
+}
+
+sbip_status sbip_node_check_memory(sbip_node node, const char *what, double bytes, sbip_error *err) {
+    if (bytes <= sbip_memory_size()) return SBIP_OK;
+    return sbip_node_fail(node, err, "%s need at least %s of memory, and %s", what,
+                          sbip_show_bytes(bytes).text, sbip_show_memory_size().text);
+}
+
 static bool is_blank(sbip_node node) { return sbip_node_kind_of(node) == SBIP_SCALAR && !*node.tree->text; }
 
 sbip_status sbip_node_expected(sbip_node node, const char *what, sbip_error *err) {

@@ -40,6 +40,11 @@ sbip_status sbip_node_fail(sbip_node node, sbip_error *err, const char *format, 
 /* Fails with "expected WHAT", and says what is there instead. */
 sbip_status sbip_node_expected(sbip_node node, const char *what, sbip_error *err);
 
+/* Passes on `status`. If that is SBIP_BAD_INPUT, it puts the node's place before the message. */
+sbip_status sbip_blame(sbip_node node, sbip_status status, sbip_error *err);
+/* Refuses at once a size that cannot fit in memory. `what` is plural, as in "1e9 cells". */
+sbip_status sbip_node_check_memory(sbip_node node, const char *what, double bytes, sbip_error *err);
+
 /* Requires a map whose keys are all in the NULL-ended list, and suggests the nearest for one that is not. */
 sbip_status sbip_node_keys(sbip_node map, const char *const *allowed, sbip_error *err);
 
