@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "input/memo.h"
+#include "input/names.h"
 #include "input/piece.h"
 
 /* ---- Functions ---- */
@@ -39,11 +40,14 @@ static const sbip_builtin functions[] = {
 
 const sbip_builtin *sbip_find_builtin(const char *name) {
     for (size_t i = 0; i < SBIP_COUNT(functions); i++)
-        if (!strcmp(name, functions[i].name)) return &functions[i];
+        if (sbip_same_name(name, functions[i].name)) return &functions[i];
     return NULL;
 }
 
-bool sbip_formula_reserves(const char *name) { return !strcmp(name, "pi") || sbip_find_builtin(name); }
+bool sbip_formula_reserves(const char *name) {
+    const sbip_builtin *function = sbip_find_builtin(name);
+    return strcmp(name, function ? function->name : "pi") == 0;
+}
 
 /* ---- muparser ---- */
 

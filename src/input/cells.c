@@ -2,61 +2,70 @@
 
 #include <string.h>
 
-#include "input/names.h"
-#include "input/number.h"
+#include "input/lookalike.h"
 
-static bool starts_with(const char *text, const char *start) { return !strncmp(text, start, strlen(start)); }
+enum { MOST_LINES_IN_CELL = 64 };
 
-/* What a spreadsheet writes for a failed formula. It starts like a comment. */
-static bool is_failed_cell(const char *text) {
-    static const char *const marks[] = {"#N/A", "#NV", "#NAME?"};
-    for (size_t i = 0; i < SBIP_COUNT(marks); i++)
-        if (starts_with(text, marks[i])) return true;
-    const size_t length = *text == '#' ? strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0") : 0;
-    return length >= 3 && text[1 + length] == '!';
-}
-
-static bool starts_like_number(const char *text) {
-    text += strspn(text, " \t\"'+-.,;<>=~$(");
-    const bool is_typeset_minus = starts_with(text, "\xE2\x88\x92");
-    const bool is_wide_digit = starts_with(text, "\xEF\xBC") && (unsigned char)text[2] - 0x90U <= 9;
-    return sbip_is_digit(*text) || is_typeset_minus || is_wide_digit;
-}
-
-bool sbip_looks_like_value(const char *cell) {
-    static const char *const missing[] = {"nan",  "inf",  "infinity", "na", "n/a",
-                                          "null", "none", "missing",  NULL};
-    size_t index = 0;
-    const char *word = cell + strspn(cell, "+-.?*"); /* Fortran fills a field that overflows with stars */
-    return starts_like_number(cell) || is_failed_cell(cell) || (*cell && !*word) ||
-           sbip_find_name(word, missing, &index);
-}
+/* ---- Rows ---- */
 
 /* Drops a comment after the numbers of a line. */
 static size_t without_comment(const char *line, size_t length) {
-    const size_t numbers = memchr(line, '#', length) ? strspn(line, "0123456789+-.eEdD,; \t") : 0;
-    const bool is_set_off = numbers > 0 && (line[numbers - 1] == ' ' || line[numbers - 1] == '\t');
-    return is_set_off && line[numbers] == '#' && !is_failed_cell(line + numbers) ? numbers : length;
+    if (!memchr(line, '#', length)) return length;
+    const size_t numbers = strspn(line, "0123456789+-.eEdD,; \t");
+    const char *mark = line + numbers;
+    const bool is_set_off = numbers > 0 && (mark[-1] == ' ' || mark[-1] == '\t');
+    return is_set_off && *mark == '#' && !sbip_starts_with_fault(mark) ? numbers : length;
 }
 
 /* A lone "" is how a table of one column marks an empty cell. */
 static bool is_lone_empty_cell(const char *line, size_t length) {
-    return length == 2 && starts_with(line, "\"\"");
+    return length == 2 && strncmp(line, "\"\"", 2) == 0;
 }
 
-static bool next_line(sbip_file *file, const char **line, size_t *length, const char **comment) {
-    *comment = NULL;
-    while (sbip_file_line(file, line, length)) {
-        const char *first = *line + strspn(*line, " \t");
-        if ((*first == '#' || *first == '%') && !is_failed_cell(first)) {
-            *comment = first + 1;
-        } else if (strspn(*line, " \t,;\"") < *length || is_lone_empty_cell(*line, *length)) {
-            *length = without_comment(*line, *length);
+/* A quote inside a word, as in 5", opens nothing. */
+static bool ends_in_quotes(const char *line, size_t length, bool is_open) {
+    const char *end = line + length;
+    for (const char *at = line; at < end && (at = memchr(at, '"', (size_t)(end - at))); at++)
+        if (!is_open)
+            is_open = at == line || strchr(",; \t", at[-1]);
+        else if (at[1] == '"')
+            at++;
+        else
+            is_open = false;
+    return is_open;
+}
+
+/* Extends a row to its closing quote, but not over a line that could be a row of numbers. */
+static bool close_quote(sbip_file *file, sbip_row *row) {
+    sbip_file ahead = *file;
+    const char *line = NULL;
+    size_t length = 0;
+    for (size_t lines = 1; lines < MOST_LINES_IN_CELL && sbip_file_line(&ahead, &line, &length); lines++) {
+        if (*line != '"' && sbip_starts_like_number(line)) break;
+        if (ends_in_quotes(line, length, true)) continue;
+        row->length = (size_t)(line + length - row->text);
+        *file = ahead;
+        return true;
+    }
+    return false;
+}
+
+static bool next_row(sbip_file *file, sbip_row *row) {
+    *row = (sbip_row){.text = ""};
+    while (sbip_file_line(file, &row->text, &row->length)) {
+        const char *first = row->text + strspn(row->text, " \t");
+        if ((*first == '#' || *first == '%') && !sbip_starts_with_fault(first)) {
+            row->comment = first + 1;
+        } else if (strspn(row->text, " \t,;\"") < row->length || is_lone_empty_cell(row->text, row->length)) {
+            row->length = without_comment(row->text, row->length);
+            row->has_open_quote = ends_in_quotes(row->text, row->length, false) && !close_quote(file, row);
             return true;
         }
     }
     return false;
 }
+
+/* ---- Cells ---- */
 
 /* Semicolons and tabs come before commas, which beside them are decimal marks. */
 static char delimiter_of(const char *line, size_t length) {
@@ -72,55 +81,68 @@ static char delimiter_of(const char *line, size_t length) {
     return has_comma ? ',' : ' ';
 }
 
-static void add_cell(void *text, size_t length, void *user) {
+static void add_cell(void *bytes, size_t length, void *user) {
     sbip_cells *cells = user;
+    const char *text = bytes;
     if (length == 0 && !cells->keeps_empty) return;
+    for (; length > 0 && *text == ' '; length--) text++;
+    while (length > 0 && text[length - 1] == ' ') length--;
     SBIP_RESERVE(cells->arena, cells->start, cells->count + 1);
     SBIP_RESERVE(cells->arena, cells->text, cells->used + length + 1);
     if (sbip_arena_check(cells->arena, "", NULL) != SBIP_OK) return;
     cells->start[cells->count++] = cells->used;
-    if (length) memcpy(cells->text + cells->used, text, length);
+    if (length) {
+        memcpy(cells->text + cells->used, text, length);
+        cells->filled = cells->count;
+    }
     cells->text[cells->used + length] = '\0';
     cells->used += length + 1;
 }
 
-sbip_status sbip_cells_split(sbip_cells *cells, const char *line, size_t length, sbip_error *err) {
+static sbip_status split(sbip_cells *cells, sbip_error *err) {
+    const char *line = cells->row.text;
+    const size_t length = cells->row.length;
     /* Tabs and spaces may alternate from line to line. Two tabs enclose an empty cell, two spaces do not. */
     char delimiter = cells->delimiter;
     if (delimiter == ' ' || delimiter == '\t') delimiter = memchr(line, '\t', length) ? '\t' : ' ';
     csv_set_delim(&cells->parser, (unsigned char)delimiter);
     /* libcsv grows its buffer by this much at a time, so a long cell would otherwise take quadratic time. */
     csv_set_blk_size(&cells->parser, length + 1);
-    cells->count = cells->used = 0;
+    cells->count = cells->filled = cells->used = 0;
     cells->keeps_empty = delimiter != ' ' || is_lone_empty_cell(line, length);
-    if (csv_parse(&cells->parser, line, length, add_cell, NULL, cells) != length)
-        return sbip_fail(err, SBIP_FAILED, "no memory for a line of %s", cells->file.path);
+    if (csv_parse(&cells->parser, line, length, add_cell, NULL, cells) != length) {
+        sbip_memory_blame(cells->file.path, (double)length, err);
+        return SBIP_FAILED;
+    }
     csv_fini(&cells->parser, add_cell, NULL, cells);
     return sbip_arena_check(cells->arena, cells->file.path, err);
 }
 
 sbip_status sbip_cells_next(sbip_cells *cells, sbip_error *err) {
-    const char *line = NULL;
-    size_t length = 0;
-    cells->count = 0;
-    if (!next_line(&cells->file, &line, &length, &cells->comment)) return SBIP_OK;
-    return sbip_cells_split(cells, line, length, err);
+    cells->count = cells->filled = 0;
+    return next_row(&cells->file, &cells->row) ? split(cells, err) : SBIP_OK;
+}
+
+sbip_status sbip_cells_seek(sbip_cells *cells, sbip_file place, sbip_error *err) {
+    cells->file = place;
+    return sbip_cells_next(cells, err);
+}
+
+sbip_status sbip_cells_split_comment(sbip_cells *cells, sbip_error *err) {
+    cells->row = (sbip_row){.text = cells->row.comment, .length = strcspn(cells->row.comment, "\r\n")};
+    return split(cells, err);
 }
 
 sbip_status sbip_cells_open(const sbip_file *file, sbip_arena *arena, sbip_cells *cells, sbip_error *err) {
-    *cells = (sbip_cells){.file = *file, .arena = arena};
+    *cells = (sbip_cells){.file = *file, .arena = arena, .row.text = ""};
     csv_init(&cells->parser, 0);
     /* The sample is the first line that starts with a number, or the last if rows start with labels. */
     sbip_file ahead = *file;
-    const char *sample = "", *line = NULL, *comment = NULL;
-    size_t sample_length = 0, length = 0;
-    while (!starts_like_number(sample) && next_line(&ahead, &line, &length, &comment)) {
-        sample = line;
-        sample_length = length;
-    }
-    cells->delimiter = delimiter_of(sample, sample_length);
-    SBIP_TRY(sbip_cells_split(cells, sample, sample_length, err));
+    for (sbip_row row; !sbip_starts_like_number(cells->row.text) && next_row(&ahead, &row);) cells->row = row;
+    cells->delimiter = delimiter_of(cells->row.text, cells->row.length);
+    SBIP_TRY(split(cells, err));
     cells->width = cells->count;
+    cells->filled_width = cells->filled;
     return SBIP_OK;
 }
 

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "input/names.h"
 #include "input/piece.h"
 
 #define DIGITS "0123456789"
@@ -72,6 +73,10 @@ static void copy(translator *t, size_t length) {
     t->next += length;
 }
 
+static void write_name(translator *t, const char *name) {
+    t->length = (size_t)(stpcpy(t->out + t->length, name) - t->out);
+}
+
 static void write_slot(translator *t, size_t slot) {
     t->length += (size_t)snprintf(t->out + t->length, SBIP_SLOT_LENGTH, "_%zu", slot);
 }
@@ -99,7 +104,7 @@ static size_t number_length(const char *text) {
     const size_t whole = strspn(text, DIGITS), point = text[whole] == '.';
     const size_t length = whole + point + strspn(text + whole + point, DIGITS);
     if (length == point) return 0;
-    if (text[length] != 'e' && text[length] != 'E') return length;
+    if (!text[length] || !strchr("eEdD", text[length])) return length;
     const size_t marks = 1 + (size_t)(text[length + 1] == '+' || text[length + 1] == '-');
     const size_t exponent = strspn(text + length + marks, DIGITS);
     return exponent ? length + marks + exponent : length;
@@ -139,7 +144,7 @@ static sbip_status close_bracket(translator *t, sbip_error *err) {
 
 static sbip_status refuse_name(const translator *t, sbip_error *err) {
     const sbip_formulas *f = t->formulas;
-    if (*skip_blanks(t->next) == '(') return sbip_node_fail(t->node, err, "unknown function %.64s", t->word);
+    if (*t->next == '(') return sbip_node_fail(t->node, err, "unknown function %.64s", t->word);
     const bool many = f->variables > 8;
     char known[512] = "";
     for (size_t i = 0; i < f->variables; i++) {
@@ -160,22 +165,24 @@ static sbip_status read_name(translator *t, sbip_error *err) {
     const size_t length = strspn(t->next, LETTERS DIGITS);
     memcpy(t->word, t->next, length);
     t->word[length] = '\0';
-    const sbip_builtin *called = sbip_find_builtin(t->word);
+    t->next = skip_blanks(t->next + length);
+    /* Functions and pi may be in any letter case, unless a variable has that name. */
+    const variable key = {.name = t->word};
+    const variable *found = sbip_formula_reserves(t->word)
+                                ? NULL
+                                : bsearch(&key, f->by_name, f->variables, sizeof key, compare_names);
+    const sbip_builtin *called = found ? NULL : sbip_find_builtin(t->word);
     if (called) {
-        copy(t, length);
-        t->next = skip_blanks(t->next);
+        write_name(t, called->name);
         f->cost += CALL_COST;
         if (*t->next == '(') return open_bracket(t, called, err);
         return sbip_node_fail(t->node, err, "%s needs its argument in brackets", called->name);
     }
     t->wants_value = false;
-    if (!strcmp(t->word, "pi")) {
-        copy(t, length);
+    if (!found && sbip_same_name(t->word, "pi")) {
+        write_name(t, "pi");
         return SBIP_OK;
     }
-    t->next += length;
-    const variable key = {.name = t->word};
-    const variable *found = bsearch(&key, f->by_name, f->variables, sizeof key, compare_names);
     if (!found) return refuse_name(t, err);
     f->uses[found->index] = true;
     t->levels[t->depth].variables |= (uint64_t)1 << sbip_min(found->index, LAST_BIT);
@@ -193,6 +200,8 @@ static sbip_status read_value(translator *t, sbip_error *err) {
     const size_t length = number_length(t->next);
     if (!length) return refuse(t, "a number, a name or a bracket is expected", err);
     copy(t, length);
+    for (char *c = t->out + t->length - length; c < t->out + t->length; c++)
+        if (*c == 'd' || *c == 'D') *c = 'e';
     t->wants_value = false;
     return SBIP_OK;
 }

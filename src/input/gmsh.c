@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "input/number.h"
 #include "input/scanner.h"
 
 enum { INT = 4, SIZE = 8, POINT = 15, MOST_GROUPS_EACH = 16 };
@@ -245,8 +246,9 @@ static void read_elements(reader *r) {
 
 static void read_format(reader *r) {
     const char *version = sbip_scan_word(&r->in);
-    r->is_old = strcmp(version, "2.2") == 0;
-    if (!r->is_old && strcmp(version, "4.1") != 0)
+    double number = 0;
+    r->is_old = sbip_parse_number(version, '.', &number) && number >= 2 && number < 3;
+    if (!r->is_old && number != 4.1)
         sbip_scan_fail(&r->in, "the format is %.20s; save the mesh in format 4.1 or 2.2",
                        *version ? version : "missing");
     r->is_binary = sbip_scan_integer(&r->in, INT) != 0;

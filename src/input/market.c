@@ -2,13 +2,14 @@
 
 #include <string.h>
 
+#include "input/lookalike.h"
 #include "input/names.h"
 #include "input/number.h"
 
 enum { MAX_SIDE = 100000000, MAX_WORDS = 5, MAX_LINE = 2048 };
 
 typedef enum { COORDINATE, ARRAY } layout;
-typedef enum { REAL, DOUBLE, INTEGER, PATTERN } field;
+typedef enum { REAL, DOUBLE, INTEGER, UNSIGNED, PATTERN } field;
 typedef enum { GENERAL, SYMMETRIC, SKEW } symmetry;
 
 typedef struct {
@@ -32,19 +33,18 @@ static const char *skip_blanks(const char *text) {
 }
 
 static bool is_banner(const char *line) {
-    line = skip_blanks(line);
-    if (*line != '%') return false;
-    const char *start = skip_blanks(line + strspn(line, "%"));
+    const char *start = line + strspn(line, "% \t");
+    if (!memchr(line, '%', (size_t)(start - line))) return false;
     char name[sizeof "MatrixMarket"] = "";
     memcpy(name, start, strnlen(start, sizeof name - 1));
     return sbip_same_name(name, "MatrixMarket");
 }
 
-static bool holds_numbers(const char *line) { return !strchr("%\r\n", *skip_blanks(line)); }
+static bool holds_numbers(const char *line) { return !strchr("%#\r\n", *skip_blanks(line)); }
 
 /* Stops after the banner. False if it does not come before the first numbers. */
 static bool find_banner(sbip_file *file, const char **line, size_t *length) {
-    while (sbip_file_line(file, line, length) && !holds_numbers(*line))
+    while (sbip_file_line(file, line, length) && !sbip_starts_like_number(*line))
         if (is_banner(*line)) return true;
     return false;
 }
@@ -57,7 +57,9 @@ bool sbip_is_market(const sbip_file *file) {
 }
 
 static sbip_status split(reader *r, const char *line, size_t length) {
-    if (length >= MAX_LINE) return sbip_file_fail(r->file, r->err, "the line has %zu characters", length);
+    if (length >= MAX_LINE)
+        return sbip_file_fail(r->file, r->err, "the line has %zu characters, and the limit is %d", length,
+                              MAX_LINE - 1);
     r->words = 0;
     bool in_word = false;
     for (size_t i = 0; i < length; i++) {
@@ -88,13 +90,17 @@ static sbip_status choose(const reader *r, size_t place, const char *const *choi
 static sbip_status read_banner(reader *r) {
     const char *line = NULL;
     size_t length = 0, chosen[4] = {0};
-    if (find_banner(r->file, &line, &length)) SBIP_TRY(split(r, line, length));
+    if (find_banner(r->file, &line, &length)) {
+        const size_t marks = strspn(line, "% \t");
+        SBIP_TRY(split(r, line + marks, length - marks));
+    }
     if (r->words != MAX_WORDS)
         return sbip_file_fail(r->file, r->err,
                               "expected a banner such as '%%%%MatrixMarket matrix coordinate real general'");
     SBIP_TRY(choose(r, 1, (const char *[]){"matrix", NULL}, &chosen[0]));
     SBIP_TRY(choose(r, 2, (const char *[]){"coordinate", "array", NULL}, &chosen[1]));
-    SBIP_TRY(choose(r, 3, (const char *[]){"real", "double", "integer", "pattern", NULL}, &chosen[2]));
+    SBIP_TRY(choose(r, 3, (const char *[]){"real", "double", "integer", "unsigned-integer", "pattern", NULL},
+                    &chosen[2]));
     SBIP_TRY(choose(r, 4, (const char *[]){"general", "symmetric", "skew-symmetric", NULL}, &chosen[3]));
     r->layout = (layout)chosen[1];
     r->field = (field)chosen[2];
@@ -105,7 +111,7 @@ static sbip_status read_banner(reader *r) {
 }
 
 static sbip_status read_whole(const reader *r, size_t place, const char *what, size_t most, size_t *value) {
-    if (sbip_parse_whole(r->word[place], value) && *value >= 1 && *value <= most) return SBIP_OK;
+    if (sbip_parse_count(r->word[place], value) && *value >= 1 && *value <= most) return SBIP_OK;
     return sbip_file_fail(r->file, r->err, "the %s must be a whole number from 1 to %zu, not '%.40s'", what,
                           most, r->word[place]);
 }
@@ -113,7 +119,7 @@ static sbip_status read_whole(const reader *r, size_t place, const char *what, s
 static sbip_status read_size(reader *r) {
     sbip_triplets *matrix = r->matrix;
     SBIP_TRY(next_numbers(r));
-    if (r->layout == ARRAY ? r->words != 2 : r->words != 3 || !sbip_parse_whole(r->word[2], &r->declared))
+    if (r->layout == ARRAY ? r->words != 2 : r->words != 3 || !sbip_parse_count(r->word[2], &r->declared))
         return sbip_file_fail(r->file, r->err, "expected the numbers of %s",
                               r->layout == ARRAY ? "rows and columns" : "rows, columns and entries");
     SBIP_TRY(read_whole(r, 0, "number of rows", MAX_SIDE, &matrix->rows));

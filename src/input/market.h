@@ -5,7 +5,7 @@
 #include "input/file.h"
 #include "input/storage.h"
 
-/* True if the file's name or a banner in its leading comments says so. */
+/* True if the file's name or a banner above its numbers says so. */
 bool sbip_is_market(const sbip_file *file);
 
 /* A symmetric or skew-symmetric file gives both triangles. */

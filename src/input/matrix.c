@@ -1,5 +1,7 @@
 #include "input/matrix.h"
 
+#include <string.h>
+
 #include "input/market.h"
 #include "input/number.h"
 #include "input/table.h"
@@ -92,6 +94,8 @@ static sbip_status read_node(sbip_node node, request *want, sbip_error *err) {
     if (sbip_node_text(node, &text, NULL) != SBIP_OK)
         return sbip_node_expected(node, "numbers in [...], or the name of a file", err);
     double number = 0;
+    if (strpbrk(text, ",; ") && !text[strspn(text, "0123456789+-.eE,; ")])
+        return sbip_node_expected(node, "a number with a decimal point, or a list such as [1.5, 2]", err);
     if (!sbip_parse_number(text, '.', &number))
         return read_file(node, text, (const char *[]){NULL}, want, err);
     sbip_dense matrix = {.rows = 1, .columns = 1};

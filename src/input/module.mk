@@ -4,7 +4,9 @@ libinternal_la_SOURCES += \
     src/input/file.c src/input/file.h \
     src/input/formula.c src/input/formula.h \
     src/input/gmsh.c src/input/gmsh.h \
+    src/input/headings.c src/input/headings.h \
     src/input/inputs.c \
+    src/input/lookalike.c src/input/lookalike.h \
     src/input/market.c src/input/market.h \
     src/input/matrix.c src/input/matrix.h \
     src/input/memo.h \

@@ -1,7 +1,5 @@
 #include "input/node.h"
 
-#include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -116,6 +114,13 @@ static const char *text_of(sbip_node node) {
     return sbip_node_kind_of(node) == SBIP_SCALAR ? node.tree->text : "";
 }
 
+bool sbip_node_is_quoted_literal(sbip_node node) {
+    const char *text = text_of(node);
+    double number = 0;
+    return node.tree->is_string && (sbip_parse_number(text, '.', &number) || sbip_same_name(text, "true") ||
+                                    sbip_same_name(text, "false"));
+}
+
 sbip_status sbip_node_text(sbip_node node, const char **text, sbip_error *err) {
     *text = text_of(node);
     return **text ? SBIP_OK : sbip_node_expected(node, "a single value", err);
@@ -126,17 +131,8 @@ sbip_status sbip_node_number(sbip_node node, double *number, sbip_error *err) {
     return sbip_node_expected(node, "a finite number", err);
 }
 
-/* Digits are exact at any size. Forms such as 1e6 are, as long as doubles hold every whole number. */
-static bool parse_count(const char *text, size_t *count) {
-    if (sbip_parse_whole(text, count)) return true;
-    double number = 0;
-    if (!sbip_parse_number(text, '.', &number) || number < 0 || number > 0x1p53) return false;
-    *count = (size_t)number;
-    return number == floor(number);
-}
-
 sbip_status sbip_node_count(sbip_node node, size_t least, size_t most, size_t *count, sbip_error *err) {
-    if (parse_count(text_of(node), count) && *count >= least && *count <= most) return SBIP_OK;
+    if (sbip_parse_count(text_of(node), count) && *count >= least && *count <= most) return SBIP_OK;
     sbip_error what;
     sbip_fail(&what, SBIP_BAD_INPUT, "a whole number from %zu to %zu", least, most);
     return sbip_node_expected(node, what.message, err);

@@ -48,6 +48,9 @@ sbip_status sbip_node_check_memory(sbip_node node, const char *what, double byte
 /* Requires a map whose keys are all in the NULL-ended list, and suggests the nearest for one that is not. */
 sbip_status sbip_node_keys(sbip_node map, const char *const *allowed, sbip_error *err);
 
+/* Whether a value that reads as a number, true or false is marked as text, by quotes or by the tag !!str. */
+bool sbip_node_is_quoted_literal(sbip_node node);
+
 /* An absent node is an error for each of these. Text lives as long as the settings. */
 sbip_status sbip_node_text(sbip_node node, const char **text, sbip_error *err);
 sbip_status sbip_node_number(sbip_node node, double *number, sbip_error *err); /* finite */
@@ -70,7 +73,7 @@ const char *sbip_settings_input(const sbip_settings *settings, size_t index);
 
 /* What files are relative to: empty, or ending with a slash. */
 const char *sbip_settings_folder(const sbip_settings *settings);
-/* As sbip_settings_parse, with such a folder. */
+/* As sbip_settings_parse, with such a folder, for what sbip_node_write has written. */
 sbip_status sbip_settings_parse_in(const char *yaml, const char *folder, sbip_settings **settings,
                                    sbip_error *err);
 /* Each may be NULL. */

@@ -30,9 +30,18 @@ static size_t scan_digits(const char **text, decimal *number) {
     return number->count - before;
 }
 
+/* Past an exponent of 99, Fortran's third digit takes the place of the letter, as in 0.125-100. A short
+ * number before it could be the start of a range. */
+static bool is_bare_exponent(const char *text, const decimal *number) {
+    return (*text == '-' || *text == '+') && number->exponent <= -3 && text[1] >= '1' && text[1] <= '3' &&
+           strlen(text) == 4;
+}
+
 static bool scan_exponent(const char **text, decimal *number) {
-    if (!**text || !strchr("eEdD", **text)) return true;
-    ++*text;
+    if (**text && strchr("eEdD", **text))
+        ++*text;
+    else if (!is_bare_exponent(*text, number))
+        return true;
     const bool negative = scan_sign(text);
     if (!sbip_is_digit(**text)) return false;
     long exponent = 0;
@@ -95,4 +104,12 @@ bool sbip_parse_whole(const char *text, size_t *whole) {
             return false;
     } while (*++text);
     return true;
+}
+
+bool sbip_parse_count(const char *text, size_t *count) {
+    if (sbip_parse_whole(text, count)) return true;
+    double number = 0;
+    if (!sbip_parse_number(text, '.', &number) || number < 0 || number > 0x1p53) return false;
+    *count = (size_t)number;
+    return number == floor(number);
 }

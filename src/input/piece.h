@@ -21,7 +21,7 @@ typedef struct {
     double (*of_many)(const double *, int);
 } sbip_builtin;
 
-/* NULL for an unknown name. */
+/* In any letter case. NULL for an unknown name. */
 const sbip_builtin *sbip_find_builtin(const char *name);
 
 /* Checks that the pieces from `first` on can be evaluated. A failure is reported at `node`. */

@@ -18,12 +18,13 @@ static sbip_status fill(sbip_settings *settings, const char *yaml, const char *s
 }
 
 /* `source` starts with the folder that files are relative to. */
-static sbip_status create(const char *yaml, const char *source, size_t folder_length,
+static sbip_status create(const char *yaml, const char *source, size_t folder_length, bool is_rewritten,
                           sbip_settings **settings, sbip_error *err) {
     sbip_arena arena = {0};
     sbip_settings *fresh = sbip_take(&arena, 1, sizeof *fresh);
     SBIP_TRY(sbip_arena_check(&arena, source, err));
     fresh->arena = arena;
+    fresh->is_rewritten = is_rewritten;
     fresh->inputs = &fresh->own_inputs;
     const sbip_status status = fill(fresh, yaml, source, folder_length, err);
     if (status == SBIP_OK)
@@ -40,7 +41,7 @@ sbip_status sbip_settings_read(const char *path, sbip_settings **settings, sbip_
     sbip_file file;
     sbip_status status = sbip_file_read(path, MAX_PROBLEM_FILE, &scratch, &file, err);
     if (status == SBIP_OK)
-        status = create(file.next, path, slash ? (size_t)(slash + 1 - path) : 0, settings, err);
+        status = create(file.next, path, slash ? (size_t)(slash + 1 - path) : 0, false, settings, err);
     sbip_arena_free(&scratch);
     if (status == SBIP_OK) status = sbip_settings_note_input(*settings, path, err);
     if (status == SBIP_OK) return SBIP_OK;
@@ -51,13 +52,13 @@ sbip_status sbip_settings_read(const char *path, sbip_settings **settings, sbip_
 
 sbip_status sbip_settings_parse(const char *yaml, sbip_settings **settings, sbip_error *err) {
     *settings = NULL;
-    return create(yaml, "settings", 0, settings, err);
+    return create(yaml, "settings", 0, false, settings, err);
 }
 
 sbip_status sbip_settings_parse_in(const char *yaml, const char *folder, sbip_settings **settings,
                                    sbip_error *err) {
     *settings = NULL;
-    return create(yaml, folder, strlen(folder), settings, err);
+    return create(yaml, folder, strlen(folder), true, settings, err);
 }
 
 void sbip_settings_free(sbip_settings *settings) {
@@ -106,7 +107,8 @@ static sbip_status read_destination(sbip_settings *settings, const char *text, s
     SBIP_TRY(sbip_arena_check(&settings->arena, "a setting", err));
     for (char *step = strtok_r(words, ".[] ", &rest); step; step = strtok_r(NULL, ".[] ", &rest)) {
         if (to->count == SBIP_MAX_NESTING)
-            return sbip_settings_fail(settings, 0, "", "has a path that is nested too deep", err);
+            return sbip_fail(err, SBIP_BAD_INPUT, "--set: the path %.40s... has more than %d steps", text,
+                             SBIP_MAX_NESTING);
         to->steps[to->count++] = step;
     }
     return SBIP_OK;

@@ -9,6 +9,7 @@ enum { SBIP_MAX_NESTING = 64 };
 typedef struct sbip_tree {
     sbip_node_kind kind; /* SBIP_ABSENT under a key that was set to null */
     unsigned line;       /* 0 for what sbip_settings_set has put there */
+    bool is_string;      /* in quotes, or tagged !!str */
     struct sbip_tree *parent;
     const char *key; /* NULL unless the parent is a map */
     size_t size;     /* of `items` */
@@ -31,6 +32,7 @@ struct sbip_settings {
     size_t pool_size;
     const char *source; /* for messages */
     const char *folder; /* empty, or ends with a slash */
+    bool is_rewritten;  /* by sbip_node_write, whose quotes mean nothing */
     sbip_tree *root;
     const char *store; /* may be NULL, as may the next */
     sbip_cluster *cluster;

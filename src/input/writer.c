@@ -24,6 +24,7 @@ static void write_tree(const sbip_tree *tree, FILE *stream) {
         fputs(": ", stream);
     }
     if (tree->kind == SBIP_ABSENT) fputs("null", stream);
+    if (sbip_node_is_quoted_literal((sbip_node){.tree = tree})) fputs("!!str ", stream);
     if (tree->kind == SBIP_SCALAR) write_quoted(tree->text, stream);
     if (tree->kind == SBIP_LIST || tree->kind == SBIP_MAP) {
         fputc(tree->kind == SBIP_MAP ? '{' : '[', stream);

@@ -1,12 +1,14 @@
 /* From libyaml's events to a tree. Building on events lets every limit act before the memory is spent. */
+#include <math.h>
 #include <search.h>
 #include <stdint.h>
 #include <string.h>
 #include <yaml.h>
 
+#include "input/names.h"
 #include "input/tree.h"
 
-enum { MAX_ALIASED_VALUES = 2000000 };
+enum { MAX_ALIASED_VALUES = 2000000, MAX_ALIASED_BYTES = 64 << 20 };
 
 /* A key of the map `scope`, or an anchor when `scope` is NULL. */
 typedef struct {
@@ -25,7 +27,7 @@ typedef struct {
     sbip_arena scratch;
     void *labels;        /* a search tree */
     sbip_tree **pending; /* a stack of the items of the lists and maps that are still open */
-    size_t pending_count, aliased_values;
+    size_t pending_count, aliased_values, aliased_bytes;
 } reader;
 
 static unsigned line_at(const reader *r, yaml_mark_t mark) {
@@ -41,7 +43,8 @@ static sbip_status refuse(const reader *r, const char *cause) {
 }
 
 static sbip_status out_of_memory(const reader *r) {
-    sbip_fail(r->err, SBIP_FAILED, "no memory to read %s", r->settings->source);
+    const double refused = fmax(r->settings->arena.refused, r->scratch.refused);
+    sbip_memory_blame(r->settings->source, refused > 0 ? refused : (double)strlen(r->yaml), r->err);
     return SBIP_FAILED;
 }
 
@@ -60,6 +63,9 @@ static sbip_status refuse_syntax(const reader *r) {
     sbip_fail(&cause, SBIP_BAD_INPUT, "invalid YAML: %s", parser->problem);
     if (strstr(parser->problem, "cannot start any token") && strchr(r->yaml, '\t'))
         sbip_fail(&cause, SBIP_BAD_INPUT, "%s; indent with spaces, not tabs", cause.message);
+    else if (strstr(r->yaml, "\xC2\xA0"))
+        sbip_fail(&cause, SBIP_BAD_INPUT, "%s; the text has a no-break space, which YAML takes for a letter",
+                  cause.message);
     else if (parser->context && !r->set_path)
         sbip_fail(&cause, SBIP_BAD_INPUT, "%s, %s from line %u", cause.message, parser->context,
                   line_at(r, parser->context_mark));
@@ -103,14 +109,20 @@ static sbip_status check_depth(const reader *r, unsigned depth) {
 /* An alias is a copy, so that each value has one path, and setting it changes nothing else. */
 static sbip_status copy_value(reader *r, const sbip_tree *original, unsigned depth, sbip_tree **copy) {
     SBIP_TRY(check_depth(r, depth));
-    if (++r->aliased_values > MAX_ALIASED_VALUES) {
+    r->aliased_bytes += (original->kind == SBIP_SCALAR ? strlen(original->text) : 0) +
+                        (original->key ? strlen(original->key) : 0);
+    if (++r->aliased_values > MAX_ALIASED_VALUES || r->aliased_bytes > MAX_ALIASED_BYTES) {
         sbip_error cause;
-        sbip_fail(&cause, SBIP_BAD_INPUT, "aliases expand to more than %d values", MAX_ALIASED_VALUES);
+        sbip_fail(&cause, SBIP_BAD_INPUT,
+                  "aliases expand to at least %zu values in %s of text, and the limits are %d and %s",
+                  r->aliased_values, sbip_show_bytes((double)r->aliased_bytes).text, MAX_ALIASED_VALUES,
+                  sbip_show_bytes(MAX_ALIASED_BYTES).text);
         return refuse(r, cause.message);
     }
     sbip_tree *tree = *copy = sbip_tree_new(r->settings, original->kind, original->line);
     if (!tree) return out_of_memory(r);
     if (original->kind == SBIP_SCALAR) tree->text = original->text;
+    tree->is_string = original->is_string;
     if (original->size == 0) return SBIP_OK;
     tree->size = original->size;
     tree->items = sbip_tree_slots(r->settings, tree->size);
@@ -137,8 +149,11 @@ static sbip_status read_scalar(reader *r, sbip_tree *tree) {
     const char *text = (const char *)r->event.data.scalar.value;
     const size_t length = r->event.data.scalar.length;
     if (strlen(text) != length) return refuse(r, "the text holds a NUL character");
-    const bool is_null = !strcmp(text, "~") || !strcmp(text, "null") || !strcmp(text, "NULL");
-    tree->kind = is_null && r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE ? SBIP_ABSENT : SBIP_SCALAR;
+    const bool is_null = !strcmp(text, "~") || sbip_same_name(text, "null");
+    const char *tag = (const char *)r->event.data.scalar.tag;
+    const bool is_plain = r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    tree->kind = is_null && is_plain ? SBIP_ABSENT : SBIP_SCALAR;
+    tree->is_string = tag ? strcmp(tag, YAML_STR_TAG) == 0 : !is_plain && !r->settings->is_rewritten;
     tree->text = sbip_tree_string(r->settings, text, length);
     return tree->text ? SBIP_OK : out_of_memory(r);
 }

@@ -7,7 +7,8 @@ from server import Handler, serve
 
 calls = Counter()
 pair = threading.Barrier(2)
-CONFIG = {"level": 2, "step": 0.5, "whole": 3.0, "on": True, "id": "007", "none": None, "deep": {"A": ["x", -1]}}
+CONFIG = {"level": 2, "step": 0.5, "whole": 3.0, "on": True, "id": "007", "none": None,
+          "code": "12", "word": "true", "deep": {"A": ["x", -1]}}
 REPLIES = {
     "error": (500, '{"error": {"type": "InvalidOutput", "message": "the mesh is torn"}}'),
     "text": (500, "Server got itself in trouble"),

@@ -1,1 +1,1 @@
-check_PROGRAMS += tests/input/test_settings tests/input/test_files
+check_PROGRAMS += tests/input/test_settings tests/input/test_files tests/input/test_locale

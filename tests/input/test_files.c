@@ -83,11 +83,27 @@ static void every_way_to_save_a_table_reads_the_same(void **state) {
         ",,,\n,a,b,\n,1.5,-2,\n,30,0.25,\n",
         "\"\",\"V1\",\"V2\"\n\"1\",1.5,-2\n\"2\",30,0.25\n",
         "\"left side\" \"right side\"\n+1.5 -2\n30 0.25\n",
+        "\"V1\" \"V2\"\n\"1\" 1.5 -2\n\"2\" 30 0.25\n",
+        "\"V1\"\t\"V2\"\n\"north side\"\t1.5\t-2\n\"south\"\t30\t0.25\n",
+        "\"\",\"a\",\"b\"\n\"3\",1.5,-2\n\"7\",30,0.25\n",
+        ",0,1\n0,1.5,-2.0\n1,30.0,0.25\n",
+        ",a,b\n2024-01-01,1.5,-2.0\n2024-01-02,30.0,0.25\n",
+        "\"depth\r\nin m\",b\r\n\" 1.5 \",-2\r\n30,0.25\r\n",
+        "Title\n\"1.5\",\"-2\",\n\"30\",\"0.25\",\n",
+        "# name: A\n# type: matrix\n# rows: 2\n# columns: 2\n 1.5 -2\n 30 0.25\n\n\n",
+        "Stiffness\n# by hand\n%% MatrixMarket matrix coordinate real general\n2.0 2.0 4.0\n"
+        "1.0e+00 1.0e+00 1.5\n1 2 -2\n# lower row\n2 1 30\n2 2 .25\n",
         "%%MatrixMarket matrix coordinate real general\n%\n\n2 2 5\n2 2 .25\n1 1 1\n2 1 3D1\n1 2 -2\n1 1 .5",
         "%%matrixmarket MATRIX Array Double General\r\n2\t2\r\n1.5\r\n30\r\n-2\r\n0.25\r\n",
     };
     for (size_t i = 0; i < SBIP_COUNT(forms); i++)
         assert_reads(forms[i], NULL, &(small_matrix){2, 2, {1.5, -2, 30, 0.25}});
+    assert_reads("Title\n\"\"\nvalue\n1.5\n2\n", NULL, &(small_matrix){2, 1, {1.5, 2}});
+    assert_reads("  0.150000-119 -0.200+101\n", NULL, &(small_matrix){1, 2, {1.5e-120, -2e100}});
+    assert_reads("Stiffness\n1,0.5\n0.5,2\n", NULL, &(small_matrix){2, 2, {1, 0.5, 0.5, 2}});
+    assert_reads("1.234;2.345\n", NULL, &(small_matrix){1, 2, {1.234, 2.345}});
+    assert_reads("%%MatrixMarket matrix array unsigned-integer general\n1 1\n7\n", NULL,
+                 &(small_matrix){1, 1, {7}});
 }
 
 static void a_table_is_never_misread(void **state) {
@@ -120,6 +136,26 @@ static void a_table_is_never_misread(void **state) {
         {"value\n1,5\n2,25\n", "decimal commas"},
         {"1,05\n2,25\n", "decimal commas"},
         {"0,1,2\n0.5,0.25,1.5\n", "header or data"},
+        {"0,1\n1e-05,2.0\n", "f:1: the row 0, 1, ... could be a header"},
+        {"V1 V2\n1 1.5 -2\n2 30 0.25\n", "values or the rows' labels"},
+        {"\"1\" 1.5 -2\n\"2\" 30 0.25\n", "values or the rows' labels"},
+        {",a,b\n5,1.5,-2\n9,30,0.25\n", "values or the rows' labels"},
+        {",a,b\n0.5,1.5,-2\n", "values or the rows' labels"},
+        {"\342\200\2231.5\n3\n", "f:1: "},
+        {"\342\202\2541.5\n3\n", "f:1: "},
+        {"\302\2401.5\n3\n", "f:1: "},
+        {"\2261.5\n3\n", "f:1: "},
+        {"\357\273\277\357\273\2771.5\n3\n", "f:1: "},
+        {"[[ 1.5 -2\n3 4\n", "f:1: '[['"},
+        {"1\n#N/D\n3\n", "f:2: '#N/D'"},
+        {"1\n#\302\241VALOR!\n3\n", "f:2: "},
+        {"1;2\n#NOM?;2\n", "f:2: '#NOM?'"},
+        {"Err:502\n3\n", "f:1: 'Err:502'"},
+        {"987;1.234\n", "f:1: the point in a number could mark decimals or thousands"},
+        {"Title\n\"1,234.5\",2\n3,4\n", "f:2: '1,234.5'"},
+        {"0.5-100\n", "'0.5-100'"},
+        {"1,5 2,5\n", "decimal commas need semicolons"},
+        {"a,b\n-,m\n1,2\n", "f:2: '-'"},
         {"a,b\n", "no numbers"},
         {"", "no numbers"},
     };
@@ -135,6 +171,15 @@ static void columns_are_picked_by_name_or_number(void **state) {
     assert_reads(log, "[HEAT, depth]", &(small_matrix){2, 2, {0.5, 1, 0.75, 2}});
     assert_reads("# t heat\n1 0.5\n2 0.75\n", "heat", &heat);
     assert_reads("day;heat\n2024-05-01;0,5\n2024-05-02;0,75\n", "heat", &heat);
+    assert_reads("\"t\" \"heat\"\n\"1\" 1 0.5\n\"2\" 2 0.75\n", "heat", &heat);
+    assert_reads("t,heat,\n1,0.5\n2,0.75\n", "heat", &heat);
+    assert_reads("t,heat\n1,0.5,\n2,0.75,\n", "heat", &heat);
+    assert_reads("t,heat,note\n1,0.5,\"wet,\nand cold\"\n2,0.75,5\" deep\n", "heat", &heat);
+    assert_reads(",a,heat\n5,1,0.5\n9,2,0.75\n", "heat", &heat);
+    assert_refused("t,heat,note\n1,0.5,\"see\n3,4,above\"\n", "heat", "f:2: a quote is not closed");
+    assert_refused("site,heat\nnorth,\nsouth,2\n", "heat", "f:2: this row lacks numbers");
+    assert_refused("site,t,heat\nnorth,1.5\nsouth,2,3\n", "heat", "f:2: this row lacks numbers");
+    assert_refused("site,heat\nnorth,1\nsouth,2\nTotal,3\n", "heat", "f:4: the row 'Total'");
     assert_refused(log, "haet", "did you mean 'heat'?");
     assert_refused(log, "5", "columns 1 to 4");
     assert_refused(log, "0", "columns 1 to 4");

@@ -114,7 +114,7 @@ static void messages_name_the_file_line_and_key(void **state) {
 
 static void letter_case_is_free_but_no_way_to_repeat_a_key(void **state) {
     (void)state;
-    sbip_settings *settings = parse("{Rule: LEJA, twice: {std: 1, STD: 2}, gone: null}");
+    sbip_settings *settings = parse("{Rule: LEJA, twice: {std: 1, STD: 2}, gone: Null}");
     size_t index = 0;
     assert_ok(sbip_node_choice(at(settings, "rule"), (const char *[]){"gauss", "leja", NULL}, &index, &err));
     assert_int_equal(index, 1);
@@ -137,6 +137,7 @@ static void broken_and_hostile_documents_are_refused(void **state) {
         {"a:\n\tb: 1\n", "not tabs"},
         {"a: 1\nb: caf\xE9 noir\n", "settings:2: "},
         {"a: \"1\\0\"\n", "NUL"},
+        {"a:\302\240x\nb: 1\n", "no-break space"},
         {"[a]: 1\n", "a key must be"},
         {"a: &a [1,1,1,1,1,1,1,1,1,1,1,1]\nb: &b [*a,*a,*a,*a,*a,*a,*a,*a,*a,*a,*a,*a]\n"
          "c: &c [*b,*b,*b,*b,*b,*b,*b,*b,*b,*b,*b,*b]\nd: &d [*c,*c,*c,*c,*c,*c,*c,*c,*c,*c,*c,*c]\n"
@@ -151,6 +152,34 @@ static void broken_and_hostile_documents_are_refused(void **state) {
     char deep[10000] = "a: ";
     memset(deep + 3, '[', sizeof deep - 4);
     assert_fails(sbip_settings_parse(deep, &settings, &err), SBIP_BAD_INPUT, "nested");
+}
+
+static void aliases_of_long_text_are_bounded(void **state) {
+    (void)state;
+    sbip_arena arena = {0};
+    sbip_settings *settings = NULL;
+    const char *yaml = sbip_print(&arena,
+                                  "a: &a %0100000d\nb: &b [*a,*a,*a,*a,*a,*a,*a,*a,*a]\nc: &c "
+                                  "[*b,*b,*b,*b,*b,*b,*b,*b,*b]\nd: [*c,*c,*c,*c,*c,*c,*c,*c,*c]\n",
+                                  0);
+    assert_fails(sbip_settings_parse(yaml, &settings, &err), SBIP_BAD_INPUT, "in 64.1 MiB of text");
+    sbip_arena_free(&arena);
+}
+
+static void quotes_around_a_number_reach_the_other_ranks(void **state) {
+    (void)state;
+    sbip_settings *both[2] = {parse("{a: 12, b: &b '12', c: *b, d: true, e: \"true\", f: !!str 1, g: 'x'}")};
+    sbip_arena arena = {0};
+    const char *text = sbip_node_write(sbip_settings_root(both[0]), (const char *[]){NULL}, &arena);
+    assert_ok(sbip_settings_parse_in(text, "", &both[1], &err));
+    for (size_t k = 0; k < 2; k++) {
+        for (const char *key = "abcdefg"; *key; key++)
+            assert_int_equal(sbip_node_is_quoted_literal(at(both[k], (char[]){*key, 0})),
+                             strchr("bcef", *key) != NULL);
+        assert_near(number_at(at(both[k], "b")), 12, 0);
+        sbip_settings_free(both[k]);
+    }
+    sbip_arena_free(&arena);
 }
 
 static void unreadable_files_are_refused(void **state) {
@@ -209,7 +238,8 @@ static void files_are_relative_to_the_problem(void **state) {
 
 static void inline_matrices_keep_their_shape(void **state) {
     (void)state;
-    sbip_settings *settings = parse("{m: [[1, 0, 2], [0, 0, 3]], one: 7, ragged: [[1, 2], [3]], none: []}");
+    sbip_settings *settings =
+        parse("{m: [[1, 0, 2], [0, 0, 3]], one: 7, ragged: [[1, 2], [3]], none: [], comma: '0,1'}");
     sbip_arena arena = {0};
     sbip_sparse sparse = {0};
     sbip_dense dense = {0};
@@ -221,6 +251,8 @@ static void inline_matrices_keep_their_shape(void **state) {
     assert_true(dense.rows == 1 && dense.columns == 1 && dense.value[0] == 7);
     assert_fails(sbip_node_dense(at(settings, "ragged"), &arena, &dense, &err), SBIP_BAD_INPUT, "ragged[1]");
     assert_fails(sbip_node_dense(at(settings, "none"), &arena, &dense, &err), SBIP_BAD_INPUT, "no numbers");
+    assert_fails(sbip_node_dense(at(settings, "comma"), &arena, &dense, &err), SBIP_BAD_INPUT,
+                 "decimal point");
     assert_fails(sbip_node_vector(at(settings, "m"), &arena, &dense.rows, &dense.value, &err), SBIP_BAD_INPUT,
                  "2 x 3");
     sbip_arena_free(&arena);
@@ -236,6 +268,8 @@ int main(void) {
         cmocka_unit_test(messages_name_the_file_line_and_key),
         cmocka_unit_test(letter_case_is_free_but_no_way_to_repeat_a_key),
         cmocka_unit_test(broken_and_hostile_documents_are_refused),
+        cmocka_unit_test(aliases_of_long_text_are_bounded),
+        cmocka_unit_test(quotes_around_a_number_reach_the_other_ranks),
         cmocka_unit_test(unreadable_files_are_refused),
         cmocka_unit_test(set_replaces_adds_and_removes),
         cmocka_unit_test(files_are_relative_to_the_problem),

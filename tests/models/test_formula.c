@@ -37,6 +37,8 @@ static void operators_bind_as_in_mathematics(void **state) {
         {"(y1 < y2) + 2*(y1 >= 1.5) + 4*(y1 == y2) + 8*(y1 != y2) + 16*(y1^2 <= -y2)", 10},
         {"2*(3*y1 + 1)/4 - (1 - y1)*3 + 2*y1 - y1", 2.75 + 1.5 + a},
         {".5 + 1. + 2E-1", 1.7},
+        {"1.5D1 + 25d-2", 15.25},
+        {"Sin(y1) + EXP (y2)*PI", sin(a) + exp(b) * M_PI},
         {"log(y1) + log10(100) + log2(8)", log(a) + 5},
         {"floor(-y1) + 10*ceil(y2) + 100*sign(-y1)", -92},
         {"erf(y2) + atan2(y1, -y2)", erf(b) + atan2(a, -b)},

@@ -1,0 +1,203 @@
+#include "input/headings.h"
+
+#include <string.h>
+
+#include "input/lookalike.h"
+#include "input/names.h"
+#include "input/number.h"
+
+typedef struct {
+    sbip_cells *cells;
+    const char *const *picks;
+    sbip_headings *found;
+    sbip_error *err;
+    sbip_file before_values, before_last; /* the latter is before the last heading, if there is one */
+    bool has_heading, last_is_header;
+} reader;
+
+/* ---- Rows of text ---- */
+
+/* Empty cells at the end of a row come and go. */
+static bool is_as_wide(const sbip_cells *cells) {
+    return cells->count >= cells->filled_width && cells->filled <= cells->width;
+}
+
+static bool holds_value(const sbip_cells *cells) {
+    for (size_t i = 0; i < cells->count; i++)
+        if (sbip_looks_like_value(sbip_cell(cells, i))) return true;
+    return false;
+}
+
+/* A title may mention a number, if it starts with a word and does not have the shape of the table. */
+static bool is_heading(const sbip_cells *cells) {
+    if (cells->filled == 0 || sbip_starts_like_number(cells->row.text)) return false;
+    if (is_as_wide(cells)) return !holds_value(cells);
+    size_t first = 0;
+    while (!*sbip_cell(cells, first)) first++;
+    return !sbip_looks_like_value(sbip_cell(cells, first));
+}
+
+/* In a single column, nothing but its decimals tells a value such as "about 1.5" from a second heading. */
+static bool is_spoilt_value(const reader *r) {
+    if (r->cells->width != 1 || !r->found->names) return false;
+    for (size_t i = 0; i < r->cells->count; i++) {
+        const char *text = sbip_cell(r->cells, i), *point = strrchr(text, '.');
+        if (point && point > text && sbip_is_digit(point[-1]) && sbip_is_digit(point[1])) return true;
+    }
+    return false;
+}
+
+/* The current row's cells, after `shift` empty ones, cut or padded to the table's width. */
+static sbip_status copy_row(const reader *r, size_t shift, const char ***copy) {
+    const sbip_cells *cells = r->cells;
+    char *text = sbip_take(cells->arena, cells->used, 1);
+    SBIP_TAKE(cells->arena, *copy, cells->width + 1);
+    SBIP_TRY(sbip_arena_check(cells->arena, cells->file.path, r->err));
+    memcpy(text, cells->text, cells->used);
+    for (size_t i = 0; i < cells->width; i++)
+        (*copy)[i] = i >= shift && i - shift < cells->count ? text + cells->start[i - shift] : "";
+    return SBIP_OK;
+}
+
+/* Of the rows that are as wide as the table, the header is the one that names a picked column, or else the
+ * fullest. */
+static size_t merit_as_header(const reader *r) {
+    size_t filled = 0, index = 0;
+    bool names_pick = false;
+    for (size_t i = 0; i < r->cells->count; i++) {
+        filled += *sbip_cell(r->cells, i) != '\0';
+        names_pick |= sbip_find_name(sbip_cell(r->cells, i), r->picks, &index);
+    }
+    return filled + (names_pick ? r->cells->width : 0);
+}
+
+static sbip_status pass_headings(reader *r) {
+    sbip_cells *cells = r->cells;
+    for (size_t best = 0;; r->has_heading = true) {
+        r->before_values = cells->file;
+        SBIP_TRY(sbip_cells_next(cells, r->err));
+        if (cells->count == 0)
+            return sbip_fail(r->err, SBIP_BAD_INPUT, "%s has no numbers", cells->file.path);
+        /* An empty cell above a heading is an empty row, and above a value it is a missing one. */
+        while (cells->count > 0 && cells->filled == 0) SBIP_TRY(sbip_cells_next(cells, r->err));
+        if (!is_heading(cells) || is_spoilt_value(r)) return SBIP_OK;
+        r->before_last = r->before_values;
+        r->found->has_title |= !is_as_wide(cells);
+        r->last_is_header = is_as_wide(cells) && merit_as_header(r) > best;
+        if (!r->last_is_header) continue;
+        best = merit_as_header(r);
+        SBIP_TRY(copy_row(r, 0, &r->found->names));
+    }
+}
+
+/* Where rows start with a word, one that has lost its numbers looks like a heading. A true one has a word
+ * above some number, unless it is a title with no header above it. */
+static sbip_status refuse_lost_row(reader *r) {
+    sbip_cells *cells = r->cells;
+    if (!r->has_heading || r->last_is_header || !*sbip_cell(cells, 0) ||
+        sbip_looks_like_value(sbip_cell(cells, 0)))
+        return SBIP_OK;
+    const char **values = NULL;
+    SBIP_TRY(copy_row(r, 0, &values));
+    SBIP_TRY(sbip_cells_seek(cells, r->before_last, r->err));
+    for (size_t i = 0; i < cells->width; i++)
+        if (sbip_looks_like_value(values[i]) && *sbip_cell(cells, i) &&
+            !sbip_looks_like_value(sbip_cell(cells, i)))
+            return SBIP_OK;
+    if (!r->found->names && !holds_value(cells)) return SBIP_OK;
+    return sbip_file_fail(&cells->file, r->err,
+                          "this row lacks numbers that the next one has; fill them in, or start it with #");
+}
+
+/* ---- Headers in other forms ---- */
+
+/* numpy writes its header as a comment. */
+static sbip_status read_commented_header(reader *r) {
+    if (r->found->names || !r->cells->row.comment) return SBIP_OK;
+    SBIP_TRY(sbip_cells_split_comment(r->cells, r->err));
+    return is_as_wide(r->cells) && is_heading(r->cells) ? copy_row(r, 0, &r->found->names) : SBIP_OK;
+}
+
+static bool counts_from_zero(const sbip_cells *cells, size_t first) {
+    for (size_t i = first, number = 0; i < cells->count; i++)
+        if (!sbip_parse_whole(sbip_cell(cells, i), &number) || number != i - first) return false;
+    return cells->count >= 2;
+}
+
+/* pandas calls unnamed columns 0, 1, 2, ... Only the empty cell above its labels tells that from a row of
+ * data. Its decimals all have a mark or an exponent. */
+static sbip_status read_numbered_header(reader *r) {
+    sbip_cells *cells = r->cells;
+    const bool has_gap = !*sbip_cell(cells, 0);
+    if (r->found->names || !counts_from_zero(cells, has_gap)) return SBIP_OK;
+    const sbip_file after = cells->file;
+    const char **names = NULL;
+    SBIP_TRY(copy_row(r, 0, &names));
+    SBIP_TRY(sbip_cells_next(cells, r->err));
+    if (has_gap && *sbip_cell(cells, 0)) {
+        r->found->names = names;
+        r->before_values = after;
+    }
+    for (size_t i = 0; i < cells->width; i++)
+        if (has_gap || !strpbrk(sbip_cell(cells, i), ".,e")) return SBIP_OK;
+    return sbip_file_fail(&after, r->err,
+                          "the row 0, 1, ... could be a header or data; delete it, or write 0.0 for 0");
+}
+
+/* ---- Row labels ---- */
+
+/* The row starts with a quote, and does not have them around every cell. */
+static bool quotes_only_text(const sbip_cells *cells) {
+    size_t quotes = 0;
+    for (size_t i = 0; i < cells->row.length; i++) quotes += cells->row.text[i] == '"';
+    return *cells->row.text == '"' && quotes < 2 * cells->filled;
+}
+
+/* What the first cell of the current row is, if its column has no name. */
+static sbip_first_column judge_first_cell(const sbip_cells *cells) {
+    const char *cell = sbip_cell(cells, 0);
+    size_t number = 0;
+    double value = 0;
+    if (!*cell || cells->filled_width < 2) return SBIP_VALUES;
+    if (!sbip_parse_number(cell, '.', &value) && !sbip_parse_number(cell, ',', &value)) return SBIP_LABELS;
+    if (!sbip_parse_whole(cell, &number)) return SBIP_MAYBE_LABELS;
+    if (quotes_only_text(cells)) return SBIP_LABELS;
+    return number <= 1 ? SBIP_MAYBE_ROW_NUMBERS : SBIP_MAYBE_LABELS;
+}
+
+/* R's write.table leaves no cell above the labels. Without its quotes, such a header may be a title. */
+static sbip_status read_short_header(reader *r, sbip_first_column first) {
+    sbip_cells *cells = r->cells;
+    const bool is_quoted = first == SBIP_LABELS && *cells->row.text == '"';
+    if (is_quoted && sbip_is_digit(*sbip_cell(cells, 0)) && !strchr(sbip_cell(cells, 0), ','))
+        r->found->first_column = SBIP_MAYBE_LABELS;
+    if (!r->has_heading || (!is_quoted && first != SBIP_MAYBE_ROW_NUMBERS)) return SBIP_OK;
+    SBIP_TRY(sbip_cells_seek(cells, r->before_last, r->err));
+    if (cells->count + 1 != cells->width || holds_value(cells) || (is_quoted && *cells->row.text != '"'))
+        return SBIP_OK;
+    r->found->first_column = first;
+    return is_quoted ? copy_row(r, 1, &r->found->names) : SBIP_OK;
+}
+
+static sbip_status find_labels(reader *r) {
+    const sbip_first_column first = judge_first_cell(r->cells);
+    const char *const *names = r->found->names;
+    if (!names) return read_short_header(r, first);
+    if (first != SBIP_VALUES && !*names[0] && *names[1] && *names[r->cells->filled_width - 1])
+        r->found->first_column = first == SBIP_MAYBE_ROW_NUMBERS ? SBIP_LABELS : first;
+    return SBIP_OK;
+}
+
+sbip_status sbip_headings_read(sbip_cells *cells, const char *const *picks, sbip_headings *headings,
+                               sbip_error *err) {
+    /* Each step after the first starts on the first row of values. */
+    static sbip_status (*const steps[])(reader *) = {pass_headings, refuse_lost_row, read_commented_header,
+                                                     read_numbered_header, find_labels};
+    *headings = (sbip_headings){0};
+    reader r = {.cells = cells, .picks = picks, .found = headings, .err = err};
+    for (size_t i = 0; i < SBIP_COUNT(steps); i++) {
+        SBIP_TRY(steps[i](&r));
+        SBIP_TRY(sbip_cells_seek(cells, r.before_values, err));
+    }
+    return SBIP_OK;
+}
