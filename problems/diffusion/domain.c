@@ -7,8 +7,6 @@
 #include "problems/fem/field.h"
 #include "problems/fem/simplices.h"
 
-#define LARGEST_FILE ((size_t)1 << 32)
-
 enum { MAX_GAUSS_POINTS = 20, MOST_SUBDIVISION = 1024 };
 
 static const char *const shapes[] = {"interval", "square", "cube", NULL};
@@ -59,7 +57,7 @@ static sbip_status read_file(sbip_node model, const char *name, size_t gauss_poi
     sbip_file bytes;
     sbip_gmsh file;
     SBIP_TRY(sbip_node_path(domain, name, scratch, &path, err));
-    SBIP_TRY(sbip_blame(domain, sbip_file_read_bytes(path, LARGEST_FILE, scratch, &bytes, err), err));
+    SBIP_TRY(sbip_blame(domain, sbip_file_read_bytes(path, SBIP_MAX_DATA_FILE, scratch, &bytes, err), err));
     if (sbip_node_exists(cells))
         return sbip_node_fail(cells, err,
                               "a mesh from a file has its own cells; remove this key, or use subdivide");

@@ -4,6 +4,9 @@
 
 #include "core/arena.h"
 
+/* Of a table, a matrix or a mesh, in bytes. */
+#define SBIP_MAX_DATA_FILE ((size_t)4 << 30)
+
 typedef struct {
     const char *path;
     const char *next, *end; /* what is still to be read; a NUL follows it */
@@ -17,6 +20,10 @@ sbip_status sbip_file_read(const char *path, size_t limit, sbip_arena *arena, sb
 /* The same for a file that may hold binary parts. */
 sbip_status sbip_file_read_bytes(const char *path, size_t limit, sbip_arena *arena, sbip_file *file,
                                  sbip_error *err);
+
+/* The same for text from a descriptor, which stays open. */
+sbip_status sbip_file_read_open(int descriptor, const char *name, sbip_arena *arena, sbip_file *file,
+                                sbip_error *err);
 
 /* Gives the next line without its LF, CRLF or CR. False at the end of the file. */
 bool sbip_file_line(sbip_file *file, const char **line, size_t *length);

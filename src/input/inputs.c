@@ -1,6 +1,9 @@
 /* What a problem draws on beside its settings: files, a store and a cluster. */
+#include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
+#include "input/number.h"
 #include "input/tree.h"
 
 sbip_status sbip_settings_note_input(const sbip_settings *settings, const char *path, sbip_error *err) {
@@ -16,21 +19,39 @@ sbip_status sbip_settings_note_input(const sbip_settings *settings, const char *
     return status;
 }
 
+static const char *folder_of(const sbip_settings *settings, const char *name) {
+    return *name == '/' ? "" : settings->folder;
+}
+
 sbip_status sbip_node_path(sbip_node node, const char *name, sbip_arena *arena, const char **path,
                            sbip_error *err) {
-    *path = sbip_print(arena, "%s%s", *name == '/' ? "" : node.settings->folder, name);
+    *path = sbip_print(arena, "%s%s", folder_of(node.settings, name), name);
     SBIP_TRY(sbip_arena_check(arena, name, err));
     return sbip_settings_note_input(node.settings, *path, err);
 }
 
+static bool is_same_file(const char *path, const struct stat *file) {
+    struct stat other;
+    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+/* A command reads only some of the files that the settings name: a run, for one, none under `study`. */
+static bool names_file(const sbip_settings *settings, const sbip_tree *tree, const struct stat *file) {
+    for (size_t i = 0; i < tree->size; i++)
+        if (names_file(settings, tree->items[i], file)) return true;
+    double number = 0;
+    char path[PATH_MAX];
+    return tree->kind == SBIP_SCALAR && !sbip_parse_number(tree->text, '.', &number) &&
+           snprintf(path, sizeof path, "%s%s", folder_of(settings, tree->text), tree->text) < PATH_MAX &&
+           is_same_file(path, file);
+}
+
 bool sbip_settings_has_input(const sbip_settings *settings, const char *path) {
-    struct stat file, input;
+    struct stat file;
     if (stat(path, &file) != 0) return false;
     for (size_t i = 0; i < settings->inputs->count; i++)
-        if (stat(settings->inputs->paths[i], &input) == 0 && input.st_dev == file.st_dev &&
-            input.st_ino == file.st_ino)
-            return true;
-    return false;
+        if (is_same_file(settings->inputs->paths[i], &file)) return true;
+    return names_file(settings, settings->root, &file);
 }
 
 size_t sbip_settings_inputs(const sbip_settings *settings) { return settings->inputs->count; }

@@ -7,8 +7,6 @@
 #include "input/table.h"
 #include "input/tree.h"
 
-static const size_t MAX_MATRIX_FILE = (size_t)4 << 30;
-
 /* A matrix is wanted in one of the two forms. */
 typedef struct {
     sbip_dense *dense;
@@ -51,7 +49,7 @@ static sbip_status read_list(sbip_node list, request *want, sbip_error *err) {
 
 static sbip_status read_path(const char *path, const char *const *picks, request *want, sbip_error *err) {
     sbip_file file;
-    SBIP_TRY(sbip_file_read(path, MAX_MATRIX_FILE, &want->scratch, &file, err));
+    SBIP_TRY(sbip_file_read(path, SBIP_MAX_DATA_FILE, &want->scratch, &file, err));
     if (!sbip_is_market(&file)) {
         sbip_dense table;
         SBIP_TRY(sbip_table_read(&file, picks, dense_arena(want), &table, err));

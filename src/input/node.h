@@ -64,7 +64,7 @@ sbip_status sbip_node_entry(sbip_node node, const sbip_entry *(*registry)(size_t
 /* The path of the file `name`, which is relative to the problem file. It is recorded as an input. */
 sbip_status sbip_node_path(sbip_node node, const char *name, sbip_arena *arena, const char **path,
                            sbip_error *err);
-/* Whether `path` is the problem file or one of those inputs, under any name. */
+/* Whether `path` is the problem file, one of those inputs or any file that a value names, under any name. */
 bool sbip_settings_has_input(const sbip_settings *settings, const char *path);
 
 /* Those inputs, in the order in which they were named. */

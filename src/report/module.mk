@@ -2,6 +2,8 @@ libinternal_la_SOURCES += \
     src/report/checks.c \
     src/report/digits.c src/report/digits.h \
     src/report/document/csv.c \
+    src/report/document/draft.c src/report/document/draft.h \
+    src/report/document/draw.c src/report/document/draw.h \
     src/report/document/formats.h \
     src/report/document/gnuplot.c \
     src/report/document/html.c \

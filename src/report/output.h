@@ -10,6 +10,9 @@
 typedef void sbip_writer(const void *subject, FILE *stream);
 
 sbip_status sbip_output(sbip_writer *write, const void *subject, FILE *stream, sbip_error *err);
+/* The same, with a name for the stream in the message. */
+sbip_status sbip_output_as(const char *name, sbip_writer *write, const void *subject, FILE *stream,
+                           sbip_error *err);
 
 /* A short piece of text, passed by value. */
 typedef struct {

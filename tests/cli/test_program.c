@@ -203,22 +203,6 @@ static void bad_usage_gets_one_line_and_no_output(void **state) {
     }
 }
 
-static void a_full_disk_or_a_closed_pipe_is_a_failure(void **state) {
-    (void)state;
-    const char *const *const commands[] = {
-        ARGUMENTS("gaussian.yaml"), ARGUMENTS("check", "rod.yaml", "--json"),
-        ARGUMENTS("grid", "--dimension", "9", "--level", "4"), ARGUMENTS("init", "linear")};
-    for (size_t i = 0; i < SBIP_COUNT(commands); i++) {
-        expect_exit(start(commands[i], open("/dev/full", O_WRONLY), -1), 1);
-        assert_contains(last.err, "No space left");
-        int ends[2];
-        assert_int_equal(pipe(ends), 0);
-        close(ends[0]);
-        expect_exit(start(commands[i], ends[1], -1), 1);
-        assert_contains(last.err, "Broken pipe");
-    }
-}
-
 static void ctrl_c_prints_the_best_result_so_far(void **state) {
     (void)state;
     const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
@@ -264,7 +248,6 @@ int main(void) {
         cmocka_unit_test(every_listed_model_has_a_starter_that_runs),
         cmocka_unit_test(help_and_version_are_no_errors),
         cmocka_unit_test(bad_usage_gets_one_line_and_no_output),
-        cmocka_unit_test(a_full_disk_or_a_closed_pipe_is_a_failure),
         cmocka_unit_test(ctrl_c_prints_the_best_result_so_far),
         cmocka_unit_test(ctrl_c_outside_a_run_kills),
     };

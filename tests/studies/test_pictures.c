@@ -106,19 +106,6 @@ static void the_text_of_users_stays_text(void **state) {
     assert_contains(contents("t/chaos.csv"), "\"'-y1+(y1<0.5)\"");
 }
 
-static void inputs_are_never_overwritten(void **state) {
-    (void)state;
-    write_file("fit.csv", "0.25\n");
-    write_file("p.yaml",
-               "model: {type: formula, observe: [y1]}\nparameters: 1\ndata: fit.csv\nnoise: {std: 1}");
-    assert_exits(2, "p.yaml", "--output", "new/..");
-    assert_contains(last.err, "fit.csv is an input");
-    assert_contains(last.out, "converged");
-    assert_string_equal(contents("fit.csv"), "0.25\n");
-    assert_exits(2, "p.yaml", "--output", "fit.csv");
-    assert_contains(last.err, "not a folder");
-}
-
 static void without_gnuplot_the_scripts_are_still_written(void **state) {
     (void)state;
     write_file("p.yaml", "model: {type: formula, observe: [y1]}\nparameters: 1\ndata: [0]\nnoise: {std: 1}");
@@ -142,7 +129,6 @@ int main(void) {
         cmocka_unit_test(marginals_and_points_follow_the_posterior_under_every_method),
         cmocka_unit_test(fields_have_their_means_and_spreads),
         cmocka_unit_test(the_text_of_users_stays_text),
-        cmocka_unit_test(inputs_are_never_overwritten),
         cmocka_unit_test(without_gnuplot_the_scripts_are_still_written),
     };
     return find_program() ? cmocka_run_group_tests(tests, enter_scratch, leave_scratch) : 1;

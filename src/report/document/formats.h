@@ -3,7 +3,7 @@
 #define SBIP_REPORT_FORMATS_H
 
 #include "document/document.h"
-#include "report/output.h"
+#include "report/document/draft.h"
 
 /* The subject is a table. */
 sbip_writer sbip_write_csv;
@@ -26,8 +26,7 @@ typedef struct {
     const sbip_document *document;
     const char *summary;       /* the text report */
     const char *const *images; /* for each figure, its SVG or NULL */
-    size_t file_count;
-    const char *const *files;
+    const sbip_draft *draft;   /* whose last file is the page */
 } sbip_page;
 
 /* The subject is an sbip_page. */

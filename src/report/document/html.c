@@ -56,12 +56,12 @@ void sbip_write_html(const void *subject, FILE *stream) {
         else
             lacks_images |= sbip_figure_has_points((sbip_illustration){page->document, figure});
     if (lacks_images)
-        fputs("<p>The figures are missing, since gnuplot was not found. Once it is installed, <code>gnuplot "
-              "NAME.gp</code> draws each.</p>\n",
+        fputs("<p>Figures are missing, since gnuplot was not found or failed. <code>gnuplot NAME.gp</code> "
+              "draws each.</p>\n",
               stream);
     fputs("<h2>Files</h2>\n<p>", stream);
-    for (size_t i = 0; i < page->file_count; i++)
-        fprintf(stream, "<a href=\"%s\">%s</a>%s\n", page->files[i], page->files[i],
-                i + 1 < page->file_count ? "," : "");
+    const sbip_draft_file *files = page->draft->files;
+    for (size_t i = 0, others = page->draft->count - 1; i < others; i++)
+        fprintf(stream, "<a href=\"%s\">%s</a>%s\n", files[i].name, files[i].name, i + 1 < others ? "," : "");
     fprintf(stream, "</p>\n<p>Made by smolyak-bip %s.</p>\n</html>\n", sbip_version());
 }
