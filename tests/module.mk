@@ -2,6 +2,7 @@ EXTRA_DIST += tests/support.h
 
 include tests/engine/module.mk
 include tests/input/module.mk
+include tests/fuzz/module.mk
 include tests/models/module.mk
 include tests/problem/module.mk
 include tests/inference/module.mk

@@ -12,5 +12,6 @@ libinternal_la_SOURCES += \
     src/core/status.c src/core/status.h \
     src/core/suitesparse.c src/core/suitesparse.h \
     src/core/sum.h \
+    src/core/utf8.h \
     src/core/vector.h
 libinternal_la_LIBADD += -lsuitesparseconfig

@@ -51,17 +51,17 @@ bool sbip_formula_reserves(const char *name) {
 
 /* ---- muparser ---- */
 
-static void define_slots(muParserHandle_t parser, const char *piece, double *slots) {
+static void define_slots(muParserHandle_t parser, const char *piece, double *slots, size_t stride) {
     for (const char *mark = strchr(piece, '_'); mark; mark = strchr(mark + 1, '_')) {
         const size_t slot = strtoul(mark + 1, NULL, 10);
         char name[SBIP_SLOT_LENGTH];
         snprintf(name, sizeof name, "_%zu", slot);
-        mupDefineVar(parser, name, slots + slot);
+        mupDefineVar(parser, name, slots + slot * stride);
     }
 }
 
 /* NULL if muparser refuses the piece. */
-static muParserHandle_t compile(const char *piece, double *slots) {
+static muParserHandle_t compile(const char *piece, double *slots, size_t stride) {
     muParserHandle_t parser = NULL;
 #pragma omp critical(sbip_muparser)
     {
@@ -75,7 +75,7 @@ static muParserHandle_t compile(const char *piece, double *slots) {
         }
         mupDefinePostfixOprt(parser, "~", square, true);
         mupDefineConst(parser, "pi", M_PI);
-        define_slots(parser, piece, slots);
+        define_slots(parser, piece, slots, stride);
         mupSetExpr(parser, piece);
         mupEval(parser); /* the first evaluation parses */
     }
@@ -86,14 +86,12 @@ static muParserHandle_t compile(const char *piece, double *slots) {
 
 /* After translation, all that muparser can refuse is a number such as 1e999. */
 sbip_status sbip_try_pieces(const sbip_formulas *f, size_t first, sbip_node node, sbip_error *err) {
-    double *slots = sbip_take(f->arena, f->variables + f->pieces, sizeof *slots);
-    SBIP_TRY(sbip_arena_check(f->arena, "a formula", err));
+    double every_slot = 0;
     for (size_t p = first; p < f->pieces; p++) {
-        muParserHandle_t parser = compile(f->piece[p].text, slots);
+        muParserHandle_t parser = compile(f->piece[p].text, &every_slot, 0);
         if (!parser) return sbip_node_fail(node, err, "the formula holds a number that is out of range");
         mupRelease(parser);
     }
-    sbip_release(f->arena, slots);
     return SBIP_OK;
 }
 
@@ -114,7 +112,7 @@ sbip_status sbip_calculator_open(const sbip_formulas *formulas, sbip_calculator 
     sbip_book(&calculator->arena, bytes);
     SBIP_TRY(sbip_arena_check(&calculator->arena, "formulas", err));
     for (size_t p = 0; p < formulas->pieces; p++) {
-        calculator->parser[p] = compile(formulas->piece[p].text, calculator->variables);
+        calculator->parser[p] = compile(formulas->piece[p].text, calculator->variables, 1);
         if (!calculator->parser[p]) return sbip_fail(err, SBIP_FAILED, "muparser could not load a formula");
     }
     return SBIP_OK;

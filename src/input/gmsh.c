@@ -294,6 +294,7 @@ static void read_section(reader *r, const char *name) {
 sbip_status sbip_gmsh_parse(sbip_file file, sbip_arena *arena, sbip_gmsh *mesh, sbip_error *err) {
     *mesh = (sbip_gmsh){0};
     reader r = {.in = {.file = file, .err = err}, .arena = arena, .mesh = mesh};
+    SBIP_RESERVE(arena, mesh->simplices, 1);
     for (bool has_format = false; is_sound(&r);) {
         const char *word = sbip_scan_word(&r.in);
         has_format |= strcmp(word, "$MeshFormat") == 0;

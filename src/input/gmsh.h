@@ -18,8 +18,8 @@ typedef struct {
 
 typedef struct {
     size_t vertices, count, groups;
-    double (*position)[3]; /* in the order of the nodes' tags */
-    sbip_simplex *simplices;
+    double (*position)[3];   /* in the order of the nodes' tags */
+    sbip_simplex *simplices; /* never NULL */
     /* Groups of one name are one. A group without a name is called curve_7, surface_7 or volume_7. */
     const char **group_names;
 } sbip_gmsh;

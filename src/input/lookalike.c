@@ -2,24 +2,23 @@
 
 #include <string.h>
 
+#include "core/status.h"
+#include "core/utf8.h"
 #include "input/names.h"
-#include "input/number.h"
 
-/* The length of a character that is no letter and may stand before a number, or 0. */
-static size_t symbol_length(const unsigned char *text) {
-    static const char in_one_byte[] =
-        " \t\"'+-.,;<>=~$([{\x80\x96\xA0\xA3\xB1"; /* the last in Windows-1252 */
-    if (*text && strchr(in_one_byte, *text)) return 1;
-    if (*text == 0xC2 && text[1] >= 0xA0 && text[1] != 0xB5) return 2; /* Latin-1's signs, but for micro */
-    if (*text == 0xE2 && text[1] >= 0x80 && text[2] >= 0x80) return 3; /* dashes, currencies, mathematics */
-    return strncmp((const char *)text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+/* Characters that are no letters, and may stand before a number. */
+static bool is_symbol(unsigned code) {
+    if (code < 0x80) return code && strchr(" \t\"'+-.,;<>=~$([{", (int)code);
+    const bool is_latin_sign = code < 0xC0 && code != 0xB5; /* in UTF-8 or Windows-1252, but for micro */
+    const bool is_dash_currency_or_operator = code >= 0x2000 && code < 0x2300;
+    return is_latin_sign || is_dash_currency_or_operator || code == 0xFEFF;
 }
 
 bool sbip_starts_like_number(const char *text) {
-    const unsigned char *at = (const unsigned char *)text;
-    for (size_t length; (length = symbol_length(at)) > 0;) at += length;
-    const bool is_wide_digit = at[0] == 0xEF && at[1] == 0xBC && at[2] >= 0x90 && at[2] <= 0x99;
-    return sbip_is_digit((char)*at) || is_wide_digit;
+    for (unsigned code = 0;;) {
+        text += sbip_max(sbip_utf8_read(text, &code), 1);
+        if (!is_symbol(code)) return (code >= '0' && code <= '9') || (code >= 0xFF10 && code <= 0xFF19);
+    }
 }
 
 /* In every language it is a word in capitals, which holds a slash or ends in ! or ?. */

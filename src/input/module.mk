@@ -1,4 +1,5 @@
 libinternal_la_SOURCES += \
+    src/input/assignment.c \
     src/input/calculator.c \
     src/input/cells.c src/input/cells.h \
     src/input/file.c src/input/file.h \

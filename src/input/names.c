@@ -8,13 +8,14 @@
 
 enum { LONGEST_WORD = 40 };
 
-static int folded(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
+static int folded(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : (unsigned char)c; }
 
-bool sbip_same_name(const char *a, const char *b) {
-    for (; folded(*a) == folded(*b); a++, b++)
-        if (!*a) return true;
-    return false;
+int sbip_compare_names(const char *a, const char *b) {
+    for (; *a && folded(*a) == folded(*b); a++) b++;
+    return folded(*a) - folded(*b);
 }
+
+bool sbip_same_name(const char *a, const char *b) { return sbip_compare_names(a, b) == 0; }
 
 bool sbip_find_name(const char *word, const char *const *names, size_t *index) {
     for (*index = 0; names[*index]; ++*index)

@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Equality but for the case of ASCII letters, in any locale. */
+/* Order and equality but for the case of ASCII letters, in any locale. */
+int sbip_compare_names(const char *a, const char *b);
 bool sbip_same_name(const char *a, const char *b);
 
 /* Finds the name that is `word`, or else the first that is the same but for case. */

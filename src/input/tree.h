@@ -53,8 +53,9 @@ sbip_tree **sbip_tree_find(const sbip_tree *map, const char *key);
 sbip_status sbip_settings_fail(const sbip_settings *settings, unsigned line, const char *path,
                                const char *cause, sbip_error *err);
 
-/* Parses one YAML document. `set_path` is NULL for the problem file, and otherwise the path being set. */
-sbip_status sbip_yaml_parse(sbip_settings *settings, const char *yaml, const char *set_path, sbip_tree **tree,
-                            sbip_error *err);
+/* Parses one YAML document. `set_path` is NULL for the problem file, and otherwise the path being set, of
+ * `depth` steps. */
+sbip_status sbip_yaml_parse(sbip_settings *settings, const char *yaml, const char *set_path, size_t depth,
+                            sbip_tree **tree, sbip_error *err);
 
 #endif

@@ -2,24 +2,39 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
+#include <string.h>
 
+#include "core/utf8.h"
 #include "input/names.h"
 #include "input/tree.h"
 
+/* YAML wants its keys short, unless a question mark comes first. */
+enum { LONGEST_PLAIN_KEY = 128 };
+
+/* YAML takes these for line breaks, or refuses them. */
+static bool needs_long_escape(unsigned code) {
+    return code == 0x2028 || code == 0x2029 || code == 0xFEFF || code == 0xFFFE || code == 0xFFFF;
+}
+
 static void write_quoted(const char *text, FILE *stream) {
     fputc('"', stream);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        if (*c < ' ' || *c == 0x7f || *c == '"' || *c == '\\')
-            fprintf(stream, "\\x%02x", *c);
+    for (size_t length; *text; text += length) {
+        unsigned code = 0;
+        length = sbip_max(sbip_utf8_read(text, &code), 1);
+        if (sbip_is_control(code) || code == '"' || code == '\\')
+            fprintf(stream, "\\x%02x", code);
+        else if (needs_long_escape(code))
+            fprintf(stream, "\\u%04x", code);
         else
-            fputc(*c, stream);
+            fwrite(text, 1, length, stream);
+    }
     fputc('"', stream);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the depth is at most SBIP_MAX_NESTING */
 static void write_tree(const sbip_tree *tree, FILE *stream) {
     if (tree->key) {
+        if (strlen(tree->key) > LONGEST_PLAIN_KEY) fputs("? ", stream);
         write_quoted(tree->key, stream);
         fputs(": ", stream);
     }
@@ -39,8 +54,8 @@ static const sbip_tree *key_after(const sbip_tree *map, const char *key) {
     const sbip_tree *next = NULL;
     for (size_t i = 0; i < map->size; i++) {
         const sbip_tree *item = map->items[i];
-        if (key && strcasecmp(item->key, key) <= 0) continue;
-        if (!next || strcasecmp(item->key, next->key) < 0) next = item;
+        if (key && sbip_compare_names(item->key, key) <= 0) continue;
+        if (!next || sbip_compare_names(item->key, next->key) < 0) next = item;
     }
     return next;
 }

@@ -217,14 +217,14 @@ static sbip_status read_value(reader *r, unsigned depth, sbip_tree **tree) {
     return SBIP_OK;
 }
 
-static sbip_status read_stream(reader *r, sbip_tree **tree) {
+static sbip_status read_stream(reader *r, unsigned depth, sbip_tree **tree) {
     SBIP_TRY(advance(r)); /* the stream's start */
     SBIP_TRY(advance(r));
     if (r->event.type == YAML_STREAM_END_EVENT)
         return refuse_at(r, line_at(r, (yaml_mark_t){0}),
                          r->set_path ? "no value is given" : "there are no settings");
     SBIP_TRY(advance(r));
-    SBIP_TRY(read_value(r, 0, tree));
+    SBIP_TRY(read_value(r, depth, tree));
     SBIP_TRY(advance(r)); /* the document's end */
     SBIP_TRY(advance(r));
     if (r->event.type == YAML_STREAM_END_EVENT) return SBIP_OK;
@@ -233,12 +233,12 @@ static sbip_status read_stream(reader *r, sbip_tree **tree) {
 
 static void leave_to_arena(void *memory) { (void)memory; }
 
-sbip_status sbip_yaml_parse(sbip_settings *settings, const char *yaml, const char *set_path, sbip_tree **tree,
-                            sbip_error *err) {
+sbip_status sbip_yaml_parse(sbip_settings *settings, const char *yaml, const char *set_path, size_t depth,
+                            sbip_tree **tree, sbip_error *err) {
     reader r = {.settings = settings, .yaml = yaml, .set_path = set_path, .err = err};
     if (!yaml_parser_initialize(&r.parser)) return out_of_memory(&r);
     yaml_parser_set_input_string(&r.parser, (const unsigned char *)yaml, strlen(yaml));
-    const sbip_status status = read_stream(&r, tree);
+    const sbip_status status = read_stream(&r, (unsigned)depth, tree);
     yaml_event_delete(&r.event);
     yaml_parser_delete(&r.parser);
     tdestroy(r.labels, leave_to_arena);

@@ -91,8 +91,8 @@ static void every_way_to_save_a_table_reads_the_same(void **state) {
         "\"depth\r\nin m\",b\r\n\" 1.5 \",-2\r\n30,0.25\r\n",
         "Title\n\"1.5\",\"-2\",\n\"30\",\"0.25\",\n",
         "# name: A\n# type: matrix\n# rows: 2\n# columns: 2\n 1.5 -2\n 30 0.25\n\n\n",
-        "Stiffness\n# by hand\n%% MatrixMarket matrix coordinate real general\n2.0 2.0 4.0\n"
-        "1.0e+00 1.0e+00 1.5\n1 2 -2\n# lower row\n2 1 30\n2 2 .25\n",
+        ("Stiffness\n# by hand\n%% MatrixMarket matrix coordinate real general\n2.0 2.0 4.0\n"
+         "1.0e+00 1.0e+00 1.5\n1 2 -2\n# lower row\n2 1 30\n2 2 .25\n"),
         "%%MatrixMarket matrix coordinate real general\n%\n\n2 2 5\n2 2 .25\n1 1 1\n2 1 3D1\n1 2 -2\n1 1 .5",
         "%%matrixmarket MATRIX Array Double General\r\n2\t2\r\n1.5\r\n30\r\n-2\r\n0.25\r\n",
     };
@@ -250,29 +250,6 @@ static void scattered_entries_add_up(void **state) {
     }
 }
 
-/* Under the sanitizers, this also looks for faults of memory. */
-static void damaged_files_are_read_or_refused(void **state) {
-    (void)state;
-    static const char *const samples[] = {
-        "Title\n# c\n,a,\"b\"\n0,1.5,2 # d\n1,3,4e1\n", "a;b\r\n1,5;2\r\n;\r\n3;4\r\n",
-        COORDINATE "symmetric\n3 3 2\n1 1 2\n3 2 1\n", ARRAY "general\n2 1\n1\n2\n"};
-    static const char damage[] = "\n\r\t ,;\"#%.-019ex\xFF";
-    sbip_random random = {.seed = 7};
-    size_t outcomes[SBIP_NOT_CONVERGED + 1] = {0};
-    for (size_t trial = 0; trial < 4000; trial++) {
-        char text[128];
-        const size_t length = (size_t)snprintf(text, sizeof text, "%s", samples[trial % SBIP_COUNT(samples)]);
-        for (size_t hits = 1 + below(&random, 3); hits > 0; hits--) {
-            const size_t place = below(&random, length);
-            text[place] = damage[below(&random, sizeof damage)];
-        }
-        small_matrix matrix;
-        outcomes[read_text(text, trial % 5 ? NULL : "b", &matrix, NULL)]++;
-    }
-    assert_true(outcomes[SBIP_OK] > 100 && outcomes[SBIP_BAD_INPUT] > 100);
-    assert_int_equal(outcomes[SBIP_FAILED], 0);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_to_save_a_table_reads_the_same),
@@ -281,7 +258,6 @@ int main(void) {
         cmocka_unit_test(symmetries_are_expanded),
         cmocka_unit_test(broken_matrix_market_files_are_refused),
         cmocka_unit_test(scattered_entries_add_up),
-        cmocka_unit_test(damaged_files_are_read_or_refused),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

@@ -182,6 +182,21 @@ static void quotes_around_a_number_reach_the_other_ranks(void **state) {
     sbip_arena_free(&arena);
 }
 
+static void any_text_reaches_the_other_ranks(void **state) {
+    (void)state;
+    sbip_arena arena = {0};
+    const char *key = sbip_print(&arena, "%02000d", 0), *text = NULL;
+    sbip_settings *first = parse(sbip_print(&arena, "{? %s: \"\\x85\\x9f \\u2028 \\uffff\\u00e9\"}", key)),
+                  *second = NULL;
+    assert_ok(sbip_settings_parse_in(
+        sbip_node_write(sbip_settings_root(first), (const char *[]){NULL}, &arena), "", &second, &err));
+    assert_ok(sbip_node_text(at(second, key), &text, &err));
+    assert_string_equal(text, "\xC2\x85\xC2\x9F \xE2\x80\xA8 \xEF\xBF\xBF\xC3\xA9");
+    sbip_settings_free(first);
+    sbip_settings_free(second);
+    sbip_arena_free(&arena);
+}
+
 static void unreadable_files_are_refused(void **state) {
     (void)state;
     sbip_settings *settings = NULL;
@@ -212,6 +227,11 @@ static void set_replaces_adds_and_removes(void **state) {
                  "--set a.y[1]: cause");
     assert_fails(sbip_settings_set(settings, "a.y.2=1", &err), SBIP_BAD_INPUT, "no item 2");
     assert_fails(sbip_settings_set(settings, "a.x", &err), SBIP_BAD_INPUT, "KEY=VALUE");
+    assert_fails(sbip_settings_set(settings, "caf\xE9=1", &err), SBIP_BAD_INPUT, "must be UTF-8");
+    char deep[256] = "a.x=";
+    memset(deep + 4, '[', 64);
+    memset(deep + 4 + 64, ']', 64);
+    assert_fails(sbip_settings_set(settings, deep, &err), SBIP_BAD_INPUT, "nested more than 64");
     assert_fails(sbip_settings_set(settings, "=1", &err), SBIP_BAD_INPUT, "KEY=VALUE");
     assert_fails(sbip_settings_set(settings, "a.x=", &err), SBIP_BAD_INPUT, "--set a.x: no value");
     assert_fails(sbip_settings_set(settings, "a.x=[1", &err), SBIP_BAD_INPUT, "--set a.x: invalid YAML");
@@ -270,6 +290,7 @@ int main(void) {
         cmocka_unit_test(broken_and_hostile_documents_are_refused),
         cmocka_unit_test(aliases_of_long_text_are_bounded),
         cmocka_unit_test(quotes_around_a_number_reach_the_other_ranks),
+        cmocka_unit_test(any_text_reaches_the_other_ranks),
         cmocka_unit_test(unreadable_files_are_refused),
         cmocka_unit_test(set_replaces_adds_and_removes),
         cmocka_unit_test(files_are_relative_to_the_problem),
