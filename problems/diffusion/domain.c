@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "input/inputs.h"
 #include "input/names.h"
 #include "problems/fem/field.h"
 #include "problems/fem/simplices.h"

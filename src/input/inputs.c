@@ -1,4 +1,5 @@
-/* What a problem draws on beside its settings: files, a store and a cluster. */
+#include "input/inputs.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -48,7 +49,7 @@ static bool names_file(const sbip_settings *settings, const sbip_tree *tree, con
 
 bool sbip_settings_has_input(const sbip_settings *settings, const char *path) {
     struct stat file;
-    if (stat(path, &file) != 0) return false;
+    if (stat(path, &file) != 0 || S_ISDIR(file.st_mode)) return false;
     for (size_t i = 0; i < settings->inputs->count; i++)
         if (is_same_file(settings->inputs->paths[i], &file)) return true;
     return names_file(settings, settings->root, &file);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "input/inputs.h"
 #include "input/market.h"
 #include "input/number.h"
 #include "input/table.h"

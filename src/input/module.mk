@@ -6,7 +6,7 @@ libinternal_la_SOURCES += \
     src/input/formula.c src/input/formula.h \
     src/input/gmsh.c src/input/gmsh.h \
     src/input/headings.c src/input/headings.h \
-    src/input/inputs.c \
+    src/input/inputs.c src/input/inputs.h \
     src/input/lookalike.c src/input/lookalike.h \
     src/input/market.c src/input/market.h \
     src/input/matrix.c src/input/matrix.h \
@@ -20,5 +20,5 @@ libinternal_la_SOURCES += \
     src/input/storage.c src/input/storage.h \
     src/input/table.c src/input/table.h \
     src/input/tree.c src/input/tree.h \
-    src/input/writer.c \
+    src/input/writer.c src/input/writer.h \
     src/input/yaml.c

@@ -2,7 +2,6 @@
 #ifndef SBIP_INPUT_NODE_H
 #define SBIP_INPUT_NODE_H
 
-#include <smolyak-bip/cluster.h>
 #include <smolyak-bip/model.h>
 #include <smolyak-bip/settings.h>
 
@@ -60,29 +59,6 @@ sbip_status sbip_node_choice(sbip_node node, const char *const *choices, size_t 
 /* The same among the names of a registry. */
 sbip_status sbip_node_entry(sbip_node node, const sbip_entry *(*registry)(size_t), size_t *index,
                             sbip_error *err);
-
-/* The path of the file `name`, which is relative to the problem file. It is recorded as an input. */
-sbip_status sbip_node_path(sbip_node node, const char *name, sbip_arena *arena, const char **path,
-                           sbip_error *err);
-/* Whether `path` is the problem file, one of those inputs or any file that a value names, under any name. */
-bool sbip_settings_has_input(const sbip_settings *settings, const char *path);
-
-/* Those inputs, in the order in which they were named. */
-size_t sbip_settings_inputs(const sbip_settings *settings);
-const char *sbip_settings_input(const sbip_settings *settings, size_t index);
-
-/* What files are relative to: empty, or ending with a slash. */
-const char *sbip_settings_folder(const sbip_settings *settings);
-/* As sbip_settings_parse, with such a folder, for what sbip_node_write has written. */
-sbip_status sbip_settings_parse_in(const char *yaml, const char *folder, sbip_settings **settings,
-                                   sbip_error *err);
-/* Each may be NULL. */
-const char *sbip_settings_store(const sbip_settings *settings);
-sbip_cluster *sbip_settings_cluster(const sbip_settings *settings);
-
-/* A map as YAML, with its own keys sorted, and without those that are `left_out`. The arena records a
- * failure. */
-const char *sbip_node_write(sbip_node map, const char *const *left_out, sbip_arena *arena);
 
 /* Settings that can be changed without changing these, which must outlive them. They share their inputs.
  * Free the copy even after a failure. */

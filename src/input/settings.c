@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "input/file.h"
+#include "input/inputs.h"
 #include "input/tree.h"
+#include "input/writer.h"
 
 enum { MAX_PROBLEM_FILE = 64 << 20 };
 

@@ -2,6 +2,8 @@
 #ifndef SBIP_INPUT_TREE_H
 #define SBIP_INPUT_TREE_H
 
+#include <smolyak-bip/cluster.h>
+
 #include "input/node.h"
 
 enum { SBIP_MAX_NESTING = 64 };
@@ -43,8 +45,6 @@ struct sbip_settings {
 sbip_tree *sbip_tree_new(sbip_settings *settings, sbip_node_kind kind, unsigned line);
 sbip_tree **sbip_tree_slots(sbip_settings *settings, size_t count);
 char *sbip_tree_string(sbip_settings *settings, const char *text, size_t length);
-
-sbip_status sbip_settings_note_input(const sbip_settings *settings, const char *path, sbip_error *err);
 
 /* Where a map holds `key`, in any letter case; NULL if it does not. */
 sbip_tree **sbip_tree_find(const sbip_tree *map, const char *key);

@@ -1,4 +1,5 @@
-/* The settings as text again. */
+#include "input/writer.h"
+
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>

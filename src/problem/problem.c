@@ -2,6 +2,8 @@
 
 #include "core/parallel.h"
 #include "evaluate/evaluator.h"
+#include "input/inputs.h"
+#include "input/writer.h"
 #include "problem/data.h"
 #include "problem/supply.h"
 #include "problems/registry.h"

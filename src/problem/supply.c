@@ -10,6 +10,8 @@
 #include "core/batch.h"
 #include "evaluate/cluster.h"
 #include "evaluate/evaluator.h"
+#include "input/inputs.h"
+#include "input/writer.h"
 #include "problem/data.h"
 #include "problems/registry.h"
 

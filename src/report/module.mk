@@ -4,6 +4,7 @@ libinternal_la_SOURCES += \
     src/report/document/csv.c \
     src/report/document/draft.c src/report/document/draft.h \
     src/report/document/draw.c src/report/document/draw.h \
+    src/report/document/facts_json.c src/report/document/facts_json.h \
     src/report/document/formats.h \
     src/report/document/gnuplot.c \
     src/report/document/html.c \

@@ -2,6 +2,7 @@
  * the whole must survive being written for another rank. */
 #include "input/formula.h"
 #include "input/matrix.h"
+#include "input/writer.h"
 #include "tests/fuzz/fuzz.h"
 
 static const char OPTION[] = "\n--set ";

@@ -4,6 +4,7 @@
 #include "core/random.h"
 #include "input/matrix.h"
 #include "input/number.h"
+#include "input/writer.h"
 #include "tests/scratch.h"
 
 static sbip_settings *parse(const char *yaml) {

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "input/node.h"
+#include "input/inputs.h"
 
 static sbip_status unwritable(const char *path, sbip_error *err) {
     return sbip_fail(err, SBIP_FAILED, "cannot write %s: %s", path, strerror(errno));
