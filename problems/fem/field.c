@@ -208,28 +208,30 @@ sbip_status sbip_field_read(sbip_node node, const sbip_mesh *mesh, size_t parame
     return SBIP_OK;
 }
 
-sbip_status sbip_sampler_open(const sbip_field *field, sbip_places places, sbip_arena *arena,
-                              sbip_sampler *sampler, sbip_error *err) {
-    *sampler = (sbip_sampler){.places = places, .field = field, .threads = threads_for(places)};
+sbip_status sbip_field_sampler_open(const sbip_field *field, sbip_places places, sbip_arena *arena,
+                                    sbip_field_sampler *sampler, sbip_error *err) {
+    *sampler = (sbip_field_sampler){.places = places, .field = field, .threads = threads_for(places)};
     SBIP_TRY(check_groups(&field->modes, places, err));
     SBIP_TAKE(arena, sampler->values, places.count);
     return open_calculators(&field->modes, sampler->threads, arena, &sampler->calculators, err);
 }
 
-void sbip_sampler_close(sbip_sampler *sampler) { close_calculators(sampler->threads, sampler->calculators); }
+void sbip_field_sampler_close(sbip_field_sampler *sampler) {
+    close_calculators(sampler->threads, sampler->calculators);
+}
 
-sbip_status sbip_sample_mean(const sbip_sampler *sampler, sbip_error *err) {
+sbip_status sbip_sample_mean(const sbip_field_sampler *sampler, sbip_error *err) {
     return sample_once(&sampler->field->mean, sampler->places, sampler->values, err);
 }
 
 /* Sets j in every calculator, and returns the mode's formula. */
-static size_t select_mode(const sbip_sampler *sampler, size_t j) {
+static size_t select_mode(const sbip_field_sampler *sampler, size_t j) {
     for (size_t i = 0; i < sampler->threads; i++)
         sampler->calculators[i].variables[place_of_j(&sampler->places.space->mesh)] = (double)(j + 1);
     return sbip_min(j, sampler->field->modes.count - 1);
 }
 
-sbip_status sbip_sample_mode(const sbip_sampler *sampler, size_t j, sbip_error *err) {
+sbip_status sbip_sample_mode(const sbip_field_sampler *sampler, size_t j, sbip_error *err) {
     j -= sampler->field->first;
     sampling job = {sampler->places, sampler->threads, sampler->calculators, select_mode(sampler, j),
                     sampler->values};
@@ -238,7 +240,7 @@ sbip_status sbip_sample_mode(const sbip_sampler *sampler, size_t j, sbip_error *
     return status == SBIP_OK ? status : sbip_fail(err, status, "%s, for j = %zu", cause.message, j + 1);
 }
 
-static sbip_status sample_parts(const sbip_sampler *sampler, sbip_arena *arena, sbip_series *series,
+static sbip_status sample_parts(const sbip_field_sampler *sampler, sbip_arena *arena, sbip_series *series,
                                 sbip_error *err) {
     const sbip_field *field = sampler->field;
     SBIP_TRY(sample_once(&field->mean, sampler->places, series->mean, err));
@@ -253,10 +255,10 @@ sbip_status sbip_sample_field(const sbip_field *field, sbip_places places, size_
                               sbip_arena *arena, sbip_series *series, sbip_error *err) {
     SBIP_TRY(sbip_series_init(places.count, parameters, arena, series, err));
     sbip_arena scratch = {0};
-    sbip_sampler sampler;
-    sbip_status status = sbip_sampler_open(field, places, &scratch, &sampler, err);
+    sbip_field_sampler sampler;
+    sbip_status status = sbip_field_sampler_open(field, places, &scratch, &sampler, err);
     if (status == SBIP_OK) status = sample_parts(&sampler, arena, series, err);
-    sbip_sampler_close(&sampler);
+    sbip_field_sampler_close(&sampler);
     sbip_arena_free(&scratch);
     return status;
 }

@@ -49,16 +49,16 @@ typedef struct {
     size_t threads;
     sbip_calculator *calculators; /* threads: for the modes */
     double *values;               /* places.count: the part that was sampled last */
-} sbip_sampler;
+} sbip_field_sampler;
 
 /* Close the sampler even after a failure. Closing one that is all zero does nothing. */
-sbip_status sbip_sampler_open(const sbip_field *field, sbip_places places, sbip_arena *arena,
-                              sbip_sampler *sampler, sbip_error *err);
-void sbip_sampler_close(sbip_sampler *sampler);
+sbip_status sbip_field_sampler_open(const sbip_field *field, sbip_places places, sbip_arena *arena,
+                                    sbip_field_sampler *sampler, sbip_error *err);
+void sbip_field_sampler_close(sbip_field_sampler *sampler);
 
 /* A value that is not finite gives SBIP_BAD_INPUT, with its place. A mode is that of parameter j, from 0. */
-sbip_status sbip_sample_mean(const sbip_sampler *sampler, sbip_error *err);
-sbip_status sbip_sample_mode(const sbip_sampler *sampler, size_t j, sbip_error *err);
+sbip_status sbip_sample_mean(const sbip_field_sampler *sampler, sbip_error *err);
+sbip_status sbip_sample_mode(const sbip_field_sampler *sampler, size_t j, sbip_error *err);
 
 /* Samples all parts, into a series with a term for each parameter. */
 sbip_status sbip_sample_field(const sbip_field *field, sbip_places places, size_t parameters,

@@ -86,7 +86,7 @@ typedef struct {
 
 typedef struct {
     const sbip_parameters *box;
-    sbip_sampler sampler;
+    sbip_field_sampler sampler;
     interval *all, *dropped; /* at each place; `all` includes the mean */
 } survey;
 
@@ -193,8 +193,8 @@ sbip_status sbip_variation_measure(const sbip_field *field, sbip_places places, 
     SBIP_TAKE(arena, s.dropped, places.count);
     SBIP_TAKE(arena, variation->kept, box->count + 1);
     SBIP_TAKE(arena, variation->centre, places.count);
-    sbip_status status = sbip_sampler_open(field, places, arena, &s.sampler, err);
+    sbip_status status = sbip_field_sampler_open(field, places, arena, &s.sampler, err);
     if (status == SBIP_OK) status = measure(&s, variation, truncation, err);
-    sbip_sampler_close(&s.sampler);
+    sbip_field_sampler_close(&s.sampler);
     return status;
 }

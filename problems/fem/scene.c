@@ -72,10 +72,10 @@ static sbip_status sample_at_vertices(stage *s, size_t k, sbip_error *err) {
     const size_t n = space->mesh.vertices;
     SBIP_TRY(sbip_series_init(n, s->scene.model.parameters, &s->arena, &s->given[k], err));
     sbip_arena scratch = {0};
-    sbip_sampler sampler;
+    sbip_field_sampler sampler;
     double *values = sbip_take(&scratch, 2 * n, sizeof *values);
     sbip_status status =
-        sbip_sampler_open(s->cast.fields[k], sbip_gauss_places(space), &scratch, &sampler, err);
+        sbip_field_sampler_open(s->cast.fields[k], sbip_gauss_places(space), &scratch, &sampler, err);
     if (status == SBIP_OK) status = sbip_sample_mean(&sampler, err);
     if (status == SBIP_OK) average_at_vertices(space, sampler.values, s->given[k].mean, values);
     for (size_t j = sampler.field->first;
@@ -84,7 +84,7 @@ static sbip_status sample_at_vertices(stage *s, size_t k, sbip_error *err) {
         average_at_vertices(space, sampler.values, values, values + n);
         if (status == SBIP_OK) status = sbip_series_set(&s->given[k], j, values, &s->arena, err);
     }
-    sbip_sampler_close(&sampler);
+    sbip_field_sampler_close(&sampler);
     sbip_arena_free(&scratch);
     return status;
 }

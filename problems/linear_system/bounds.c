@@ -22,15 +22,15 @@ static const struct {
 enum { QUICK_PROOFS = 2 };
 
 static sbip_status open_family(const sbip_linear_system *model, const sbip_parameters *box, sbip_arena *arena,
-                               sbip_family *family, sbip_error *err) {
+                               sbip_matrix_family *family, sbip_error *err) {
     const sbip_solver_cost solver = model->system.plan.alone;
     const double cost = solver.factorise + solver.substitute + sbip_series_cost(&model->solved.matrix, 1);
-    return sbip_family_init(&model->stated, box, cost, arena, family, err);
+    return sbip_matrix_family_init(&model->stated, box, cost, arena, family, err);
 }
 
 /* ---- Well-posedness ---- */
 
-static sbip_status try_proof(const sbip_family *family, size_t proof, sbip_posedness *posedness,
+static sbip_status try_proof(const sbip_matrix_family *family, size_t proof, sbip_posedness *posedness,
                              sbip_error *err) {
     double bound = 0;
     SBIP_TRY(proofs[proof].prove(family, &bound, err));
@@ -43,7 +43,7 @@ static sbip_status try_proof(const sbip_family *family, size_t proof, sbip_posed
 }
 
 /* The search for a witness alternates with the slower proofs, each of which leaves a place to look. */
-static sbip_status settle(const sbip_family *family, sbip_hunt *hunt, sbip_posedness *posedness,
+static sbip_status settle(const sbip_matrix_family *family, sbip_hunt *hunt, sbip_posedness *posedness,
                           sbip_error *err) {
     SBIP_TRY(sbip_hunt_centre(hunt, err));
     SBIP_TRY(sbip_hunt_downhill(hunt, err));
@@ -63,7 +63,7 @@ static sbip_status settle(const sbip_family *family, sbip_hunt *hunt, sbip_posed
 
 static sbip_status check_in(const sbip_linear_system *model, sbip_arena *arena, sbip_system *direct,
                             sbip_hunt *hunt, sbip_posedness *posedness, sbip_error *err) {
-    sbip_family family;
+    sbip_matrix_family family;
     SBIP_TRY(open_family(model, &model->system.box, arena, &family, err));
     /* A small system gets the better of the quick bounds, and a large one the first. */
     for (size_t proof = 0; proof < QUICK_PROOFS; proof++)
@@ -109,7 +109,7 @@ sbip_status sbip_linear_system_check(void *state, sbip_posedness *posedness, sbi
 typedef struct {
     const sbip_linear_system *model;
     sbip_arena arena;
-    sbip_family family;
+    sbip_matrix_family family;
     double *norms; /* parameters: bounds on |A_j| */
     double *mode, *dropped;
 } truncator;
@@ -149,7 +149,7 @@ static sbip_status bound_stretched(truncator *t, double *bound, sbip_error *err)
     if (distance == 0) return SBIP_OK;
     box.lower = ends;
     box.upper = ends + box.count;
-    sbip_family stretched;
+    sbip_matrix_family stretched;
     SBIP_TRY(open_family(t->model, &box, &t->arena, &stretched, err));
     for (size_t proof = 0; proof < SBIP_COUNT(proofs) && !(*bound > 0); proof++)
         SBIP_TRY(proofs[proof].prove(&stretched, bound, err));

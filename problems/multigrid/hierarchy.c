@@ -13,7 +13,7 @@ enum { MOST_DENSE = 300, MOST_WORK = 40 };
 
 /* ---- Building ---- */
 
-static sbip_status shape_level(sbip_level *level, size_t n, size_t entries, sbip_arena *arena,
+static sbip_status shape_level(sbip_multigrid_level *level, size_t n, size_t entries, sbip_arena *arena,
                                sbip_error *err) {
     SBIP_RESERVE(arena, level->diagonal, n);
     SBIP_RESERVE(arena, level->b, n);
@@ -22,13 +22,13 @@ static sbip_status shape_level(sbip_level *level, size_t n, size_t entries, sbip
     return sbip_rows_shape(&level->lower, n, n, entries, arena, err);
 }
 
-static void begin_row(sbip_level *level, size_t i) {
+static void begin_row(sbip_multigrid_level *level, size_t i) {
     level->lower.start[i + 1] = level->lower.start[i];
     level->diagonal[i] = 0;
 }
 
 /* Adds to the row that was begun last. An entry above the diagonal is left out. */
-static void put_entry(sbip_level *level, size_t i, size_t k, double value) {
+static void put_entry(sbip_multigrid_level *level, size_t i, size_t k, double value) {
     if (k == i) level->diagonal[i] = value;
     if (k >= i || value == 0) return;
     const size_t place = level->lower.start[i + 1]++;
@@ -36,7 +36,7 @@ static void put_entry(sbip_level *level, size_t i, size_t k, double value) {
     level->lower.value[place] = value;
 }
 
-static bool has_positive_diagonal(const sbip_level *level) {
+static bool has_positive_diagonal(const sbip_multigrid_level *level) {
     for (size_t i = 0; i < level->lower.rows; i++)
         if (!(level->diagonal[i] > 0 && isfinite(level->diagonal[i]))) return false;
     return true;
@@ -56,7 +56,7 @@ static sbip_status project(sbip_hierarchy *h, const sbip_rows *p, size_t most, b
 /* On a graph that is far from a mesh, smoothing the groups would fill the coarse matrix. They then serve as
  * they are, which never adds entries. */
 static sbip_status add_level(sbip_hierarchy *h, sbip_error *err) {
-    sbip_level *fine = &h->level[h->last++], *coarse = fine + 1;
+    sbip_multigrid_level *fine = &h->level[h->last++], *coarse = fine + 1;
     const sbip_rows *a = &h->whole;
     bool done = false;
     SBIP_TRY(sbip_rows_mirror(&fine->lower, fine->diagonal, &h->arena, &h->whole, err));
@@ -80,7 +80,7 @@ static sbip_status add_level(sbip_hierarchy *h, sbip_error *err) {
 }
 
 static sbip_status factorise_last(sbip_hierarchy *h, bool *definite, sbip_error *err) {
-    const sbip_level *level = &h->level[h->last];
+    const sbip_multigrid_level *level = &h->level[h->last];
     const size_t n = level->lower.rows;
     if (!h->cholesky) SBIP_TAKE(&h->arena, h->cholesky, (size_t)MOST_DENSE * MOST_DENSE);
     SBIP_TRY(sbip_arena_check(&h->arena, "the multigrid's matrices", err));
@@ -95,7 +95,7 @@ static sbip_status factorise_last(sbip_hierarchy *h, bool *definite, sbip_error 
 
 sbip_status sbip_hierarchy_build(sbip_hierarchy *hierarchy, const sbip_pattern *pattern,
                                  const double *entries, bool *usable, sbip_error *err) {
-    sbip_level *level = hierarchy->level;
+    sbip_multigrid_level *level = hierarchy->level;
     hierarchy->last = 0;
     *usable = false;
     SBIP_TRY(shape_level(level, pattern->size, pattern->entries, &hierarchy->arena, err));
@@ -113,7 +113,7 @@ sbip_status sbip_hierarchy_build(sbip_hierarchy *hierarchy, const sbip_pattern *
 
 /* ---- The cycle. Each step passes once over L, and uses a row for L and for L^T while it is at hand. ---- */
 
-SBIP_KERNEL static void multiply(const sbip_level *level, const double *x, double *image) {
+SBIP_KERNEL static void multiply(const sbip_multigrid_level *level, const double *x, double *image) {
     const sbip_rows lower = level->lower;
     for (size_t i = 0; i < lower.rows; i++) {
         image[i] = level->diagonal[i] * x[i] + sbip_row_dot(&lower, i, x);
@@ -121,12 +121,12 @@ SBIP_KERNEL static void multiply(const sbip_level *level, const double *x, doubl
     }
 }
 
-void sbip_level_multiply(const sbip_level *level, const double *x, double *image) {
+void sbip_multigrid_multiply(const sbip_multigrid_level *level, const double *x, double *image) {
     multiply(level, x, image);
 }
 
 /* Gauss-Seidel from zero: x = (D + L)^-1 b. The residual is then -L^T x, and P^T takes it down a level. */
-SBIP_KERNEL static void descend(const sbip_level *level, double *coarse_b) {
+SBIP_KERNEL static void descend(const sbip_multigrid_level *level, double *coarse_b) {
     const sbip_rows lower = level->lower, prolongation = level->prolongation;
     double *x = level->x, *residual = level->work;
     for (size_t i = 0; i < lower.rows; i++) {
@@ -139,7 +139,7 @@ SBIP_KERNEL static void descend(const sbip_level *level, double *coarse_b) {
 }
 
 /* Adds the coarse correction, and sweeps the other way: x <- (D + L^T)^-1 (b - L x). */
-SBIP_KERNEL static void ascend(const sbip_level *level, const double *coarse_x) {
+SBIP_KERNEL static void ascend(const sbip_multigrid_level *level, const double *coarse_x) {
     const sbip_rows lower = level->lower, prolongation = level->prolongation;
     double *x = level->x, *rest = level->work;
     for (size_t i = 0; i < lower.rows; i++) {
@@ -153,7 +153,7 @@ SBIP_KERNEL static void ascend(const sbip_level *level, const double *coarse_x) 
 }
 
 void sbip_hierarchy_cycle(const sbip_hierarchy *hierarchy) {
-    const sbip_level *level = hierarchy->level, *last = level + hierarchy->last;
+    const sbip_multigrid_level *level = hierarchy->level, *last = level + hierarchy->last;
     for (size_t k = 0; k < hierarchy->last; k++) descend(&level[k], level[k + 1].b);
     memcpy(last->x, last->b, last->lower.rows * sizeof *last->x);
     sbip_dense_cholesky_solve(last->lower.rows, hierarchy->cholesky, last->x);

@@ -7,7 +7,7 @@
 #include "problems/operator/pattern.h"
 
 /* Each level has at most half the unknowns of the one before, and the first has fewer than 2^32. */
-enum { SBIP_MAX_LEVELS = 32 };
+enum { SBIP_MAX_DEPTH = 32 };
 
 /* A = L + D + L^T. */
 typedef struct {
@@ -15,12 +15,12 @@ typedef struct {
     double *diagonal;
     sbip_rows prolongation; /* P, from the next level, whose matrix is P^T A P */
     double *b, *x, *work;
-} sbip_level;
+} sbip_multigrid_level;
 
 /* All zero is an empty hierarchy. Free its arena in the end. */
 typedef struct {
     sbip_arena arena;
-    sbip_level level[SBIP_MAX_LEVELS];
+    sbip_multigrid_level level[SBIP_MAX_DEPTH];
     size_t last;
     double *cholesky; /* of the last level, dense */
     sbip_rows whole, groups, left, right;
@@ -35,6 +35,6 @@ sbip_status sbip_hierarchy_build(sbip_hierarchy *hierarchy, const sbip_pattern *
 void sbip_hierarchy_cycle(const sbip_hierarchy *hierarchy);
 
 /* image = A x */
-void sbip_level_multiply(const sbip_level *level, const double *x, double *image);
+void sbip_multigrid_multiply(const sbip_multigrid_level *level, const double *x, double *image);
 
 #endif

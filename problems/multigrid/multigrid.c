@@ -89,7 +89,7 @@ static sbip_status factorise(sbip_factor *factor, const double *entries, sbip_er
 /* Solves for the right-hand side in level[0].b, which becomes the residual r. With B the cycle, r^T B r is
  * near the square of the error's energy norm, and starts near that of the solution's. */
 static bool iterate(const session *s) {
-    const sbip_level *top = s->hierarchy.level;
+    const sbip_multigrid_level *top = s->hierarchy.level;
     const size_t n = top->lower.rows;
     double *residual = top->b, *preconditioned = top->x, first = 0, previous = INFINITY;
     memset(s->x, 0, n * sizeof *s->x);
@@ -100,7 +100,7 @@ static bool iterate(const session *s) {
         if (step == 0) first = energy;
         if (fabs(energy) <= TOLERANCE * TOLERANCE * first) return true;
         for (size_t i = 0; i < n; i++) s->direction[i] = preconditioned[i] + kept * s->direction[i];
-        sbip_level_multiply(top, s->direction, s->image);
+        sbip_multigrid_multiply(top, s->direction, s->image);
         const double length = energy / cblas_ddot((int)n, s->direction, 1, s->image, 1);
         if (!(energy > 0 && length > 0)) return false;
         cblas_daxpy((int)n, length, s->direction, 1, s->x, 1);
@@ -113,9 +113,9 @@ static bool iterate(const session *s) {
 /* The iteration's residual is a recurrence, which rounding leads away from b - A x. This measures the true
  * one, for the matrix scaled to a unit diagonal. */
 static bool has_small_residual(const session *s, const double *b, double unit) {
-    const sbip_level *top = s->hierarchy.level;
+    const sbip_multigrid_level *top = s->hierarchy.level;
     double residual = 0, solution = 0;
-    sbip_level_multiply(top, s->x, s->image);
+    sbip_multigrid_multiply(top, s->x, s->image);
     for (size_t i = 0; i < top->lower.rows; i++) {
         const double difference = b[i] / unit - s->image[i];
         residual += difference * difference / top->diagonal[i];
@@ -126,7 +126,7 @@ static bool has_small_residual(const session *s, const double *b, double unit) {
 
 /* x <- A^-1 x, or else false with x as it was. Measuring x in a power of 2 keeps the squares in range. */
 static bool solve_iteratively(const session *s, double *x) {
-    const sbip_level *top = s->hierarchy.level;
+    const sbip_multigrid_level *top = s->hierarchy.level;
     const size_t n = top->lower.rows;
     int exponent = 0;
     frexp(x[cblas_idamax((int)n, x, 1)], &exponent);

@@ -15,7 +15,7 @@ typedef struct {
 } branch;
 
 typedef struct {
-    const sbip_family *family;
+    const sbip_matrix_family *family;
     sbip_arena arena;
     sbip_pattern pattern;
     sbip_affine parts;
@@ -165,7 +165,7 @@ static sbip_status prove(prover *p, const sbip_matrix *v, bool thorough, double 
     return *bound > 0 ? SBIP_OK : attempt(p, sbip_majorant_by_edges, p->active, bound, err);
 }
 
-sbip_status sbip_bound_symmetric_part(const sbip_family *family, const sbip_matrix *v, bool thorough,
+sbip_status sbip_bound_symmetric_part(const sbip_matrix_family *family, const sbip_matrix *v, bool thorough,
                                       double *bound, sbip_error *err) {
     prover p = {.family = family};
     *bound = 0;

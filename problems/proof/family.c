@@ -14,14 +14,14 @@ static double effort_for(double solve_cost) {
     return fmax(fmin(fmax(80 * solve_cost, BLINK), LONG_WAIT), 2 * solve_cost);
 }
 
-sbip_status sbip_family_init(const sbip_affine *affine, const sbip_parameters *box, double solve_cost,
-                             sbip_arena *arena, sbip_family *family, sbip_error *err) {
+sbip_status sbip_matrix_family_init(const sbip_affine *affine, const sbip_parameters *box, double solve_cost,
+                                    sbip_arena *arena, sbip_matrix_family *family, sbip_error *err) {
     const double n = (double)affine->pattern->size, terms = (double)box->count;
-    *family = (sbip_family){.affine = affine,
-                            .pattern = affine->pattern,
-                            .box = *box,
-                            .rounding = 4 * (n + terms + 8) * DBL_EPSILON,
-                            .effort = effort_for(solve_cost)};
+    *family = (sbip_matrix_family){.affine = affine,
+                                   .pattern = affine->pattern,
+                                   .box = *box,
+                                   .rounding = 4 * (n + terms + 8) * DBL_EPSILON,
+                                   .effort = effort_for(solve_cost)};
     family->small = (terms + 1) * n * n * n <= family->effort;
     SBIP_TAKE(arena, family->centre, affine->pattern->entries);
     SBIP_TAKE(arena, family->magnitude, affine->pattern->entries);
@@ -45,7 +45,7 @@ int sbip_invert(size_t n, double *matrix, int *pivots) {
 
 /* If each diagonal entry outweighs the rest of its row by r and the rest of its column by c, then
  * |A^-1|_inf <= 1 / r and |A^-1|_1 <= 1 / c. Either bounds |A^-1|_2, and both together do so more tightly. */
-sbip_status sbip_prove_dominant(const sbip_family *family, double *bound, sbip_error *err) {
+sbip_status sbip_prove_dominant(const sbip_matrix_family *family, double *bound, sbip_error *err) {
     const sbip_pattern *pattern = family->pattern;
     const size_t n = pattern->size;
     sbip_arena arena = {0};
@@ -79,7 +79,7 @@ sbip_status sbip_prove_dominant(const sbip_family *family, double *bound, sbip_e
 
 /* The signs of the diagonal. This covers matrices whose symmetric part is positive or negative definite, and
  * saddle-point matrices whose two diagonal blocks are definite. */
-static sbip_status prove_with_signs(const sbip_family *family, bool thorough, double *bound,
+static sbip_status prove_with_signs(const sbip_matrix_family *family, bool thorough, double *bound,
                                     sbip_error *err) {
     const size_t n = family->pattern->size;
     sbip_arena arena = {0};
@@ -95,20 +95,21 @@ static sbip_status prove_with_signs(const sbip_family *family, bool thorough, do
     return status;
 }
 
-sbip_status sbip_prove_definite_quickly(const sbip_family *family, double *bound, sbip_error *err) {
+sbip_status sbip_prove_definite_quickly(const sbip_matrix_family *family, double *bound, sbip_error *err) {
     return prove_with_signs(family, false, bound, err);
 }
 
-sbip_status sbip_prove_definite(const sbip_family *family, double *bound, sbip_error *err) {
+sbip_status sbip_prove_definite(const sbip_matrix_family *family, double *bound, sbip_error *err) {
     return prove_with_signs(family, true, bound, err);
 }
 
 /* The other choices come from C, the matrix at the centre, and make V^T C positive definite for any regular
  * C. Each leaves V without entries where it does not apply. */
-typedef sbip_status chooser(const sbip_family *family, sbip_arena *arena, sbip_matrix *v, sbip_error *err);
+typedef sbip_status chooser(const sbip_matrix_family *family, sbip_arena *arena, sbip_matrix *v,
+                            sbip_error *err);
 
 /* V^T = C^-1. This succeeds, among other cases, whenever sum_j h_j |C^-1 A_j| < 1 for the half-widths h_j. */
-static sbip_status choose_inverse(const sbip_family *family, sbip_arena *arena, sbip_matrix *v,
+static sbip_status choose_inverse(const sbip_matrix_family *family, sbip_arena *arena, sbip_matrix *v,
                                   sbip_error *err) {
     const sbip_pattern *pattern = family->pattern;
     const size_t n = pattern->size;
@@ -122,7 +123,7 @@ static sbip_status choose_inverse(const sbip_family *family, sbip_arena *arena, 
 }
 
 /* The orthogonal factor of C. For symmetric matrices, it measures the modes as |C|^-1/2 A_j |C|^-1/2. */
-static sbip_status choose_polar(const sbip_family *family, sbip_arena *arena, sbip_matrix *v,
+static sbip_status choose_polar(const sbip_matrix_family *family, sbip_arena *arena, sbip_matrix *v,
                                 sbip_error *err) {
     const size_t n = family->pattern->size;
     const int m = (int)n;
@@ -137,7 +138,7 @@ static sbip_status choose_polar(const sbip_family *family, sbip_arena *arena, sb
 }
 
 /* V = C, which keeps a large matrix sparse unless it has long rows. */
-static sbip_status choose_centre(const sbip_family *family, sbip_arena *arena, sbip_matrix *v,
+static sbip_status choose_centre(const sbip_matrix_family *family, sbip_arena *arena, sbip_matrix *v,
                                  sbip_error *err) {
     (void)arena;
     (void)err;
@@ -151,7 +152,8 @@ static sbip_status choose_centre(const sbip_family *family, sbip_arena *arena, s
     return SBIP_OK;
 }
 
-static sbip_status prove_with(const sbip_family *family, chooser *choose, double *bound, sbip_error *err) {
+static sbip_status prove_with(const sbip_matrix_family *family, chooser *choose, double *bound,
+                              sbip_error *err) {
     sbip_arena arena = {0};
     sbip_matrix v = {0};
     double norm = 1;
@@ -165,7 +167,7 @@ static sbip_status prove_with(const sbip_family *family, chooser *choose, double
     return status;
 }
 
-sbip_status sbip_prove_near_centre(const sbip_family *family, double *bound, sbip_error *err) {
+sbip_status sbip_prove_near_centre(const sbip_matrix_family *family, double *bound, sbip_error *err) {
     if (!family->small) return prove_with(family, choose_centre, bound, err);
     SBIP_TRY(prove_with(family, choose_polar, bound, err));
     return *bound > 0 ? SBIP_OK : prove_with(family, choose_inverse, bound, err);

@@ -20,13 +20,13 @@ typedef struct {
     bool small;    /* dense algebra on every term fits in that effort */
     /* Where a failed proof last stuck, with the box scaled to [-1, 1]. */
     double *suspect;
-} sbip_family;
+} sbip_matrix_family;
 
 /* `solve_cost` is the nanoseconds of one factorisation, which sets the effort. */
-sbip_status sbip_family_init(const sbip_affine *affine, const sbip_parameters *box, double solve_cost,
-                             sbip_arena *arena, sbip_family *family, sbip_error *err);
+sbip_status sbip_matrix_family_init(const sbip_affine *affine, const sbip_parameters *box, double solve_cost,
+                                    sbip_arena *arena, sbip_matrix_family *family, sbip_error *err);
 
-typedef sbip_status sbip_proof(const sbip_family *family, double *bound, sbip_error *err);
+typedef sbip_status sbip_proof(const sbip_matrix_family *family, double *bound, sbip_error *err);
 
 /* No factorisation. */
 sbip_proof sbip_prove_dominant;
@@ -37,7 +37,7 @@ sbip_proof sbip_prove_definite, sbip_prove_near_centre, sbip_prove_by_subdivisio
 
 /* Proves that the symmetric part of V^T A(y) is positive definite throughout, and bounds its eigenvalues from
  * below. Unless `thorough`, that takes a few factorisations. */
-sbip_status sbip_bound_symmetric_part(const sbip_family *family, const sbip_matrix *v, bool thorough,
+sbip_status sbip_bound_symmetric_part(const sbip_matrix_family *family, const sbip_matrix *v, bool thorough,
                                       double *bound, sbip_error *err);
 
 /* Inverts a matrix (n x n) in place, and returns the sign of its determinant: 0 if it is singular. `pivots`

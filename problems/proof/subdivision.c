@@ -11,7 +11,7 @@
 enum { MAX_DEPTH = 200, RETREATS = 16 };
 
 typedef struct {
-    const sbip_family *family;
+    const sbip_matrix_family *family;
     sbip_arena arena;
     size_t n, terms;
     double *boxes; /* a stack: each box is its middle, then its half-widths */
@@ -74,7 +74,7 @@ static double bound_from_gap(const divider *d) {
 }
 
 static double search(const divider *d) {
-    const sbip_family *family = d->family;
+    const sbip_matrix_family *family = d->family;
     const size_t terms = d->terms;
     const double n = (double)d->n, box_cost = (double)(terms + 6) * (0.05 * n * n * n + 2 * n * n + 200);
     for (size_t j = 0; j < terms; j++) {
@@ -114,7 +114,7 @@ static double search(const divider *d) {
     return least;
 }
 
-sbip_status sbip_prove_by_subdivision(const sbip_family *family, double *bound, sbip_error *err) {
+sbip_status sbip_prove_by_subdivision(const sbip_matrix_family *family, double *bound, sbip_error *err) {
     *bound = 0;
     if (!family->small) return SBIP_OK;
     const size_t n = family->pattern->size;

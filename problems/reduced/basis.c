@@ -33,9 +33,9 @@ typedef struct {
 } extension;
 
 sbip_status sbip_basis_allocate(sbip_basis *basis, sbip_arena *arena, sbip_error *err) {
-    SBIP_TAKE(arena, basis->probes, (SBIP_PROBES + basis->capacity) * basis->length);
+    SBIP_TAKE(arena, basis->probes, (SBIP_PROBE_ROWS + basis->capacity) * basis->length);
     SBIP_TRY(sbip_arena_check(arena, "the reduced basis", err));
-    basis->vectors = basis->probes + SBIP_PROBES * basis->length;
+    basis->vectors = basis->probes + SBIP_PROBE_ROWS * basis->length;
     return SBIP_OK;
 }
 

@@ -4,13 +4,13 @@
 
 #include "core/arena.h"
 
-enum { SBIP_PROBES = 16 };
+enum { SBIP_PROBE_ROWS = 16 };
 
 /* The probes are the rows of a fixed random matrix S, which sketches residuals. The vectors follow them in
  * memory, so that one product tests a residual against both. */
 typedef struct {
     size_t length, size, capacity;
-    double *probes;  /* SBIP_PROBES x length */
+    double *probes;  /* SBIP_PROBE_ROWS x length */
     double *vectors; /* capacity x length */
 } sbip_basis;
 

@@ -31,7 +31,7 @@ typedef struct {
 
 static bool is_definite(const sbip_projection *p) { return p->affine->pattern->symmetric; }
 
-static size_t stacked_rows(const sbip_projection *p) { return SBIP_PROBES + 2 * p->size; }
+static size_t stacked_rows(const sbip_projection *p) { return SBIP_PROBE_ROWS + 2 * p->size; }
 
 static void close_workspace(void *opened) { sbip_arena_free(&((workspace *)opened)->arena); }
 
@@ -97,12 +97,12 @@ static void factorise_stack(workspace *w) {
     w->method = LEAST_SQUARES;
     w->weight = norm > 0 ? scale / norm : 0;
     memset(w->factor, 0, rows * p->size * sizeof *w->factor);
-    unpack(w, true, w->factor + SBIP_PROBES, rows);
+    unpack(w, true, w->factor + SBIP_PROBE_ROWS, rows);
     for (size_t k = 0; k < p->size; k++) {
         double *column = w->factor + k * rows;
-        memcpy(column, w->sketch + k * SBIP_PROBES, SBIP_PROBES * sizeof *column);
-        cblas_dscal((int)p->size, w->weight, column + SBIP_PROBES, 1);
-        column[SBIP_PROBES + p->size + k] = DBL_EPSILON * scale;
+        memcpy(column, w->sketch + k * SBIP_PROBE_ROWS, SBIP_PROBE_ROWS * sizeof *column);
+        cblas_dscal((int)p->size, w->weight, column + SBIP_PROBE_ROWS, 1);
+        column[SBIP_PROBE_ROWS + p->size + k] = DBL_EPSILON * scale;
     }
     LAPACKE_dgeqrf_work(LAPACK_COL_MAJOR, (lapack_int)rows, (lapack_int)p->size, w->factor, (lapack_int)rows,
                         w->reflectors, w->scratch, (lapack_int)rows);
@@ -111,8 +111,8 @@ static void factorise_stack(workspace *w) {
 static void substitute_stack(const workspace *w, double *c) {
     const size_t size = w->projection->size;
     const lapack_int rows = (lapack_int)stacked_rows(w->projection);
-    cblas_dscal((int)size, w->weight, w->tests + SBIP_PROBES, 1);
-    memset(w->tests + SBIP_PROBES + size, 0, size * sizeof *w->tests);
+    cblas_dscal((int)size, w->weight, w->tests + SBIP_PROBE_ROWS, 1);
+    memset(w->tests + SBIP_PROBE_ROWS + size, 0, size * sizeof *w->tests);
     LAPACKE_dormqr_work(LAPACK_COL_MAJOR, 'L', 'T', rows, 1, (lapack_int)size, w->factor, rows, w->reflectors,
                         w->tests, rows, w->scratch, 1);
     memcpy(c, w->tests, size * sizeof *c);
@@ -123,7 +123,7 @@ static void substitute_stack(const workspace *w, double *c) {
 static bool substitute(const workspace *w, double *c) {
     const size_t size = w->projection->size;
     const int n = (int)size, stride = (int)w->stride;
-    memcpy(c, w->tests + SBIP_PROBES, size * sizeof *c);
+    memcpy(c, w->tests + SBIP_PROBE_ROWS, size * sizeof *c);
     if (w->method == CHOLESKY) {
         cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, n, w->factor, stride, c, 1);
         cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, n, w->factor, stride, c, 1);
@@ -140,16 +140,16 @@ static bool substitute(const workspace *w, double *c) {
 /* ---- One point ---- */
 
 static void subtract_sketch(const sbip_projection *p, const double *sketch, const double *c, double *tests) {
-    cblas_dgemv(CblasColMajor, CblasNoTrans, SBIP_PROBES, (int)p->size, -1, sketch, SBIP_PROBES, c, 1, 1,
-                tests, 1);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, SBIP_PROBE_ROWS, (int)p->size, -1, sketch, SBIP_PROBE_ROWS, c, 1,
+                1, tests, 1);
 }
 
 /* |S (b - A V c)|. The residual is formed before its norm, so it keeps its digits down to eps |x|. */
 static double sketched_error(const workspace *w, const double *y, const double *c) {
     sbip_series_evaluate(&w->projection->sketch, 1, y, w->sketch);
-    memcpy(w->tests, w->rhs, SBIP_PROBES * sizeof *w->tests);
+    memcpy(w->tests, w->rhs, SBIP_PROBE_ROWS * sizeof *w->tests);
     subtract_sketch(w->projection, w->sketch, c, w->tests);
-    return cblas_dnrm2(SBIP_PROBES, w->tests, 1);
+    return cblas_dnrm2(SBIP_PROBE_ROWS, w->tests, 1);
 }
 
 static bool solve_rhs(const workspace *w, double *c) {
@@ -163,7 +163,7 @@ static void find_coordinates(workspace *w, const double *y, double *c) {
     sbip_series_evaluate(&p->matrix, 1, y, w->shells);
     sbip_series_evaluate(&p->rhs, 1, y, w->rhs);
     if (factorise_square(w) && solve_rhs(w, c) &&
-        (is_definite(p) || sketched_error(w, y, c) <= cblas_dnrm2(SBIP_PROBES, w->rhs, 1)))
+        (is_definite(p) || sketched_error(w, y, c) <= cblas_dnrm2(SBIP_PROBE_ROWS, w->rhs, 1)))
         return;
     sbip_series_evaluate(&p->sketch, 1, y, w->sketch);
     factorise_stack(w);
@@ -178,7 +178,7 @@ static void solve_in_lanes(workspace *w, size_t count, const double *y) {
     for (size_t i = 0; i < count; i++, y += p->matrix.terms) {
         sbip_series_evaluate(&p->rhs, 1, y, w->rhs);
         for (size_t j = 0; j < p->matrix.terms; j++) w->group_y[j][i] = y[j];
-        for (size_t k = 0; k < p->size; k++) w->group_x[k][i] = w->rhs[SBIP_PROBES + k];
+        for (size_t k = 0; k < p->size; k++) w->group_x[k][i] = w->rhs[SBIP_PROBE_ROWS + k];
     }
     sbip_cholesky_group(&p->matrix, p->size, w->group_y, w->group_factor, w->group_x);
     for (size_t i = 0; i < count; i++)
@@ -245,7 +245,7 @@ static sbip_status indicate(void *opened, size_t count, const double *y, double 
 static void differentiate_residual(const workspace *w, size_t j, const double *c) {
     const sbip_projection *p = w->projection;
     const double *shells = p->matrix.term[j].value;
-    double *tests = w->tests + SBIP_PROBES;
+    double *tests = w->tests + SBIP_PROBE_ROWS;
     sbip_series_get(&p->rhs, j, w->tests);
     if (!shells) return;
     subtract_sketch(p, p->sketch.term[j].value, c, w->tests);

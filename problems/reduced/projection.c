@@ -31,8 +31,8 @@ static void resize(sbip_series *series, size_t size) {
 static void set_size(sbip_projection *p, size_t size) {
     p->size = size;
     resize(&p->matrix, sbip_shell_column(p, size));
-    resize(&p->sketch, SBIP_PROBES * size);
-    resize(&p->rhs, SBIP_PROBES + size);
+    resize(&p->sketch, SBIP_PROBE_ROWS * size);
+    resize(&p->rhs, SBIP_PROBE_ROWS + size);
 }
 
 static size_t count_tiles(const sbip_projection *p) {
@@ -43,8 +43,8 @@ sbip_status sbip_projection_allocate(sbip_projection *projection, sbip_arena *ar
     sbip_projection *p = projection;
     SBIP_TAKE(arena, p->readout, count_tiles(p) * p->capacity);
     SBIP_TRY(allocate_like(&p->affine->matrix, sbip_shell_column(p, p->capacity), arena, &p->matrix, err));
-    SBIP_TRY(allocate_like(&p->affine->matrix, SBIP_PROBES * p->capacity, arena, &p->sketch, err));
-    SBIP_TRY(allocate_like(&p->affine->rhs, SBIP_PROBES + p->capacity, arena, &p->rhs, err));
+    SBIP_TRY(allocate_like(&p->affine->matrix, SBIP_PROBE_ROWS * p->capacity, arena, &p->sketch, err));
+    SBIP_TRY(allocate_like(&p->affine->rhs, SBIP_PROBE_ROWS + p->capacity, arena, &p->rhs, err));
     set_size(p, 0);
     return SBIP_OK;
 }
@@ -93,7 +93,7 @@ SBIP_KERNEL static void multiply(const update *u, const sbip_term *term, bool tr
 
 /* Adds the share of some rows of the image to `tested`, and clears them. */
 static void test_rows(const update *u, size_t count, const size_t *rows, const bench *b) {
-    const size_t n = u->basis->length, tests = SBIP_PROBES + u->end;
+    const size_t n = u->basis->length, tests = SBIP_PROBE_ROWS + u->end;
     const bool adjacent = rows[count - 1] - rows[0] == count - 1;
     for (size_t r = 0; r < count; r++) {
         memcpy(b->chunk[r], b->image[rows[r]], sizeof(panel_row));
@@ -110,7 +110,7 @@ static void test_rows(const update *u, size_t count, const size_t *rows, const b
 static void test_product(const update *u, const sbip_term *term, bool transposed, const bench *b) {
     size_t rows[CHUNK], count = 0;
     multiply(u, term, transposed, b);
-    memset(b->tested, 0, (SBIP_PROBES + u->end) * sizeof *b->tested);
+    memset(b->tested, 0, (SBIP_PROBE_ROWS + u->end) * sizeof *b->tested);
     for (size_t i = 0; i < u->basis->length; i++) {
         if (b->touched[i]) rows[count++] = i;
         if (count == CHUNK || (count > 0 && i + 1 == u->basis->length)) {
@@ -135,13 +135,13 @@ static sbip_status project_matrix(void *context, size_t task, sbip_error *err) {
     if (term.count == 0) return SBIP_OK;
     test_product(u, &term, false, b);
     for (size_t k = u->first; k < u->end; k++) {
-        copy_tests(b, k - u->first, 0, SBIP_PROBES, sketch + k * SBIP_PROBES);
-        copy_tests(b, k - u->first, SBIP_PROBES, k + 1, shells + sbip_shell_column(p, k));
+        copy_tests(b, k - u->first, 0, SBIP_PROBE_ROWS, sketch + k * SBIP_PROBE_ROWS);
+        copy_tests(b, k - u->first, SBIP_PROBE_ROWS, k + 1, shells + sbip_shell_column(p, k));
     }
     if (p->affine->pattern->symmetric) return SBIP_OK;
     test_product(u, &term, true, b);
     for (size_t k = u->first; k < u->end; k++)
-        copy_tests(b, k - u->first, SBIP_PROBES, k, shells + sbip_shell_row(p, k));
+        copy_tests(b, k - u->first, SBIP_PROBE_ROWS, k, shells + sbip_shell_row(p, k));
     return SBIP_OK;
 }
 
@@ -152,7 +152,7 @@ static sbip_status project_vectors(void *context, size_t task, sbip_error *err) 
     (void)err;
     const update *u = context;
     const sbip_projection *p = u->projection;
-    const size_t test = SBIP_PROBES + u->basis->size - 1 - task;
+    const size_t test = SBIP_PROBE_ROWS + u->basis->size - 1 - task;
     const double *v = u->basis->probes + test * u->basis->length;
     for (size_t j = 0; j <= p->rhs.terms; j++) {
         const sbip_term term = term_or_mean(&p->affine->rhs, j);
@@ -160,15 +160,15 @@ static sbip_status project_vectors(void *context, size_t task, sbip_error *err) 
         for (size_t t = 0; t < term.count; t++) sum += term.value[t] * v[sbip_term_index(&term, t)];
         if (term.count > 0) term_or_mean(&p->rhs, j).value[test] = sum;
     }
-    for (size_t i = 0; test >= SBIP_PROBES && i < p->outputs->weights.rows; i++)
-        p->readout[i / SBIP_LANES * p->capacity + test - SBIP_PROBES][i % SBIP_LANES] =
+    for (size_t i = 0; test >= SBIP_PROBE_ROWS && i < p->outputs->weights.rows; i++)
+        p->readout[i / SBIP_LANES * p->capacity + test - SBIP_PROBE_ROWS][i % SBIP_LANES] =
             sbip_output_of(p->outputs, i, v);
     return SBIP_OK;
 }
 
 static sbip_status project_matrices(update *u, size_t threads, sbip_arena *scratch, sbip_error *err) {
     const sbip_basis *basis = u->basis;
-    const size_t n = basis->length, tests = SBIP_PROBES + basis->size;
+    const size_t n = basis->length, tests = SBIP_PROBE_ROWS + basis->size;
     const size_t benches = sbip_max(threads, sbip_worker() + 1);
     SBIP_TAKE(scratch, u->panel, n);
     SBIP_TAKE(scratch, u->benches, benches);
@@ -193,7 +193,7 @@ static sbip_status project_matrices(update *u, size_t threads, sbip_arena *scrat
 sbip_status sbip_projection_update(sbip_projection *projection, const sbip_basis *basis, size_t threads,
                                    sbip_error *err) {
     update u = {.projection = projection, .basis = basis};
-    const size_t tests = basis->size - projection->size + (projection->size == 0 ? SBIP_PROBES : 0);
+    const size_t tests = basis->size - projection->size + (projection->size == 0 ? SBIP_PROBE_ROWS : 0);
     SBIP_TRY(sbip_parallel(threads, tests, project_vectors, &u, err));
     sbip_arena scratch = {0};
     const sbip_status status =
@@ -207,7 +207,7 @@ double sbip_projection_cost(const sbip_projection *projection, size_t count) {
     const sbip_pattern *pattern = projection->affine->pattern;
     const double entries = (double)(pattern->entries + projection->affine->matrix.stored);
     const double rows = entries * (double)pattern->size / (double)pattern->entries;
-    const double tests = (double)(SBIP_PROBES + projection->size + count);
+    const double tests = (double)(SBIP_PROBE_ROWS + projection->size + count);
     const double products = 0.2 * entries + 0.07 * rows * tests;
     return (double)count *
            ((pattern->symmetric ? 1 : 2) * products + 3 * (double)projection->outputs->weights.rows);

@@ -11,7 +11,7 @@ typedef struct {
     const sbip_outputs *outputs;
     size_t size, capacity;
     sbip_series matrix; /* V^T A V, in shells */
-    sbip_series sketch; /* S A V: size x SBIP_PROBES */
+    sbip_series sketch; /* S A V: size x SBIP_PROBE_ROWS */
     sbip_series rhs;    /* S b, then V^T b */
     /* W V for the outputs' weights W: for each tile of SBIP_LANES outputs, `capacity` columns. */
     sbip_lanes *readout;

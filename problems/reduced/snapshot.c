@@ -107,8 +107,8 @@ static sbip_status add_adjoints(harvest *h, sbip_error *err) {
 /* S = Z A^-1, where Z has random signs. For a residual r at a nearby matrix, S r is about Z times the error,
  * and the size of Z's entries makes |S r| an estimate of the error's root mean square. */
 static sbip_status make_probes(harvest *h, sbip_error *err) {
-    const double entry = 1 / sqrt((double)(SBIP_PROBES * h->n));
-    for (size_t k = 0; k < SBIP_PROBES; k++) {
+    const double entry = 1 / sqrt((double)(SBIP_PROBE_ROWS * h->n));
+    for (size_t k = 0; k < SBIP_PROBE_ROWS; k++) {
         sbip_random random = {.seed = PROBE_SEED, .stream = k};
         double *probe = h->snapshot->probes + k * h->n;
         for (size_t i = 0; i < h->n; i++) probe[i] = sbip_random_bits(&random) & 1 ? entry : -entry;

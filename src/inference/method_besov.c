@@ -37,7 +37,7 @@ static sbip_status solve_exactly(sbip_target *target, const sbip_regression *reg
 }
 
 /* A NULL sampler is the closed form. */
-static sbip_status solve(sbip_full_model *full, sbip_sampler_init *sampler, sbip_answer *answer,
+static sbip_status solve(sbip_full_model *full, sbip_besov_sampler_init *sampler, sbip_answer *answer,
                          sbip_arena *arena, sbip_error *err) {
     sbip_target *target = &full->target;
     sbip_regression regression;
@@ -51,7 +51,7 @@ static sbip_status solve(sbip_full_model *full, sbip_sampler_init *sampler, sbip
     return sbip_besov_walk(target, &regression, z, sampler, answer, arena, err);
 }
 
-static sbip_status run_with(sbip_full_model *full, sbip_sampler_init *sampler, sbip_answer *answer,
+static sbip_status run_with(sbip_full_model *full, sbip_besov_sampler_init *sampler, sbip_answer *answer,
                             sbip_error *err) {
     if (!full->problem->prior.besov)
         return sbip_fail(err, SBIP_BAD_INPUT,

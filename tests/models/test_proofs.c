@@ -107,9 +107,9 @@ static void no_proof_claims_too_much(void **state) {
         const sample s = draw_sample(seed);
         fixture f = open_system(s.n, s.terms, s.matrices, s.lower, s.upper);
         const double least = check_model(&f).verdict == SBIP_ILL_POSED ? 0 : measure_least(&s);
-        sbip_family family;
-        assert_ok(sbip_family_init(&((sbip_linear_system *)f.model.state)->stated, &f.box, 0, &f.arena,
-                                   &family, &err));
+        sbip_matrix_family family;
+        assert_ok(sbip_matrix_family_init(&((sbip_linear_system *)f.model.state)->stated, &f.box, 0, &f.arena,
+                                          &family, &err));
         family.effort = 1e6;
         for (size_t k = 0; k < 2 * SBIP_COUNT(proofs); k++) {
             double bound = NAN;

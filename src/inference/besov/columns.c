@@ -28,14 +28,14 @@ void sbip_columns_add_transposed(sbip_columns a, double factor, const double *x,
     add_product(a, CblasTrans, factor, x, y);
 }
 
-sbip_factor sbip_factor_take(sbip_arena *arena, size_t size) {
-    sbip_factor factor = {.size = size};
+sbip_cholesky sbip_cholesky_take(sbip_arena *arena, size_t size) {
+    sbip_cholesky factor = {.size = size};
     SBIP_TAKE(arena, factor.lower, size * size);
     SBIP_TAKE(arena, factor.scratch, size * PANEL);
     return factor;
 }
 
-sbip_status sbip_factor_in_place(const sbip_factor *factor, sbip_error *err) {
+sbip_status sbip_cholesky_in_place(const sbip_cholesky *factor, sbip_error *err) {
     const int size = (int)factor->size;
     if (size == 0 || LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', size, factor->lower, size) == 0)
         return SBIP_OK;
@@ -48,8 +48,8 @@ SBIP_KERNEL static void scale_column(size_t rows, double factor, const double *r
     for (size_t i = 0; i < rows; i++) to[i] = factor * from[i];
 }
 
-sbip_status sbip_factor_gram(const sbip_factor *factor, sbip_columns a, const double *weight,
-                             sbip_error *err) {
+sbip_status sbip_cholesky_gram(const sbip_cholesky *factor, sbip_columns a, const double *weight,
+                               sbip_error *err) {
     const size_t r = a.rows;
     memset(factor->lower, 0, r * r * sizeof *factor->lower);
     for (size_t i = 0; i < r; i++) factor->lower[i * r + i] = 1;
@@ -61,18 +61,18 @@ sbip_status sbip_factor_gram(const sbip_factor *factor, sbip_columns a, const do
         cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, (int)r, (int)taken, 1, factor->scratch, (int)r,
                     1, factor->lower, (int)r);
     }
-    return sbip_factor_in_place(factor, err);
+    return sbip_cholesky_in_place(factor, err);
 }
 
-static void substitute(const sbip_factor *factor, enum CBLAS_TRANSPOSE form, double *x) {
+static void substitute(const sbip_cholesky *factor, enum CBLAS_TRANSPOSE form, double *x) {
     const int size = (int)factor->size;
     if (size) cblas_dtrsv(CblasColMajor, CblasLower, form, CblasNonUnit, size, factor->lower, size, x, 1);
 }
 
-void sbip_factor_forward(const sbip_factor *factor, double *x) { substitute(factor, CblasNoTrans, x); }
-void sbip_factor_backward(const sbip_factor *factor, double *x) { substitute(factor, CblasTrans, x); }
+void sbip_cholesky_forward(const sbip_cholesky *factor, double *x) { substitute(factor, CblasNoTrans, x); }
+void sbip_cholesky_backward(const sbip_cholesky *factor, double *x) { substitute(factor, CblasTrans, x); }
 
-double sbip_factor_log_determinant(const sbip_factor *factor) {
+double sbip_cholesky_log_determinant(const sbip_cholesky *factor) {
     double sum = 0;
     for (size_t i = 0; i < factor->size; i++) sum += 2 * log(factor->lower[i * factor->size + i]);
     return sum;

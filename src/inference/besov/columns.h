@@ -23,18 +23,18 @@ void sbip_columns_add_transposed(sbip_columns a, double factor, const double *x,
 typedef struct {
     size_t size;
     double *lower, *scratch;
-} sbip_factor;
+} sbip_cholesky;
 
-sbip_factor sbip_factor_take(sbip_arena *arena, size_t size);
+sbip_cholesky sbip_cholesky_take(sbip_arena *arena, size_t size);
 /* Factors the lower triangle that the caller has filled. */
-sbip_status sbip_factor_in_place(const sbip_factor *factor, sbip_error *err);
+sbip_status sbip_cholesky_in_place(const sbip_cholesky *factor, sbip_error *err);
 /* Factors I + A diag(weight) A^T, for weights >= 0. */
-sbip_status sbip_factor_gram(const sbip_factor *factor, sbip_columns a, const double *weight,
-                             sbip_error *err);
+sbip_status sbip_cholesky_gram(const sbip_cholesky *factor, sbip_columns a, const double *weight,
+                               sbip_error *err);
 /* x = L^-1 x, and x = L^-T x. */
-void sbip_factor_forward(const sbip_factor *factor, double *x);
-void sbip_factor_backward(const sbip_factor *factor, double *x);
-double sbip_factor_log_determinant(const sbip_factor *factor);
+void sbip_cholesky_forward(const sbip_cholesky *factor, double *x);
+void sbip_cholesky_backward(const sbip_cholesky *factor, double *x);
+double sbip_cholesky_log_determinant(const sbip_cholesky *factor);
 
 /* A = U diag(value) V^T, for A with no more rows than columns. */
 typedef struct {

@@ -19,7 +19,7 @@ typedef struct {
     _Alignas(SBIP_CACHE_LINE) sbip_random random;
     double *z, *tau, *normal, *noise;
     double *residual; /* d - M z */
-    sbip_factor factor;
+    sbip_cholesky factor;
 } chain;
 
 typedef struct {
@@ -35,12 +35,12 @@ static sbip_status draw_by_precision(const gibbs *g, chain *c, sbip_error *err) 
     const size_t k = g->blocks.strong.count;
     memcpy(c->factor.lower, g->gram, k * k * sizeof *g->gram);
     for (size_t h = 0; h < k; h++) c->factor.lower[h * k + h] += c->tau[h];
-    SBIP_TRY(sbip_factor_in_place(&c->factor, err));
+    SBIP_TRY(sbip_cholesky_in_place(&c->factor, err));
     memset(c->z, 0, k * sizeof *c->z);
     sbip_columns_add_transposed(g->blocks.strong, 1, c->residual, c->z);
-    sbip_factor_forward(&c->factor, c->z);
+    sbip_cholesky_forward(&c->factor, c->z);
     for (size_t h = 0; h < k; h++) c->z[h] += c->normal[h];
-    sbip_factor_backward(&c->factor, c->z);
+    sbip_cholesky_backward(&c->factor, c->z);
     return SBIP_OK;
 }
 
@@ -52,12 +52,12 @@ static sbip_status draw_by_data(const gibbs *g, chain *c, sbip_error *err) {
         variance[h] = 1 / c->tau[h];
         c->z[h] = sqrt(variance[h]) * c->normal[h];
     }
-    SBIP_TRY(sbip_factor_gram(&c->factor, strong, variance, err));
+    SBIP_TRY(sbip_cholesky_gram(&c->factor, strong, variance, err));
     sbip_fill_normals(&c->random, strong.rows, c->noise);
     for (size_t i = 0; i < strong.rows; i++) c->noise[i] += c->residual[i];
     sbip_columns_add_product(strong, -1, c->z, c->noise);
-    sbip_factor_forward(&c->factor, c->noise);
-    sbip_factor_backward(&c->factor, c->noise);
+    sbip_cholesky_forward(&c->factor, c->noise);
+    sbip_cholesky_backward(&c->factor, c->noise);
     memset(pull, 0, strong.count * sizeof *pull);
     sbip_columns_add_transposed(strong, 1, c->noise, pull);
     for (size_t h = 0; h < strong.count; h++) c->z[h] += variance[h] * pull[h];
@@ -93,17 +93,17 @@ static sbip_status sweep(void *state, size_t index, double *z, bool *moved, sbip
 }
 
 /* Chains start as far from the MAP point as the prior is wide, so that R-hat sees a slow approach. */
-static sbip_status start_chain(const sbip_sampler *sampler, const gibbs *g, size_t index, sbip_arena *arena,
-                               sbip_error *err) {
+static sbip_status start_chain(const sbip_besov_sampler *sampler, const gibbs *g, size_t index,
+                               sbip_arena *arena, sbip_error *err) {
     const size_t n = g->prior->count, r = g->blocks.matrix.rows;
     chain *c = &g->chains[index];
-    c->random = sbip_sampler_stream(sampler, index);
+    c->random = sbip_besov_sampler_stream(sampler, index);
     c->z = sbip_take_tiled(arena, n);
     c->tau = sbip_take_tiled(arena, n);
     c->normal = sbip_take_tiled(arena, n);
     c->noise = sbip_take_tiled(arena, r);
     SBIP_TAKE(arena, c->residual, r);
-    c->factor = sbip_factor_take(arena, g->gram ? g->blocks.strong.count : r);
+    c->factor = sbip_cholesky_take(arena, g->gram ? g->blocks.strong.count : r);
     SBIP_TRY(sbip_arena_check(arena, "the Gibbs sampler", err));
     sbip_fill_normals(&c->random, n, c->normal);
     for (size_t h = 0; h < n; h++)
@@ -113,7 +113,7 @@ static sbip_status start_chain(const sbip_sampler *sampler, const gibbs *g, size
     return SBIP_OK;
 }
 
-sbip_status sbip_mixture_gibbs_init(sbip_sampler *sampler, sbip_arena *arena, sbip_error *err) {
+sbip_status sbip_mixture_gibbs_init(sbip_besov_sampler *sampler, sbip_arena *arena, sbip_error *err) {
     gibbs *g = sbip_take(arena, 1, sizeof *g);
     SBIP_TRY(sbip_arena_check(arena, "the Gibbs sampler", err));
     g->prior = sampler->regression->prior;
@@ -132,7 +132,7 @@ sbip_status sbip_mixture_gibbs_init(sbip_sampler *sampler, sbip_arena *arena, sb
     return SBIP_OK;
 }
 
-sbip_status sbip_gibbs_init(sbip_sampler *sampler, sbip_arena *arena, sbip_error *err) {
+sbip_status sbip_gibbs_init(sbip_besov_sampler *sampler, sbip_arena *arena, sbip_error *err) {
     const sbip_besov *prior = sampler->regression->prior;
     double cost = 0;
     for (size_t h = 0; h < prior->count; h++) cost += sbip_precision_cost(prior->p, sampler->map[h]);

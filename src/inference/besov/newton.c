@@ -16,7 +16,7 @@ sbip_status sbip_newton_init(sbip_newton *newton, sbip_arena *arena, sbip_error 
     double **of_columns[] = {&newton->u, &newton->value, &newton->slope, &newton->length, &newton->shift};
     for (size_t k = 0; k < SBIP_COUNT(of_rows); k++) SBIP_TAKE(arena, *of_rows[k], a.rows);
     for (size_t k = 0; k < SBIP_COUNT(of_columns); k++) SBIP_TAKE(arena, *of_columns[k], a.count);
-    newton->hessian = sbip_factor_take(arena, a.rows);
+    newton->hessian = sbip_cholesky_take(arena, a.rows);
     SBIP_TRY(sbip_arena_check(arena, "Newton's method", err));
     for (size_t h = 0; h < a.count; h++)
         newton->length[h] = cblas_dnrm2((int)a.rows, sbip_column_at(a, h), 1);
@@ -68,11 +68,11 @@ sbip_status sbip_newton_solve(const sbip_newton *newton, sbip_error *err) {
         const double norm = sqrt(dot(s, s->residual, s->residual));
         if (norm <= s->tolerance + rounding_error(s)) return SBIP_OK;
         if (!(norm <= s->contraction * before))
-            SBIP_TRY(sbip_factor_gram(&s->hessian, s->matrix, s->slope, err));
+            SBIP_TRY(sbip_cholesky_gram(&s->hessian, s->matrix, s->slope, err));
         before = norm;
         for (size_t i = 0; i < s->matrix.rows; i++) s->step[i] = -s->residual[i];
-        sbip_factor_forward(&s->hessian, s->step);
-        sbip_factor_backward(&s->hessian, s->step);
+        sbip_cholesky_forward(&s->hessian, s->step);
+        sbip_cholesky_backward(&s->hessian, s->step);
         memset(s->shift, 0, s->matrix.count * sizeof *s->shift);
         sbip_columns_add_transposed(s->matrix, 1, s->step, s->shift);
         search_line(s);

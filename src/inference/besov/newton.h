@@ -7,11 +7,11 @@
 #include "inference/besov/columns.h"
 
 /* Writes h(u) and h'(u). */
-typedef void sbip_link(const void *context, const double *u, double *value, double *slope);
+typedef void sbip_rising_map(const void *context, const double *u, double *value, double *slope);
 
 typedef struct {
     sbip_columns matrix;
-    sbip_link *link;
+    sbip_rising_map *link;
     const void *context;
     double tolerance; /* on the length of the residual, beyond its rounding error */
     /* The Hessian is kept for as long as each step shrinks the residual by this factor. */
@@ -19,7 +19,7 @@ typedef struct {
 
     double *b, *x, *u;     /* the caller sets these, and x and u move together to the root */
     double *value, *slope; /* h and h' at u */
-    sbip_factor hessian;
+    sbip_cholesky hessian;
     double *length, *residual, *step, *shift;
 } sbip_newton;
 

@@ -69,13 +69,13 @@ static sbip_status propose(const rto *s, chain *c, double *log_weight, sbip_erro
     memcpy(newton->u, c->xi, n * sizeof *c->xi);
     sbip_columns_add_transposed(s->matrix, 1, c->seen, newton->u);
     SBIP_TRY(sbip_newton_solve(newton, err));
-    SBIP_TRY(sbip_factor_gram(&newton->hessian, s->matrix, newton->slope, err));
+    SBIP_TRY(sbip_cholesky_gram(&newton->hessian, s->matrix, newton->slope, err));
 
     for (size_t h = 0; h < n; h++) c->z[h] = s->gain[h] * newton->value[h];
     sbip_regression_residual(s->regression, c->z, c->residual);
     squares += cblas_ddot((int)s->regression->matrix.rows, c->residual, 1, c->residual, 1);
     for (size_t i = 0; i < k; i++) squares += pow(singular[i] * newton->x[i], 2);
-    *log_weight = -sbip_factor_log_determinant(&newton->hessian) - squares / 2;
+    *log_weight = -sbip_cholesky_log_determinant(&newton->hessian) - squares / 2;
     return SBIP_OK;
 }
 
@@ -94,10 +94,11 @@ static sbip_status step(void *state, size_t index, double *z, bool *moved, sbip_
 /* Fits the line g(u) = intercept + gain u to each coefficient's posterior, by the means of g, g' and u over a
  * short Gibbs chain. With little noise the mode of u is far from typical, and a tangent there proposes badly.
  */
-static sbip_status fit_lines(const rto *s, const sbip_sampler *sampler, double *intercept, sbip_arena *arena,
-                             sbip_error *err) {
+static sbip_status fit_lines(const rto *s, const sbip_besov_sampler *sampler, double *intercept,
+                             sbip_arena *arena, sbip_error *err) {
     const size_t n = s->regression->prior->count;
-    sbip_sampler pilot = {.regression = s->regression, .map = sampler->map, .chains = 1, .use = SBIP_PILOTS};
+    sbip_besov_sampler pilot = {
+        .regression = s->regression, .map = sampler->map, .chains = 1, .use = SBIP_PILOTS};
     double *z = sbip_take(arena, n, sizeof *z), *mean_u = sbip_take(arena, n, sizeof *mean_u);
     SBIP_TRY(sbip_gibbs_init(&pilot, arena, err));
     for (size_t draw = 0; draw < pilot.warm_up + PILOT_DRAWS; draw++) {
@@ -115,7 +116,7 @@ static sbip_status fit_lines(const rto *s, const sbip_sampler *sampler, double *
     return SBIP_OK;
 }
 
-static sbip_status linearise(rto *s, const sbip_sampler *sampler, sbip_arena *arena, sbip_error *err) {
+static sbip_status linearise(rto *s, const sbip_besov_sampler *sampler, sbip_arena *arena, sbip_error *err) {
     const sbip_regression *regression = s->regression;
     const size_t n = regression->prior->count;
     double *intercept = sbip_take(arena, n, sizeof *intercept);
@@ -141,7 +142,7 @@ static sbip_status linearise(rto *s, const sbip_sampler *sampler, sbip_arena *ar
     return SBIP_OK;
 }
 
-sbip_status sbip_rto_init(sbip_sampler *sampler, sbip_arena *arena, sbip_error *err) {
+sbip_status sbip_rto_init(sbip_besov_sampler *sampler, sbip_arena *arena, sbip_error *err) {
     rto *s = sbip_take(arena, 1, sizeof *s);
     SBIP_TRY(sbip_arena_check(arena, "the RTO sampler", err));
     s->regression = sampler->regression;
@@ -149,7 +150,7 @@ sbip_status sbip_rto_init(sbip_sampler *sampler, sbip_arena *arena, sbip_error *
     SBIP_TRY(linearise(s, sampler, arena, err));
     for (size_t index = 0; index < sampler->chains; index++) {
         chain *c = &s->chains[index];
-        *c = (chain){.random = sbip_sampler_stream(sampler, index),
+        *c = (chain){.random = sbip_besov_sampler_stream(sampler, index),
                      .log_weight = -INFINITY,
                      .newton = {.matrix = s->matrix,
                                 .link = apply_link,

@@ -18,15 +18,15 @@ typedef struct {
     /* Takes one step, and writes the chain's n coefficients if it moved; the first step does. Different
      * chains may step at the same time. */
     sbip_status (*step)(void *state, size_t chain, double *z, bool *moved, sbip_error *err);
-} sbip_sampler;
+} sbip_besov_sampler;
 
 /* The sampler's state lives in the arena. */
-typedef sbip_status sbip_sampler_init(sbip_sampler *sampler, sbip_arena *arena, sbip_error *err);
+typedef sbip_status sbip_besov_sampler_init(sbip_besov_sampler *sampler, sbip_arena *arena, sbip_error *err);
 
 /* The first picks one of the next two. */
-sbip_sampler_init sbip_gibbs_init, sbip_mixture_gibbs_init, sbip_slice_gibbs_init, sbip_rto_init;
+sbip_besov_sampler_init sbip_gibbs_init, sbip_mixture_gibbs_init, sbip_slice_gibbs_init, sbip_rto_init;
 
-static inline sbip_random sbip_sampler_stream(const sbip_sampler *sampler, size_t chain) {
+static inline sbip_random sbip_besov_sampler_stream(const sbip_besov_sampler *sampler, size_t chain) {
     return (sbip_random){.seed = sampler->regression->job->settings->seed,
                          .stream = sbip_stream(sampler->use, chain)};
 }

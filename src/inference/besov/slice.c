@@ -78,7 +78,7 @@ static sbip_status find_lines(slicer *s, const double *map, sbip_arena *arena, s
     const sbip_blocks *b = &s->blocks;
     const size_t k = b->strong.count;
     const int r = (int)b->strong.rows;
-    const sbip_factor factor = sbip_factor_take(arena, k);
+    const sbip_cholesky factor = sbip_cholesky_take(arena, k);
     s->lines = sbip_columns_take(arena, k, k);
     SBIP_TAKE(arena, s->deviation, s->prior->count);
     SBIP_TRY(sbip_arena_check(arena, "the Gibbs sampler", err));
@@ -89,8 +89,8 @@ static sbip_status find_lines(slicer *s, const double *map, sbip_arena *arena, s
         if (h < k) factor.lower[h * k + h] += curvature;
         if (h < k) sbip_column_at(s->lines, h)[h] = 1;
     }
-    SBIP_TRY(sbip_factor_in_place(&factor, err));
-    for (size_t h = 0; h < k; h++) sbip_factor_backward(&factor, sbip_column_at(s->lines, h));
+    SBIP_TRY(sbip_cholesky_in_place(&factor, err));
+    for (size_t h = 0; h < k; h++) sbip_cholesky_backward(&factor, sbip_column_at(s->lines, h));
     cblas_dtrmm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, r, (int)k, 1,
                 s->lines.value, (int)k, b->strong.value, r);
     for (size_t h = 0; h < s->prior->count; h++) {
@@ -101,7 +101,7 @@ static sbip_status find_lines(slicer *s, const double *map, sbip_arena *arena, s
     return SBIP_OK;
 }
 
-sbip_status sbip_slice_gibbs_init(sbip_sampler *sampler, sbip_arena *arena, sbip_error *err) {
+sbip_status sbip_slice_gibbs_init(sbip_besov_sampler *sampler, sbip_arena *arena, sbip_error *err) {
     const sbip_regression *regression = sampler->regression;
     slicer *s = sbip_take(arena, 1, sizeof *s);
     SBIP_TRY(sbip_arena_check(arena, "the Gibbs sampler", err));
@@ -116,7 +116,7 @@ sbip_status sbip_slice_gibbs_init(sbip_sampler *sampler, sbip_arena *arena, sbip
     SBIP_TRY(find_lines(s, sampler->map, arena, err));
     for (size_t index = 0; index < sampler->chains; index++) {
         chain *c = &s->chains[index];
-        c->random = sbip_sampler_stream(sampler, index);
+        c->random = sbip_besov_sampler_stream(sampler, index);
         SBIP_TAKE(arena, c->z, s->prior->count);
         SBIP_TAKE(arena, c->residual, regression->matrix.rows);
         SBIP_TRY(sbip_arena_check(arena, "the Gibbs sampler", err));

@@ -11,7 +11,7 @@ typedef struct {
 } place;
 
 typedef struct {
-    sbip_sampler sampler;
+    sbip_besov_sampler sampler;
     sbip_chains chains;
     place *places;
 } walk;
@@ -41,7 +41,7 @@ static sbip_status advance(void *state, size_t chain, size_t steps, sbip_error *
 }
 
 sbip_status sbip_besov_walk(const sbip_target *target, const sbip_regression *regression, const double *map,
-                            sbip_sampler_init *init, sbip_answer *answer, sbip_arena *arena,
+                            sbip_besov_sampler_init *init, sbip_answer *answer, sbip_arena *arena,
                             sbip_error *err) {
     sbip_job *job = target->job;
     const size_t samples = job->settings->samples, most = job->settings->max_solves;

@@ -7,6 +7,7 @@
 
 /* Sets the answer's estimate and its band. `map` holds n coefficients. */
 sbip_status sbip_besov_walk(const sbip_target *target, const sbip_regression *regression, const double *map,
-                            sbip_sampler_init *init, sbip_answer *answer, sbip_arena *arena, sbip_error *err);
+                            sbip_besov_sampler_init *init, sbip_answer *answer, sbip_arena *arena,
+                            sbip_error *err);
 
 #endif
