@@ -9,6 +9,7 @@ libwidths_la_SOURCES = \
     problems/fem/assembly.c problems/fem/assembly.h \
     problems/operator/lane_band.c \
     problems/operator/lane_ldl.c \
+    problems/operator/outputs.c problems/operator/outputs.h \
     problems/operator/series.c problems/operator/series.h \
     problems/operator/system.c problems/operator/system.h \
     problems/operator/width.h \

@@ -3,7 +3,7 @@
 #define SBIP_PROBLEMS_FEM_FUNCTIONALS_H
 
 #include "problems/fem/space.h"
-#include "problems/operator/system.h"
+#include "problems/operator/outputs.h"
 
 /* Reads points of the domain, one in each row. An absent node has none. */
 sbip_status sbip_points_read(sbip_node node, const sbip_mesh *mesh, sbip_arena *arena, sbip_dense *points,
