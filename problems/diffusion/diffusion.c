@@ -87,15 +87,7 @@ static sbip_status analyse(sbip_diffusion *self, sbip_arena *arena, sbip_error *
         if (pays) system->plan = direct;
         SBIP_TRY(status);
     }
-    if (!self->may_resonate) return SBIP_OK;
-    sbip_arena scratch = {0};
-    sbip_solve solve;
-    sbip_status status = sbip_solve_open(system, 1, &scratch, &solve, err);
-    if (status == SBIP_OK) status = sbip_solve_factorise(&solve, err);
-    if (status == SBIP_OK) system->centre_sign = *solve.factor.sign;
-    sbip_solve_close(&solve);
-    sbip_arena_free(&scratch);
-    return status;
+    return self->may_resonate ? sbip_system_watch_sign(system, NULL, err) : SBIP_OK;
 }
 
 /* Whether any part from `first` up to `end` varies. */

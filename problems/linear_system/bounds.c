@@ -96,7 +96,7 @@ sbip_status sbip_linear_system_check(void *state, sbip_posedness *posedness, sbi
     sbip_system direct = {0};
     sbip_hunt hunt = {0};
     const sbip_status status = check_in(state, &arena, &direct, &hunt, posedness, err);
-    sbip_factor_close(&hunt.solve.factor);
+    sbip_solve_close(&hunt.solve);
     sbip_plan_free(&direct.plan);
     sbip_arena_free(&arena);
     return status;

@@ -2,7 +2,6 @@
 #include "problems/linear_system/linear_system.h"
 #include <string.h>
 
-#include "core/random.h"
 #include "problems/reduced/reduction.h"
 #include "problems/registry.h"
 
@@ -82,17 +81,6 @@ static sbip_status possible_definiteness(const sbip_linear_system *self, sbip_ar
     return SBIP_OK;
 }
 
-/* Conjugate gradients cannot shrink the residual along a direction of negative energy while all their steps
- * have positive energy. So converging on a random right-hand side leaves little doubt that the matrix is
- * definite, which is enough to choose a solver by. */
-static sbip_status try_iterating(sbip_solve *solve, sbip_error *err) {
-    sbip_random random = {0};
-    for (size_t i = 0; i < solve->system->pattern.size; i++)
-        solve->assembly.rhs[i] = sbip_random_uniform(&random) - 0.5;
-    const sbip_status status = sbip_substitute(&solve->factor, false, solve->assembly.rhs, err);
-    return *solve->factor.sign == 0 ? SBIP_OK : status;
-}
-
 /* Analyses the system, and factorises it at the centre to learn the sign there. A definite matrix that
  * defeats the iteration there gets a direct solver for good. */
 static sbip_status analyse(sbip_linear_system *self, sbip_arena *arena, sbip_error *err) {
@@ -100,15 +88,9 @@ static sbip_status analyse(sbip_linear_system *self, sbip_arena *arena, sbip_err
     system->assembler = sbip_affine_assembler(&self->solved);
     sbip_plan_free(&system->plan);
     SBIP_TRY(sbip_system_analyse(system, arena, err));
-    sbip_arena scratch = {0};
-    sbip_solve solve;
-    sbip_status status = sbip_solve_open(system, 1, &scratch, &solve, err);
-    if (status == SBIP_OK) status = sbip_solve_factorise(&solve, err);
-    if (status == SBIP_OK && system->plan.solver->iterative) status = try_iterating(&solve, err);
-    if (status == SBIP_OK) system->centre_sign = *solve.factor.sign;
-    sbip_solve_close(&solve);
-    sbip_arena_free(&scratch);
-    if (status != SBIP_OK || !solve.factor.fell_back || system->centre_sign == 0) return status;
+    bool fell_back;
+    SBIP_TRY(sbip_system_watch_sign(system, &fell_back, err));
+    if (!fell_back || system->centre_sign == 0) return SBIP_OK;
     sbip_plan_free(&system->plan);
     return sbip_plan_direct(&system->pattern, INFINITY, arena, &system->plan, err);
 }

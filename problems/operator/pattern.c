@@ -29,7 +29,7 @@ static void list_with_diagonal(size_t size, sbip_place_lister *list, const void 
     for (size_t i = 0; i < size; i++) sbip_pattern_note(&builder, i, i);
 }
 
-static int compare_indices(const void *a, const void *b) {
+int sbip_compare_indices(const void *a, const void *b) {
     const size_t left = *(const size_t *)a, right = *(const size_t *)b;
     return (left > right) - (left < right);
 }
@@ -43,7 +43,7 @@ static void tidy_rows(size_t size, size_t *start, size_t *column, size_t *seen_i
             seen_in[column[next]] = i + 1;
             column[kept++] = column[next];
         }
-        qsort(column + start[i], kept - start[i], sizeof *column, compare_indices);
+        qsort(column + start[i], kept - start[i], sizeof *column, sbip_compare_indices);
         start[i + 1] = kept;
     }
 }

@@ -25,6 +25,9 @@ sbip_status sbip_pattern_build(size_t size, bool symmetric, sbip_place_lister *l
 sbip_status sbip_pattern_plain(size_t size, bool symmetric, bool dense, sbip_arena *arena,
                                sbip_pattern *pattern, sbip_error *err);
 
+/* Orders two size_t, for qsort and bsearch. */
+int sbip_compare_indices(const void *a, const void *b);
+
 #define SBIP_NO_ENTRY ((size_t)-1)
 
 /* The entry at a place, or SBIP_NO_ENTRY. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/vector.h"
+#include "problems/operator/pattern.h"
 
 /* The sums of a band of rows stay in registers while all terms pass by. */
 enum { BAND = 4 };
@@ -24,14 +25,9 @@ void sbip_term_add(const sbip_term *term, double factor, double *v) {
     for (size_t k = 0; term->index && k < term->count; k++) v[term->index[k]] += factor * term->value[k];
 }
 
-static int compare_indices(const void *left, const void *right) {
-    const size_t *a = left, *b = right;
-    return (*a > *b) - (*a < *b);
-}
-
 double sbip_term_at(const sbip_term *term, size_t index) {
     if (!term->index) return term->count ? term->value[index] : 0;
-    const size_t *found = bsearch(&index, term->index, term->count, sizeof index, compare_indices);
+    const size_t *found = bsearch(&index, term->index, term->count, sizeof index, sbip_compare_indices);
     return found ? term->value[found - term->index] : 0;
 }
 

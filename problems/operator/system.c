@@ -266,6 +266,30 @@ sbip_status sbip_system_analyse(sbip_system *system, sbip_arena *arena, sbip_err
     return sbip_plan_new(&system->pattern, other_values, arena, &system->plan, err);
 }
 
+/* Conjugate gradients cannot shrink the residual along a direction of negative energy while all their steps
+ * have positive energy. So converging on a random right-hand side leaves little doubt that the matrix is
+ * definite, which is enough to choose a solver by. */
+static sbip_status try_iterating(sbip_solve *solve, sbip_error *err) {
+    sbip_random random = {0};
+    for (size_t i = 0; i < solve->system->pattern.size; i++)
+        solve->assembly.rhs[i] = sbip_random_uniform(&random) - 0.5;
+    const sbip_status status = sbip_substitute(&solve->factor, false, solve->assembly.rhs, err);
+    return *solve->factor.sign == 0 ? SBIP_OK : status;
+}
+
+sbip_status sbip_system_watch_sign(sbip_system *system, bool *fell_back, sbip_error *err) {
+    sbip_arena scratch = {0};
+    sbip_solve solve;
+    sbip_status status = sbip_solve_open(system, 1, &scratch, &solve, err);
+    if (status == SBIP_OK) status = sbip_solve_factorise(&solve, err);
+    if (status == SBIP_OK && system->plan.solver->iterative) status = try_iterating(&solve, err);
+    if (status == SBIP_OK) system->centre_sign = *solve.factor.sign;
+    if (fell_back) *fell_back = solve.factor.fell_back;
+    sbip_solve_close(&solve);
+    sbip_arena_free(&scratch);
+    return status;
+}
+
 /* Prepares the assembler for a width, and gives the nanoseconds that a point then takes. */
 static sbip_status prepare_width(const sbip_system *system, size_t width, sbip_arena *arena, double *cost,
                                  sbip_error *err) {

@@ -62,6 +62,8 @@ typedef struct {
 /* Analyses a system whose box, pattern and assembler are set. Free the plan even after a failure. */
 sbip_status sbip_system_analyse(sbip_system *system, sbip_arena *arena, sbip_error *err);
 
+/* Sets centre_sign, by a factorisation. `fell_back` may be NULL, and is otherwise set as in sbip_factor. */
+sbip_status sbip_system_watch_sign(sbip_system *system, bool *fell_back, sbip_error *err);
 /* Fills in the model's sizes, cost and solving functions. Its state must begin with the analysed system. */
 sbip_status sbip_system_serve(sbip_model *model, sbip_arena *arena, sbip_error *err);
 

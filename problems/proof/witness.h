@@ -17,7 +17,7 @@ typedef struct {
     double spent, effort;   /* nanoseconds in one search, by count of operations */
 } sbip_hunt;
 
-/* `affine` is what the system assembles. Close hunt->solve.factor even after a failure. */
+/* `affine` is what the system assembles. Close hunt->solve even after a failure. */
 sbip_status sbip_hunt_open(const sbip_system *system, const sbip_affine *affine, double effort,
                            sbip_arena *arena, sbip_hunt *hunt, sbip_error *err);
 

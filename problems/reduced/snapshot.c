@@ -147,7 +147,7 @@ sbip_status sbip_snapshot_take(const sbip_recipe *recipe, sbip_snapshot *snapsho
     harvest h = {.recipe = recipe, .snapshot = snapshot, .n = recipe->system->pattern.size};
     sbip_arena scratch = {0};
     const sbip_status status = collect(&h, &scratch, err);
-    sbip_factor_close(&h.solve.factor);
+    sbip_solve_close(&h.solve);
     sbip_arena_free(&scratch);
     return status;
 }
