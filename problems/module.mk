@@ -23,6 +23,7 @@ libinternal_la_SOURCES += \
     problems/diffusion/parts.c problems/diffusion/parts.h \
     problems/diffusion/pieces.c problems/diffusion/pieces.h \
     problems/diffusion/posedness.c problems/diffusion/posedness.h \
+    problems/diffusion/search.c \
     problems/diffusion/tensor.c problems/diffusion/tensor.h \
     problems/diffusion/truncation.c \
     problems/external/blame.c problems/external/blame.h \
@@ -91,7 +92,8 @@ libinternal_la_SOURCES += \
     problems/rte/discretise.c \
     problems/rte/kernels.c problems/rte/kernels.h \
     problems/rte/rte.c problems/rte/rte.h \
-    problems/rte/transport.c problems/rte/transport.h
+    problems/rte/transport.c problems/rte/transport.h \
+    problems/verdict.c problems/verdict.h
 
 if HAS_LIBCURL
 libinternal_la_SOURCES += problems/external/http.c problems/external/libcurl.c problems/external/libcurl.h

@@ -4,6 +4,9 @@
 
 #include "problems/diffusion/diffusion.h"
 
+/* No count of eigenvalues may take more nanoseconds than this. */
+#define SBIP_COUNT_CEILING 2e10
+
 /* Sets model->posedness as far as proofs go, and builds the scatter on the pattern that the matrix needs. */
 sbip_status sbip_diffusion_judge(sbip_diffusion *model, sbip_node node, sbip_arena *arena, sbip_error *err);
 

@@ -3,9 +3,8 @@
  * left are safe. */
 #include "problems/diffusion/tensor.h"
 
-#include <stdio.h>
-
 #include "problems/diffusion/parts.h"
+#include "problems/verdict.h"
 #include "quadrature/measure.h"
 
 enum { EFFORT = 20000000 };
@@ -120,11 +119,11 @@ sbip_status sbip_judge_tensor(const sbip_diffusion *model, sbip_posedness *posed
             is_unbounded = true;
             if (entry->field.exponential) continue;
             /* Its square grows both ways along that parameter, and the diagonal's product in one at most. */
-            *posedness = (sbip_posedness){.verdict = SBIP_ILL_POSED, .coercivity = NAN};
-            snprintf(posedness->reason, sizeof posedness->reason,
-                     "the tensor must be positive definite, but %s is affine in a normal parameter, which "
-                     "can make it outgrow the diagonal; give that parameter a range",
-                     sbip_component_names[c]);
+            *posedness = sbip_verdict_with(
+                SBIP_ILL_POSED, NAN,
+                "the tensor must be positive definite, but %s is affine in a normal parameter, which "
+                "can make it outgrow the diagonal; give that parameter a range",
+                sbip_component_names[c]);
             return SBIP_OK;
         }
     if (is_unbounded && is_diagonal) {
@@ -143,22 +142,20 @@ sbip_status sbip_judge_tensor(const sbip_diffusion *model, sbip_posedness *posed
         SBIP_UNPROVEN, NAN,
         "the tensor is definite at the corners of the prior that were tried, but that is no proof"};
     if (s.has_witness) {
-        posedness->verdict = SBIP_ILL_POSED;
-        snprintf(posedness->reason, sizeof posedness->reason,
-                 "the tensor is not positive definite at x = %.60s for y = %s",
-                 sbip_phrase_point(model->space.mesh.dimension, x, 1).text,
-                 sbip_phrase_point(box->count, s.y, 1).text);
+        *posedness = sbip_verdict_with(SBIP_ILL_POSED, NAN,
+                                       "the tensor is not positive definite at x = %.60s for y = %s",
+                                       sbip_phrase_point(model->space.mesh.dimension, x, 1).text,
+                                       sbip_phrase_point(box->count, s.y, 1).text);
     } else if (!s.is_in_doubt && is_unbounded) {
-        sbip_print_to(
-            posedness->reason, sizeof posedness->reason,
+        *posedness = sbip_verdict_with(
+            SBIP_UNPROVEN, NAN,
             "the tensor is definite as far as %g deviations, where a normal prior is cut off, but may "
             "not be beyond",
             SBIP_NORMAL_REACH);
     } else if (!s.is_in_doubt) {
-        *posedness = (sbip_posedness){.verdict = SBIP_WELL_POSED, .coercivity = s.least};
-        sbip_print_to(posedness->reason, sizeof posedness->reason,
-                      "the tensor's eigenvalues are at least %.4g at every Gauss point, over the whole prior",
-                      s.least);
+        *posedness = sbip_verdict_with(
+            SBIP_WELL_POSED, s.least,
+            "the tensor's eigenvalues are at least %.4g at every Gauss point, over the whole prior", s.least);
     }
     sbip_arena_free(&arena);
     return SBIP_OK;

@@ -2,7 +2,8 @@
 
 #include <float.h>
 #include <gsl/gsl_statistics_double.h>
-#include <stdio.h>
+
+#include "problems/verdict.h"
 
 /* ---- The least value ---- */
 
@@ -48,24 +49,23 @@ static void judge(const sbip_sampled *sampled, const sbip_parameters *box, const
         const double mode = sbip_term_at(&series->term[j], worst);
         y[j] = mode > 0 ? box->lower[j] : mode < 0 ? box->upper[j] : sbip_centre(box, j);
     }
-    *posedness = (sbip_posedness){.verdict = holds ? SBIP_WELL_POSED : SBIP_ILL_POSED,
-                                  .coercivity = holds && !is_unbounded ? floor[worst] : NAN};
-    char *reason = posedness->reason;
-    const size_t room = sizeof posedness->reason;
     if (holds && is_unbounded)
-        snprintf(reason, room, "%s is an exponential, and so positive for every y", name);
+        *posedness = sbip_verdict_with(SBIP_WELL_POSED, NAN,
+                                       "%s is an exponential, and so positive for every y", name);
     else if (holds)
-        sbip_print_to(reason, room, "%s is at least %.4g at every Gauss point, over the whole prior", name,
-                      floor[worst]);
+        *posedness = sbip_verdict_with(SBIP_WELL_POSED, floor[worst],
+                                       "%s is at least %.4g at every Gauss point, over the whole prior", name,
+                                       floor[worst]);
     else if (is_unbounded)
-        snprintf(
-            reason, room,
+        *posedness = sbip_verdict_with(
+            SBIP_ILL_POSED, NAN,
             "%s must be positive, but it is affine in a normal parameter, which can make it negative at x = "
             "%.60s; use form: exp",
             name, place.text);
     else
-        sbip_print_to(reason, room, "%s must be positive, but falls to %.4g at x = %.60s for y = %s", name,
-                      floor[worst], place.text, sbip_phrase_point(box->count, y, 1).text);
+        *posedness = sbip_verdict_with(SBIP_ILL_POSED, NAN,
+                                       "%s must be positive, but falls to %.4g at x = %.60s for y = %s", name,
+                                       floor[worst], place.text, sbip_phrase_point(box->count, y, 1).text);
 }
 
 sbip_status sbip_judge_positive(const sbip_sampled *sampled, const sbip_parameters *box, const char *name,

@@ -1,11 +1,11 @@
 /* A linear system's well-posedness and truncation bounds. */
 #include <cblas.h>
-#include <stdio.h>
 
 #include "problems/linear_system/linear_system.h"
 #include "problems/proof/family.h"
 #include "problems/proof/norms.h"
 #include "problems/proof/witness.h"
+#include "problems/verdict.h"
 
 /* Cheapest first. */
 static const struct {
@@ -35,10 +35,9 @@ static sbip_status try_proof(const sbip_matrix_family *family, size_t proof, sbi
     double bound = 0;
     SBIP_TRY(proofs[proof].prove(family, &bound, err));
     if (!(bound > 0) || bound <= posedness->coercivity) return SBIP_OK;
-    *posedness = (sbip_posedness){.verdict = SBIP_WELL_POSED, .coercivity = bound};
-    sbip_print_to(posedness->reason, sizeof posedness->reason,
-                  "over the whole prior, %s, and its singular values are at least %.4g", proofs[proof].reason,
-                  bound);
+    *posedness = sbip_verdict_with(SBIP_WELL_POSED, bound,
+                                   "over the whole prior, %s, and its singular values are at least %.4g",
+                                   proofs[proof].reason, bound);
     return SBIP_OK;
 }
 
@@ -54,10 +53,9 @@ static sbip_status settle(const sbip_matrix_family *family, sbip_hunt *hunt, sbi
     }
     SBIP_TRY(sbip_hunt_corners(hunt, err));
     if (!hunt->found) return SBIP_OK;
-    posedness->verdict = SBIP_ILL_POSED;
-    snprintf(posedness->reason, sizeof posedness->reason,
-             "the matrix is singular within the prior, near y = %s",
-             sbip_phrase_point(family->box.count, hunt->solve.y, 1).text);
+    *posedness =
+        sbip_verdict_with(SBIP_ILL_POSED, NAN, "the matrix is singular within the prior, near y = %s",
+                          sbip_phrase_point(family->box.count, hunt->solve.y, 1).text);
     return SBIP_OK;
 }
 
@@ -76,9 +74,10 @@ static sbip_status check_in(const sbip_linear_system *model, sbip_arena *arena, 
         *direct = *system;
         SBIP_TRY(sbip_plan_direct(&system->pattern, family.effort, arena, &direct->plan, err));
         if (!direct->plan.analysis) {
-            snprintf(posedness->reason, sizeof posedness->reason,
-                     "the quick proofs failed, and the matrix is too large to factorise for the others; each "
-                     "solve's residual is checked");
+            *posedness = sbip_verdict_with(
+                SBIP_UNPROVEN, NAN,
+                "the quick proofs failed, and the matrix is too large to factorise for the others; each "
+                "solve's residual is checked");
             return SBIP_OK;
         }
         system = direct;
