@@ -124,7 +124,6 @@ static sbip_status measure_by_evidences(comparing *c, double tolerance, sbip_dis
     return SBIP_OK;
 }
 
-/* With q = e^(x/2) - 1 and t = sd(q) / (1 + E q), the overlap is 1 / sqrt(1 + t^2). */
 static sbip_status measure_by_ratio(comparing *c, size_t k, double offset, sbip_distance *found,
                                     sbip_error *err) {
     SBIP_TRY(begin(c, &c->ratio, c->comparison->wants_kl ? SBIP_ENTROPY : SBIP_RATIO, 0, k, offset, err));
@@ -133,8 +132,7 @@ static sbip_status measure_by_ratio(comparing *c, size_t k, double offset, sbip_
     const size_t q = e->dimension;
     const double mean = e->mean[q], t = e->std[q] / (1 + mean),
                  excess = mean * (2 + mean) + e->std[q] * e->std[q];
-    found->hellinger = sqrt(-expm1(-log1p(t * t) / 2));
-    found->error = (e->std_error[q] + t * e->mean_error[q]) / (1 + mean) / M_SQRT2;
+    found->hellinger = sbip_close_distance(e, 1 + mean, &found->error);
     found->log_evidence = offset + log1p(excess);
     found->log_evidence_error = 2 * (e->mean_error[q] + t * e->std_error[q]) / (1 + mean);
     if (c->comparison->wants_kl) found->kl = (e->mean[q + 1] + excess) / (1 + excess) - log1p(excess);

@@ -3,7 +3,8 @@
 #ifndef SBIP_STUDIES_PAIR_H
 #define SBIP_STUDIES_PAIR_H
 
-#include "inference/target/target.h"
+#include "inference/target/estimate.h"
+#include "inference/target/gaussian.h"
 
 typedef enum {
     SBIP_ALONE,  /* A, with no QoI */
@@ -17,7 +18,11 @@ typedef struct {
     sbip_target target;
     sbip_pairing pairing;
     sbip_target *a, *b;
+    /* With SBIP_RATIO and no `b`, B is this normal density and x compares the heights. The QoI is 0 until it
+     * is set. */
+    const sbip_gaussian *normal;
     double offset;
+    double lift; /* is added to e^(x/2) - 1 */
 } sbip_pair_target;
 
 /* It must not move. The caller sets the target's allowance. */
@@ -26,5 +31,9 @@ void sbip_pair_init(sbip_pair_target *pair, sbip_pairing pairing, sbip_target *a
 
 /* Phi_A - Phi_B from two rows of residuals, without the loss of digits that two potentials would bring. */
 double sbip_potential_gap(size_t residuals, const double *a, const double *b);
+
+/* The Hellinger distance and its error, from an estimate of SBIP_RATIO whose e^(x/2) has this `mean`. It
+ * keeps a small distance's relative accuracy, but misses any part of B that lies where A has no points. */
+double sbip_close_distance(const sbip_estimate *ratio, double mean, double *error);
 
 #endif

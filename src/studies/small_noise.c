@@ -3,19 +3,17 @@
 #include <cblas.h>
 #include <gsl/gsl_sort.h>
 #include <lapacke.h>
-#include <string.h>
 
 #include "inference/routes/direct.h"
 #include "inference/survey/laplace.h"
+#include "studies/pair.h"
 #include "studies/study.h"
 
 #define RELATIVE_ERROR 0.02
 #define LEAST_ERROR 1e-5
 #define FIRST_TOLERANCE 2e-3
 /* Is added to the QoI, whose error is relative to its size, and which may be no more than rounding error. */
-#define OFFSET (LEAST_ERROR / FIRST_TOLERANCE / 4)
-/* Keeps the squares of the QoI finite. */
-#define HIGHEST_GAP 200.0
+#define LIFT (LEAST_ERROR / FIRST_TOLERANCE / 4)
 /* The distance and the spread fall as the noise where the theorem holds, and not at all where it does not. */
 #define LEAST_RATE 0.5
 
@@ -26,50 +24,16 @@ typedef struct {
     sbip_problem problem;
     sbip_evaluator evaluator;
     sbip_full_model full;
-    sbip_target ratio;
+    sbip_pair_target ratio;
     sbip_survey survey;
     sbip_answer answer;
     sbip_gaussian laplace;
-    double least_height;
 } posterior;
 
 typedef struct {
     double hellinger, error, spread;
     size_t widest; /* the parameter that the widest axis moves most */
 } finding;
-
-static sbip_status evaluate_in(posterior *p, size_t count, const double *u, double *f, sbip_arena *arena,
-                               sbip_error *err) {
-    const sbip_target *model = &p->full.target;
-    const size_t d = model->dimension, m = model->residuals, width = sbip_target_width(model);
-    double *rows = sbip_reserve(arena, NULL, count * width + d, sizeof *rows);
-    SBIP_TRY(sbip_arena_check(arena, "a batch of solves", err));
-    SBIP_TRY(model->evaluate(model->user, count, u, rows, err));
-    double *z = rows + count * width;
-    for (size_t i = 0; i < count; i++, u += d, f += m + 1) {
-        memcpy(f, rows + i * width, m * sizeof *f);
-        f[m] = 0;
-        if (!p->laplace.root) continue;
-        for (size_t j = 0; j < d; j++) z[j] = u[j] - p->laplace.mean[j];
-        cblas_dtrmv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, (int)d, p->laplace.root, (int)d, z,
-                    1);
-        const double gap = sbip_height(model, u, f) - p->least_height - cblas_ddot((int)d, z, 1, z, 1) / 2;
-        f[m] = OFFSET + expm1(fmin(gap, HIGHEST_GAP) / 2);
-    }
-    return SBIP_OK;
-}
-
-static sbip_status evaluate(void *user, size_t count, const double *u, double *f, sbip_error *err) {
-    sbip_arena arena = {0};
-    const sbip_status status = evaluate_in(user, count, u, f, &arena, err);
-    sbip_arena_free(&arena);
-    return status;
-}
-
-static sbip_status differentiate(void *user, const double *u, double *jacobian, sbip_error *err) {
-    const sbip_target *model = &((posterior *)user)->full.target;
-    return model->differentiate(model->user, u, jacobian, err);
-}
 
 static sbip_status open_posterior(posterior *p, sbip_studio *studio, double scale, sbip_error *err) {
     sbip_job *job = &studio->job;
@@ -78,13 +42,9 @@ static sbip_status open_posterior(posterior *p, sbip_studio *studio, double scal
     SBIP_TRY(sbip_evaluator_init(&p->evaluator, &p->problem.model, p->problem.prior.names, job->threads,
                                  job->settings->max_solves, job->control->stop, err));
     SBIP_TRY(sbip_full_model_init(&p->full, &p->problem, job, &p->evaluator, false, &p->arena, err));
-    sbip_target *target = &p->ratio;
-    *target = p->full.target;
-    target->qois = 1;
-    target->qoi_is_field = false;
-    target->user = p;
-    target->evaluate = evaluate;
-    target->differentiate = target->differentiate ? differentiate : NULL;
+    sbip_pair_init(&p->ratio, SBIP_RATIO, &p->full.target, NULL, 0);
+    p->ratio.lift = LIFT;
+    sbip_target *target = &p->ratio.target;
     SBIP_TAKE(&p->arena, p->answer.map, target->dimension);
     SBIP_TAKE(&p->arena, p->answer.map_row, sbip_target_width(target));
     SBIP_TRY(sbip_estimate_init(&p->answer.estimate, target, &p->arena, err));
@@ -93,13 +53,13 @@ static sbip_status open_posterior(posterior *p, sbip_studio *studio, double scal
 
 /* The longest axis of the approximation, in deviations of the prior. */
 static sbip_status find_spread(posterior *p, finding *found, sbip_error *err) {
-    const size_t d = p->ratio.dimension;
+    const size_t d = p->ratio.target.dimension;
     double *axes = sbip_take(&p->arena, (d + 2) * d, sizeof *axes);
     SBIP_TRY(sbip_arena_check(&p->arena, "the study", err));
     double *length = axes + d * d, *scratch = length + d;
     sbip_gaussian_axes(&p->laplace, axes);
     for (size_t j = 0; j < d; j++)
-        cblas_dscal((int)d, sqrt(sbip_prior_precision(&p->ratio, j)), axes + j, (int)d);
+        cblas_dscal((int)d, sqrt(sbip_prior_precision(&p->ratio.target, j)), axes + j, (int)d);
     if (LAPACKE_dgesvd(LAPACK_COL_MAJOR, 'O', 'N', (int)d, (int)d, axes, (int)d, length, NULL, 1, NULL, 1,
                        scratch))
         return sbip_fail(err, SBIP_FAILED, "the axes of the Laplace approximation were not found");
@@ -109,16 +69,15 @@ static sbip_status find_spread(posterior *p, finding *found, sbip_error *err) {
     return SBIP_OK;
 }
 
-/* The overlap is (1 + E q) sqrt(Z / Z_L). If L has no mass where the posterior has no points, it is also
- * 1 / sqrt(1 + t^2) with t = sd(q) / (1 + E q), which keeps a small distance's relative accuracy. */
+/* The overlap is (1 + E q) sqrt(Z / Z_L). That checks the close distance, which is the more accurate. */
 static void read_distance(const posterior *p, bool is_inside, finding *found) {
     const sbip_estimate *e = &p->answer.estimate;
     const size_t q = e->dimension;
     const double root = exp((e->log_evidence - p->laplace.log_evidence) / 2),
-                 mean = fmax(1 - OFFSET + e->mean[q], 0), square = 1 - mean * root,
+                 mean = fmax(1 - LIFT + e->mean[q], 0), square = 1 - mean * root,
                  slack = root * (e->mean_error[q] + mean * e->log_evidence_error / 2);
-    const double t = e->std[q] / mean, close = sqrt(-expm1(-log1p(t * t) / 2)),
-                 close_error = (e->std_error[q] + t * e->mean_error[q]) / mean / M_SQRT2;
+    double close_error;
+    const double close = sbip_close_distance(e, mean, &close_error);
     found->hellinger = sqrt(fmax(square, 0));
     found->error = sbip_std_error(found->hellinger, slack);
     if (!is_inside || !(fabs(close * close - square) <= 2 * (slack + 2 * close * close_error) &&
@@ -133,17 +92,16 @@ static bool is_accurate(const finding *found) {
 }
 
 static sbip_status measure(posterior *p, finding *found, sbip_error *err) {
-    sbip_target *target = &p->ratio;
+    sbip_target *target = &p->ratio.target;
     sbip_tangent tangent;
     SBIP_TRY(sbip_survey_init(&p->survey, target, err));
     SBIP_TRY(sbip_polish_map(target, sbip_mode(&p->survey.modes, p->survey.modes.best),
                              sbip_target_remaining(target) / 4, &p->answer, err));
     SBIP_TRY(sbip_tangent_at(&tangent, target, p->answer.map, &p->arena, err));
-    sbip_gaussian laplace;
-    const sbip_status fitted = sbip_laplace_fit(&laplace, target, &tangent, &p->arena, err);
+    const sbip_status fitted = sbip_laplace_fit(&p->laplace, target, &tangent, &p->arena, err);
     if (!sbip_has_result(fitted)) return fitted;
-    p->laplace = laplace;
-    p->least_height = sbip_height(target, tangent.u, tangent.row);
+    p->ratio.normal = &p->laplace;
+    p->ratio.offset = sbip_height(target, tangent.u, tangent.row);
     SBIP_TRY(find_spread(p, found, err));
     double tolerance = FIRST_TOLERANCE;
     for (size_t round = 0; round < 3; round++) {
