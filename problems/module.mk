@@ -17,7 +17,6 @@ libwidths_la_SOURCES = \
 
 libinternal_la_SOURCES += \
     problems/analytic.c problems/analytic.h \
-    problems/blur.c problems/blur.h \
     problems/diffusion/diffusion.c problems/diffusion/diffusion.h \
     problems/diffusion/domain.c problems/diffusion/domain.h \
     problems/diffusion/parts.c problems/diffusion/parts.h \
@@ -27,7 +26,6 @@ libinternal_la_SOURCES += \
     problems/diffusion/tensor.c problems/diffusion/tensor.h \
     problems/diffusion/truncation.c \
     problems/external/blame.c problems/external/blame.h \
-    problems/external/clock.h \
     problems/external/command.c \
     problems/external/decimal.c problems/external/decimal.h \
     problems/external/http.h \
@@ -52,7 +50,8 @@ libinternal_la_SOURCES += \
     problems/fem/simplices.c problems/fem/simplices.h \
     problems/fem/space.c problems/fem/space.h \
     problems/formula_model.c \
-    problems/linear_model.c \
+    problems/linear/blur.c problems/linear/blur.h \
+    problems/linear/linear.c \
     problems/linear_system/bounds.c \
     problems/linear_system/linear_system.c problems/linear_system/linear_system.h \
     problems/linear_system/matrices.c \

@@ -7,7 +7,6 @@
 
 #include "core/parallel.h"
 #include "problems/diffusion/displacement.h"
-#include "problems/operator/width.h"
 
 #define EVERY_TERM SIZE_MAX
 

@@ -1,7 +1,6 @@
 /* What does not depend on sigma. */
 #include <gsl/gsl_integration.h>
 
-#include "core/vector.h"
 #include "problems/rte/rte.h"
 
 enum { USUAL_ITERATIONS = 8 };

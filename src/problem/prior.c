@@ -7,7 +7,6 @@
 
 #include "input/formula.h"
 #include "input/matrix.h"
-#include "input/number.h"
 #include "problem/besov.h"
 #include "problem/normal_prior.h"
 

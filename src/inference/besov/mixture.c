@@ -1,7 +1,5 @@
 #include "inference/besov/mixture.h"
 
-#include "core/status.h"
-
 #if defined SBIP_HAVE_LIBMVEC && !defined __clang__
 __attribute__((simd("notinbranch"))) double sin(double);
 #endif

@@ -2,7 +2,6 @@
  * columns of L^-T, where L L^T is about the posterior's precision, so that moves along them are nearly
  * independent. A weak coefficient moves along its own axis. */
 #include <cblas.h>
-#include <string.h>
 
 #include "inference/besov/blocks.h"
 #include "inference/besov/sampler.h"

@@ -1,7 +1,6 @@
 #include "studies/convergence/trial.h"
 
-#include <time.h>
-
+#include "core/clock.h"
 #include "inference/method.h"
 
 /* Nanoseconds of solves from which on the samplers get an interpolant, and the accuracy that it then has. */
@@ -9,12 +8,6 @@
 #define ACCURACY 3e-4
 
 enum { TIMED_SOLVES = 32 };
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
 
 static bool is_quick(const sbip_model *model, double solves) {
     return model->cost > 0 && model->cost * solves < QUICK;
@@ -69,7 +62,7 @@ static sbip_status run_with(const sbip_proving_ground *g, const sbip_problem *pr
 sbip_status sbip_run_trial(sbip_proving_ground *ground, sbip_method_settings settings, sbip_trial *trial,
                            sbip_error *err) {
     const bool stands_in = ground->solve_seconds > 0 && sbip_method_at(settings.type)->samples;
-    const double start = now();
+    const double start = sbip_now();
     sbip_result *result;
     const sbip_status status =
         run_with(ground, stands_in ? &ground->stand_in : ground->problem, settings, &result, err);
@@ -77,7 +70,7 @@ sbip_status sbip_run_trial(sbip_proving_ground *ground, sbip_method_settings set
     /* Without an error estimate, it is only the pilot sample that went before the method. */
     if (result && !isnan(result->error)) {
         trial->solves = (double)(result->solves + result->reused);
-        trial->seconds = now() - start + (stands_in ? trial->solves * ground->solve_seconds : 0);
+        trial->seconds = sbip_now() - start + (stands_in ? trial->solves * ground->solve_seconds : 0);
         measure_errors(ground->problem, result, ground->reference, trial->error);
     }
     sbip_result_free(result);
@@ -160,9 +153,9 @@ static sbip_status time_a_solve(sbip_proving_ground *g, sbip_error *err) {
         sbip_take(&g->family.arena, TIMED_SOLVES * (exact->dimension + sbip_target_width(exact)), sizeof *u);
     SBIP_TRY(sbip_arena_check(&g->family.arena, "a batch of solves", err));
     sbip_prior_rows(exact, &g->family.adaptive.sobol, sbip_stream(SBIP_SCOUTS, 0), 0, TIMED_SOLVES, u);
-    const double start = now();
+    const double start = sbip_now();
     SBIP_TRY(sbip_target_evaluate(exact, TIMED_SOLVES, u, u + TIMED_SOLVES * exact->dimension, err));
-    g->solve_seconds = (now() - start) / TIMED_SOLVES;
+    g->solve_seconds = (sbip_now() - start) / TIMED_SOLVES;
     return SBIP_OK;
 }
 

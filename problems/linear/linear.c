@@ -3,7 +3,7 @@
 
 #include "core/vector.h"
 #include "input/matrix.h"
-#include "problems/blur.h"
+#include "problems/linear/blur.h"
 #include "problems/operator/series.h"
 #include "problems/registry.h"
 

@@ -1,6 +1,6 @@
-/* Time, for deadlines alone: no result depends on it. */
-#ifndef SBIP_PROBLEMS_EXTERNAL_CLOCK_H
-#define SBIP_PROBLEMS_EXTERNAL_CLOCK_H
+/* Time, for deadlines and for timing: no result depends on it. */
+#ifndef SBIP_CORE_CLOCK_H
+#define SBIP_CORE_CLOCK_H
 
 #include <time.h>
 

@@ -1,6 +1,6 @@
 /* The matrix of a periodic Gaussian blur. */
-#ifndef SBIP_PROBLEMS_BLUR_H
-#define SBIP_PROBLEMS_BLUR_H
+#ifndef SBIP_PROBLEMS_LINEAR_BLUR_H
+#define SBIP_PROBLEMS_LINEAR_BLUR_H
 
 #include "input/matrix.h"
 

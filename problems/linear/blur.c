@@ -1,4 +1,4 @@
-#include "problems/blur.h"
+#include "problems/linear/blur.h"
 
 #include <math.h>
 
