@@ -110,7 +110,8 @@ SBIP_KERNEL static void evaluate_tile(const sbip_expansion *expansion, const sbi
     const double *coefficients[BLOCK];
     fill_polynomials(expansion, y, table);
     SBIP_EACH_LANE(lane) stack[0][lane] = 1;
-    for (size_t o = 0; o < outputs; o++) SBIP_EACH_LANE(lane) f[o][lane] = expansion->coefficients[o];
+    for (size_t o = 0; o < outputs; o++)
+        SBIP_EACH_LANE(lane) f[o][lane] = expansion->coefficients[o];
 
     for (size_t done = 0; done + 1 < expansion->terms; done += BLOCK) {
         const size_t count = sbip_min(BLOCK, expansion->terms - 1 - done);

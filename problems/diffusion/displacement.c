@@ -66,7 +66,8 @@ typedef struct {
 SBIP_INLINE void deform(size_t width, size_t n, const sbip_space *space, size_t cell,
                         const double (*gradient)[SBIP_MAX_SPACE], const double *moves, deformation *found) {
     sbip_lanes f[3][3];
-    for (size_t i = 0; i < 9; i++) SBIP_ACROSS(lane, width) f[i / 3][i % 3][lane] = i % 4 == 0;
+    for (size_t i = 0; i < 9; i++)
+        SBIP_ACROSS(lane, width) f[i / 3][i % 3][lane] = i % 4 == 0;
     for (size_t a = 0; a < space->element.shapes; a++) {
         const double *move = moves + space->node[cell * space->element.shapes + a] * n * width;
         for (size_t i = 0; i < n; i++)
@@ -90,9 +91,10 @@ SBIP_INLINE void pull_tensor(size_t width, size_t n, const sbip_form *form, size
             for (size_t r = 0; r < n * n; r++) {
                 const double *a = form->scalar ? (r / n == r % n ? form->scalar : NULL)
                                                : form->tensor[sbip_component(r / n, r % n)];
-                if (a) SBIP_ACROSS(lane, width)
-                sum[lane] +=
-                    at->adjugate[i][r / n][lane] * a[point * width + lane] * at->adjugate[k][r % n][lane];
+                if (a)
+                    SBIP_ACROSS(lane, width)
+                        sum[lane] += at->adjugate[i][r / n][lane] * a[point * width + lane] *
+                                     at->adjugate[k][r % n][lane];
             }
             SBIP_ACROSS(lane, width) sum[lane] /= at->determinant[lane];
         }

@@ -133,8 +133,8 @@ SBIP_INLINE void weigh_at(size_t width, bool is_shared, const sbip_pattern *patt
             }
         }
         SBIP_ACROSS(lane, width)
-        b[i * width + lane] =
-            sum[lane] + mass[is_shared ? diagonal : diagonal * width + lane] * x[i * width + lane];
+            b[i * width + lane] =
+                sum[lane] + mass[is_shared ? diagonal : diagonal * width + lane] * x[i * width + lane];
     }
 }
 

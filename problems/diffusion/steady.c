@@ -13,7 +13,8 @@
 enum { CELLS_PER_THREAD = 1 << 11 };
 
 SBIP_KERNEL static void exponentiate(size_t vectors, sbip_lanes *values) {
-    for (size_t i = 0; i < vectors; i++) SBIP_EACH_LANE(lane) values[i][lane] = exp(values[i][lane]);
+    for (size_t i = 0; i < vectors; i++)
+        SBIP_EACH_LANE(lane) values[i][lane] = exp(values[i][lane]);
 }
 
 void sbip_sampled_evaluate(const sbip_sampled *sampled, size_t width, const double *y, double *values) {

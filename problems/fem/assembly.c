@@ -59,7 +59,8 @@ sbip_status sbip_scatter_new(const sbip_space *space, bool has_both_triangles, s
  * and takes the pairs instead. */
 SBIP_INLINE void add_products(size_t width, size_t pairs, const double *restrict table,
                               const double *restrict coefficient, double *restrict sum) {
-    if (width == 1) SBIP_ACROSS(pair, pairs) sum[pair] += table[pair] * *coefficient;
+    if (width == 1)
+        SBIP_ACROSS(pair, pairs) sum[pair] += table[pair] * *coefficient;
     for (size_t pair = 0; width > 1 && pair < pairs; pair++)
         SBIP_ACROSS(lane, width) sum[pair * width + lane] += table[pair] * coefficient[lane];
 }
@@ -134,7 +135,7 @@ SBIP_INLINE void add_cell(size_t width, const assembly_job *job, size_t cell, co
                     job->form->held +
                     (space->row[node[unknown[a] == high ? a : b]] - space->unknowns) * width;
                 SBIP_ACROSS(lane, width)
-                job->to->rhs[row * width + lane] -= value[lane] * sums[pair * width + lane];
+                    job->to->rhs[row * width + lane] -= value[lane] * sums[pair * width + lane];
                 continue;
             }
             const double factor = lifted ? -(space->prescribed[node[a]] + space->prescribed[node[b]]) : 1;

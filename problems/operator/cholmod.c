@@ -190,7 +190,8 @@ SBIP_INLINE supernode gather(const cholmod_factor *l, size_t k, const double *re
 SBIP_INLINE double dot(size_t count, const double *restrict a, const double *restrict b) {
     double sums[8] = {0}, rest = 0;
     size_t i = 0;
-    for (; i + 8 <= count; i += 8) SBIP_ACROSS(k, 8) sums[k] += a[i + k] * b[i + k];
+    for (; i + 8 <= count; i += 8)
+        SBIP_ACROSS(k, 8) sums[k] += a[i + k] * b[i + k];
     for (; i < count; i++) rest += a[i] * b[i];
     return ((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7])) + rest;
 }

@@ -63,7 +63,8 @@ static sbip_status open_factor(sbip_factor *factor, sbip_arena *arena, sbip_erro
 SBIP_INLINE void exchange(size_t width, const double *restrict pivot, size_t i, size_t count,
                           double *restrict u, double *restrict v) {
     const double row = (double)i;
-    for (size_t k = 0; k < count; k++) SBIP_ACROSS(lane, width) {
+    for (size_t k = 0; k < count; k++)
+        SBIP_ACROSS(lane, width) {
             const double first = u[k * width + lane], second = v[k * width + lane];
             u[k * width + lane] = pivot[lane] == row ? second : first;
             v[k * width + lane] = pivot[lane] == row ? first : second;

@@ -172,8 +172,10 @@ SBIP_INLINE void load_row(size_t width, const structure *s, size_t k, const doub
     for (const struct link *l = s->link + s->row_start[k]; l < s->link + s->row_start[k + 1]; l++) {
         double *target = row + s->order[l->step] * width;
         const size_t source = l->source;
-        if (source == NONE) SBIP_ACROSS(lane, width) target[lane] = 0;
-        if (source != NONE) SBIP_ACROSS(lane, width) target[lane] = a[source * width + lane];
+        if (source == NONE)
+            SBIP_ACROSS(lane, width) target[lane] = 0;
+        if (source != NONE)
+            SBIP_ACROSS(lane, width) target[lane] = a[source * width + lane];
     }
 }
 
@@ -217,23 +219,28 @@ SBIP_INLINE void substitute_at(size_t width, size_t count, const sbip_factor *fa
     EACH_SIDE(r, count) x[r] = vectors[r];
     for (size_t j = 0; j < s->size; j++) {
         const size_t own = s->order[j] * width, end = s->column_start[j + 1];
-        EACH_SIDE(r, count) SBIP_ACROSS(lane, width) t[r * width + lane] = x[r][own + lane];
+        EACH_SIDE(r, count)
+            SBIP_ACROSS(lane, width) t[r * width + lane] = x[r][own + lane];
         for (size_t p = s->column_start[j]; p < end; p++) {
             const size_t target = unknown[p] * width;
             EACH_SIDE(r, count)
-            SBIP_ACROSS(lane, width) x[r][target + lane] -= f.lower[p * width + lane] * t[r * width + lane];
+                SBIP_ACROSS(lane, width)
+                    x[r][target + lane] -= f.lower[p * width + lane] * t[r * width + lane];
         }
     }
     for (size_t j = s->size; j-- > 0;) {
         const size_t own = s->order[j] * width, end = s->column_start[j + 1];
         EACH_SIDE(r, count)
-        SBIP_ACROSS(lane, width) t[r * width + lane] = x[r][own + lane] * f.inverse_pivot[j * width + lane];
+            SBIP_ACROSS(lane, width)
+                t[r * width + lane] = x[r][own + lane] * f.inverse_pivot[j * width + lane];
         for (size_t p = s->column_start[j]; p < end; p++) {
             const size_t known = unknown[p] * width;
             EACH_SIDE(r, count)
-            SBIP_ACROSS(lane, width) t[r * width + lane] -= f.lower[p * width + lane] * x[r][known + lane];
+                SBIP_ACROSS(lane, width)
+                    t[r * width + lane] -= f.lower[p * width + lane] * x[r][known + lane];
         }
-        EACH_SIDE(r, count) SBIP_ACROSS(lane, width) x[r][own + lane] = t[r * width + lane];
+        EACH_SIDE(r, count)
+            SBIP_ACROSS(lane, width) x[r][own + lane] = t[r * width + lane];
     }
 }
 

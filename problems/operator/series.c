@@ -109,7 +109,8 @@ SBIP_KERNEL static void evaluate_lanes(const sbip_series *series, const double *
             for (size_t r = 0; r < BAND; r++)
                 SBIP_EACH_LANE(lane) sum[r][lane] += s->value[r] * y[s->term * SBIP_LANES + lane];
         for (size_t r = 0; r < BAND; r++)
-            if (r < rows) SBIP_EACH_LANE(lane) v[(first + r) * SBIP_LANES + lane] = sum[r][lane];
+            if (r < rows)
+                SBIP_EACH_LANE(lane) v[(first + r) * SBIP_LANES + lane] = sum[r][lane];
     }
 }
 

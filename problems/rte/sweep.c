@@ -44,5 +44,6 @@ void sbip_sweep_average(const sbip_rte *model, const double *factor, const doubl
 void sbip_sweep_add(size_t bundles, size_t count, double sign, const double *restrict values,
                     double *restrict x) {
     for (size_t bundle = 0; bundle < bundles; bundle++)
-        for (size_t i = 0; i < count; i++, x += SBIP_BUNDLE) ACROSS_BUNDLE(lane) x[lane] += sign * values[i];
+        for (size_t i = 0; i < count; i++, x += SBIP_BUNDLE)
+            ACROSS_BUNDLE(lane) x[lane] += sign * values[i];
 }

@@ -27,7 +27,7 @@ SBIP_KERNEL static void sum_series(const double *p, double *z) {
     sbip_lanes x, next = {0}, after = {0};
     SBIP_EACH_LANE(lane) x[lane] = log(p[lane] < 0.5 ? p[lane] : 1 - p[lane]);
     SBIP_EACH_LANE(lane)
-    x[lane] = (2 * log(-2 * x[lane]) - LOWEST_S - HIGHEST_S) * (1 / (HIGHEST_S - LOWEST_S));
+        x[lane] = (2 * log(-2 * x[lane]) - LOWEST_S - HIGHEST_S) * (1 / (HIGHEST_S - LOWEST_S));
     for (size_t k = TERMS; --k > 0;) {
         SBIP_EACH_LANE(lane) {
             const double current = 2 * x[lane] * next[lane] + (series[k] - after[lane]);
@@ -36,7 +36,7 @@ SBIP_KERNEL static void sum_series(const double *p, double *z) {
         }
     }
     SBIP_EACH_LANE(lane)
-    z[lane] = (p[lane] < 0.5 ? 1 : -1) * (x[lane] * next[lane] - after[lane] + series[0]);
+        z[lane] = (p[lane] < 0.5 ? 1 : -1) * (x[lane] * next[lane] - after[lane] + series[0]);
 }
 
 void sbip_normal_quantiles(const double *p, double *z) {

@@ -30,7 +30,7 @@ SBIP_KERNEL static void fill_tile(const sbip_random *random, double *values) {
         for (size_t word = 0; word < WORDS; word++) words[word][call] = bits.v[word];
     }
     SBIP_EACH_LANE(lane)
-    values[lane] = ((double)(int32_t)words[lane / CALLS][lane % CALLS] + 0.5) * 0x1p-32 + 0.5;
+        values[lane] = ((double)(int32_t)words[lane / CALLS][lane % CALLS] + 0.5) * 0x1p-32 + 0.5;
 }
 
 void sbip_random_uniforms(sbip_random *random, size_t tiles, sbip_lanes *values) {

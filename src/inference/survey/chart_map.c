@@ -31,7 +31,8 @@ SBIP_KERNEL static void find_tilt(const sbip_chart *chart, size_t at, const sbip
     const double *gain = chart->gains + at * chart->rank;
     sbip_lanes sum;
     SBIP_EACH_LANE(lane) sum[lane] = chart->steps[at].precision * chart->steps[at].site_mean;
-    for (size_t i = 0; i < chart->rank; i++) SBIP_EACH_LANE(lane) sum[lane] -= gain[i] * residual[i][lane];
+    for (size_t i = 0; i < chart->rank; i++)
+        SBIP_EACH_LANE(lane) sum[lane] -= gain[i] * residual[i][lane];
     SBIP_EACH_LANE(lane) tilt[lane] = sum[lane];
     const sbip_step *step = &chart->steps[at];
     if (!(step->prior > 0) || !chart->evaluations) return;
@@ -39,7 +40,8 @@ SBIP_KERNEL static void find_tilt(const sbip_chart *chart, size_t at, const sbip
                  middle = precision * chart->mean[step->coordinate],
                  reach = precision * LEASH / SBIP_NORMAL_REACH;
     SBIP_EACH_LANE(lane)
-    tilt[lane] = fabs(sum[lane] - middle) < reach ? sum[lane] : middle + copysign(reach, sum[lane] - middle);
+        tilt[lane] =
+            fabs(sum[lane] - middle) < reach ? sum[lane] : middle + copysign(reach, sum[lane] - middle);
 }
 
 SBIP_KERNEL static void fix_coordinate(const sbip_chart *chart, size_t at, const double *u,
@@ -117,12 +119,13 @@ static void draw_normal(double precision, const double *tilt, const double *devi
 
 SBIP_KERNEL static void divide_by_prior(const double *u, double *log_density) {
     SBIP_EACH_LANE(lane)
-    log_density[lane] += SBIP_NORMAL_BELL.precision / 2 * u[lane] * u[lane] - SBIP_NORMAL_PEAK;
+        log_density[lane] += SBIP_NORMAL_BELL.precision / 2 * u[lane] * u[lane] - SBIP_NORMAL_PEAK;
 }
 
 sbip_status sbip_chart_map(const sbip_chart *chart, sbip_target *target, const sbip_chart_space *space,
                            const sbip_lanes *uniform, sbip_lanes *u, double *log_density, sbip_error *err) {
-    for (size_t i = 0; i < chart->rank; i++) SBIP_EACH_LANE(lane) space->residual[i][lane] = chart->start[i];
+    for (size_t i = 0; i < chart->rank; i++)
+        SBIP_EACH_LANE(lane) space->residual[i][lane] = chart->start[i];
     memset(log_density, 0, sizeof(sbip_lanes));
     for (size_t at = 0; at < chart->dimension; at++) {
         const sbip_step *step = &chart->steps[at];

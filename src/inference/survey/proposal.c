@@ -102,8 +102,9 @@ static void weigh_prior_tile(const sbip_proposal *proposal, const sbip_lanes *ti
     const size_t normals = sbip_normal_count(target);
     SBIP_EACH_LANE(lane) log_density[lane] = 0;
     if (normals == 0) return;
-    for (size_t j = 0; j < target->dimension; j++) SBIP_EACH_LANE(lane)
-    log_density[lane] += target->bells[j].precision * tile[j][lane] * tile[j][lane] / 2;
+    for (size_t j = 0; j < target->dimension; j++)
+        SBIP_EACH_LANE(lane)
+            log_density[lane] += target->bells[j].precision * tile[j][lane] * tile[j][lane] / 2;
     const double widening = prior_widening(proposal, normals);
     SBIP_EACH_LANE(lane) log_density[lane] = -sbip_log_widening(normals, widening, log_density[lane]);
 }
@@ -113,7 +114,8 @@ static void draw_prior_tile(const sbip_proposal *proposal, const sbip_sampler *s
     const double widening = prior_widening(proposal, sbip_normal_count(target));
     sbip_prior_tile(target, sampler->uniform, sampler->tile);
     for (size_t j = 0; j < target->dimension; j++)
-        if (sbip_normal_precision(target, j) > 0) SBIP_EACH_LANE(lane) sampler->tile[j][lane] *= widening;
+        if (sbip_normal_precision(target, j) > 0)
+            SBIP_EACH_LANE(lane) sampler->tile[j][lane] *= widening;
 }
 
 /* `log_density` comes as that of the prior's tile. */
@@ -186,7 +188,8 @@ bool sbip_proposal_has_pairs(const sbip_proposal *proposal) {
 static void mirror(const sbip_chart *chart, sbip_lanes *uniform) {
     for (size_t at = 0; at < chart->dimension; at++) {
         double *t = uniform[sbip_chart_input(chart, at)];
-        if (is_weak(&chart->steps[at])) SBIP_EACH_LANE(lane) t[lane] = 1 - t[lane];
+        if (is_weak(&chart->steps[at]))
+            SBIP_EACH_LANE(lane) t[lane] = 1 - t[lane];
     }
 }
 

@@ -51,7 +51,8 @@ bool sbip_shape_finish(sbip_shape *shape) {
  * than a bisection, whose loads do not vectorise. */
 SBIP_INLINE void find_intervals(const double *table, const double *x, size_t *k) {
     SBIP_EACH_LANE(lane) k[lane] = 0;
-    for (size_t i = 1; i + 1 < SBIP_KNOTS; i++) SBIP_EACH_LANE(lane) k[lane] += table[i] <= x[lane];
+    for (size_t i = 1; i + 1 < SBIP_KNOTS; i++)
+        SBIP_EACH_LANE(lane) k[lane] += table[i] <= x[lane];
 }
 
 SBIP_KERNEL static void draw(const sbip_shape *shape, const double *uniform, double *t, double *log_density) {

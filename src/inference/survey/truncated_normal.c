@@ -41,10 +41,10 @@ SBIP_KERNEL static void normal(double precision, const double *tilt, const doubl
     if (uniform) {
         sbip_lanes p;
         SBIP_EACH_LANE(lane)
-        p[lane] = below[lane] + mass[lane] * (tilt[lane] < 0 ? 1 - uniform[lane] : uniform[lane]);
+            p[lane] = below[lane] + mass[lane] * (tilt[lane] < 0 ? 1 - uniform[lane] : uniform[lane]);
         sbip_normal_quantiles(p, z);
         SBIP_EACH_LANE(lane)
-        u[lane] = (tilt[lane] < 0 ? -1 : 1) * sbip_inside(1 + (z[lane] - upper[lane]) / root[lane]);
+            u[lane] = (tilt[lane] < 0 ? -1 : 1) * sbip_inside(1 + (z[lane] - upper[lane]) / root[lane]);
     }
     SBIP_EACH_LANE(lane) {
         z[lane] = upper[lane] + root[lane] * ((tilt[lane] < 0 ? -u[lane] : u[lane]) - 1);
@@ -67,7 +67,7 @@ SBIP_KERNEL static void line(const double *tilt, const double *uniform, double *
                              double *log_density) {
     sbip_lanes slope;
     SBIP_EACH_LANE(lane)
-    slope[lane] = fabs(tilt[lane]) < STEEPEST_LINE ? tilt[lane] : copysign(STEEPEST_LINE, tilt[lane]);
+        slope[lane] = fabs(tilt[lane]) < STEEPEST_LINE ? tilt[lane] : copysign(STEEPEST_LINE, tilt[lane]);
     if (uniform) {
         SBIP_EACH_LANE(lane) {
             const double c = 4 * uniform[lane] - 2 + slope[lane];
@@ -75,7 +75,8 @@ SBIP_KERNEL static void line(const double *tilt, const double *uniform, double *
         }
     }
     SBIP_EACH_LANE(lane) log_density[lane] += log(1 + slope[lane] * u[lane]);
-    if (place) SBIP_EACH_LANE(lane) place[lane] = (1 + u[lane]) * (2 + slope[lane] * (u[lane] - 1)) / 4;
+    if (place)
+        SBIP_EACH_LANE(lane) place[lane] = (1 + u[lane]) * (2 + slope[lane] * (u[lane] - 1)) / 4;
 }
 
 void sbip_tilted_uniform(const double *tilt, const double *uniform, double *u, double *place,

@@ -244,7 +244,8 @@ typedef struct {
 
 SBIP_INLINE void find_exponents(size_t rank, const sbip_lanes *tile, const double *eta, double *exponent) {
     SBIP_EACH_LANE(lane) exponent[lane] = tile[0][lane];
-    for (size_t k = 0; k < rank; k++) SBIP_EACH_LANE(lane) exponent[lane] += eta[k] * tile[1 + k][lane];
+    for (size_t k = 0; k < rank; k++)
+        SBIP_EACH_LANE(lane) exponent[lane] += eta[k] * tile[1 + k][lane];
 }
 
 SBIP_KERNEL static void add_tiles(const sbip_shared_rule *rule, const double *eta, size_t scramble,
