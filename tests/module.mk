@@ -1,4 +1,5 @@
 EXTRA_DIST += tests/support.h
+dist_check_SCRIPTS = tests/layers.sh
 
 include tests/engine/module.mk
 include tests/input/module.mk

@@ -1,5 +1,5 @@
 # These tests see the product as a user does: installed. The slowest stands first.
-dist_check_SCRIPTS = \
+dist_check_SCRIPTS += \
     tests/installed/test_manual.py \
     tests/installed/test_examples.py \
     tests/installed/test_help.py \
