@@ -298,6 +298,16 @@ static void convergence_finds_the_known_rates(void **state) {
     assert_true(json_is_null(json_at("methods.mcmc.evidence_rate")));
 }
 
+/* The trials take under 2 x 2048 solves, the grid that is tried first 2 x 2048, and the next would take 8 x.
+ */
+static void convergence_gives_up_a_reference_grid_that_sees_no_posterior(void **state) {
+    (void)state;
+    write_file("p.yaml", ROD "study: {methods: [smolyak], max_solves: 2048}");
+    assert_exits(0, "study", "convergence", "p.yaml", "--json", "--set", "noise.std=0.002");
+    assert_true(number_at("reference.error") <= 1e-3);
+    assert_in_range((size_t)number_at("work.solves"), 2048, 8 * 2048);
+}
+
 static void bad_settings_are_named(void **state) {
     (void)state;
     write_file("p.yaml", ROD);
@@ -338,6 +348,7 @@ int main(void) {
         cmocka_unit_test(small_noise_tells_when_the_posterior_turns_normal),
         cmocka_unit_test(the_studies_take_a_correlated_prior),
         cmocka_unit_test(convergence_finds_the_known_rates),
+        cmocka_unit_test(convergence_gives_up_a_reference_grid_that_sees_no_posterior),
         cmocka_unit_test(bad_settings_are_named),
     };
     return find_program() ? cmocka_run_group_tests(tests, enter_scratch, leave_scratch) : 1;

@@ -7,6 +7,9 @@
 #define QUICK 3e9
 #define ACCURACY 3e-4
 
+/* A grid with this error has not resolved the posterior, and four times its solves will give no reference. */
+#define HOPELESS 0.5
+
 enum { TIMED_SOLVES = 32 };
 
 static bool is_quick(const sbip_model *model, double solves) {
@@ -48,6 +51,8 @@ static sbip_status run_with(const sbip_proving_ground *g, const sbip_problem *pr
     sbip_problem changed = *problem;
     changed.method = settings;
     changed.setup_solves = changed.setup_reused = 0;
+    /* The study has checked the problem already, and a search for a witness can take seconds. */
+    changed.model.check = NULL;
     /* A reduced basis would hide what a method does with its solves, so only the reference may use one. */
     if (g->reference) changed.model.reduce = NULL;
     sbip_job_report(job, sbip_method_entry(settings.type)->name, INFINITY);
@@ -86,14 +91,15 @@ static sbip_status try_grid(sbip_proving_ground *g, size_t solves, sbip_result *
                                      .tolerance = SBIP_LEAST_TOLERANCE,
                                      .rule = g->problem->method.rule,
                                      .seed = g->problem->method.seed};
+    double own[SBIP_ERROR_KINDS], gap[SBIP_ERROR_KINDS];
     for (size_t i = 0; i < 2; i++) {
         settings.max_solves = i ? solves : solves / 4;
         SBIP_TRY(run_with(g, g->problem, settings, &grids[i], err));
         if (!grids[i]) return SBIP_OK;
+        measure_errors(g->problem, grids[i], g->reference, gap);
+        if (!(gap[SBIP_LARGEST_ERROR] < HOPELESS)) return SBIP_OK;
     }
-    double own[SBIP_ERROR_KINDS], gap[SBIP_ERROR_KINDS];
     measure_errors(g->problem, grids[0], grids[1], own);
-    measure_errors(g->problem, grids[1], g->reference, gap);
     const bool grew = 2 * (grids[0]->solves + grids[0]->reused) < grids[1]->solves + grids[1]->reused;
     const double error =
         fmax(fmin(grew ? own[SBIP_LARGEST_ERROR] : NAN, grids[1]->error), SBIP_LEAST_TOLERANCE);
