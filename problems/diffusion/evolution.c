@@ -232,14 +232,13 @@ sbip_status sbip_evolution_start(sbip_diffusion *model, sbip_arena *arena, sbip_
     const sbip_schedule *schedule = &model->schedule;
     system->assembler = model->steady;
     if (!schedule->steps && !model->integrals.count) return SBIP_OK;
-    system->assembler = (sbip_assembler){model,
-                                         room_in(model, NULL).size,
-                                         prepare,
-                                         ignores,
-                                         assemble,
-                                         NULL,
-                                         model->steady.open,
-                                         model->steady.close};
+    system->assembler = (sbip_assembler){.source = model,
+                                         .scratch = room_in(model, NULL).size,
+                                         .prepare = prepare,
+                                         .ignores = ignores,
+                                         .assemble = assemble,
+                                         .open = model->steady.open,
+                                         .close = model->steady.close};
     system->conclude = conclude;
     system->repeats = sbip_max(schedule->count, 1);
     system->conclusion_cost = fmax(2 * (double)schedule->steps, 1);

@@ -139,8 +139,8 @@ static sbip_status judge_steady(sbip_diffusion *model, double least, double soft
     if (pieces.loose != SIZE_MAX) {
         *posedness = refuse_loose(&model->space.mesh, &pieces);
         /* A single solve may be asked for without the check, so it is probed. */
-        model->system.cancelled = sbip_take(arena, model->space.rows, sizeof(double));
-        return sbip_arena_check(arena, "the checks", err);
+        model->system.is_probed = true;
+        return SBIP_OK;
     }
     const bool is_evident = softest > 0 || least >= 0;
     double *cancelled = NULL;
@@ -148,7 +148,8 @@ static sbip_status judge_steady(sbip_diffusion *model, double least, double soft
     if (!is_evident || pieces.is_weak) SBIP_TRY(find_cancelled(model, arena, &cancelled, err));
     if (!is_evident && !sbip_mesh_moves(model)) SBIP_TRY(compare_extremes(model, cancelled, &negative, err));
     model->may_resonate = negative == SIZE_MAX;
-    if (model->may_resonate || pieces.is_weak) model->system.cancelled = cancelled;
+    model->system.cancelled = cancelled;
+    model->system.is_probed = model->may_resonate || pieces.is_weak;
     if (!model->may_resonate && stops_at_the_cut(model, least))
         sbip_verdict_add(posedness, SBIP_UNPROVEN,
                          "there is no resonance as far as %g deviations, where a normal prior is cut off, "

@@ -253,8 +253,12 @@ static sbip_status add_terms(sbip_diffusion *model, sbip_arena *arena, sbip_erro
 
 sbip_status sbip_steady_finish(sbip_diffusion *model, sbip_arena *arena, bool *is_affine, sbip_error *err) {
     if ((*is_affine = is_affine_in_y(model))) return add_terms(model, arena, err);
-    model->steady =
-        (sbip_assembler){model, scratch_of(model), prepare, ignores, assemble, differentiate, NULL, NULL};
+    model->steady = (sbip_assembler){.source = model,
+                                     .scratch = scratch_of(model),
+                                     .prepare = prepare,
+                                     .ignores = ignores,
+                                     .assemble = assemble,
+                                     .differentiate = differentiate};
     if (!sbip_mesh_moves(model)) return SBIP_OK;
     model->steady.scratch = model->values + sbip_displacement_scratch(model);
     model->steady.differentiate = NULL;

@@ -84,6 +84,17 @@ static void differentiate(const void *source, size_t j, const sbip_assembly *to)
     sbip_series_get(&affine->rhs, j, to->rhs);
 }
 
+static void add_up_sizes(const void *source, const double *y, double *entries, double *rhs) {
+    const sbip_affine *affine = source;
+    sbip_series_magnitude(&affine->matrix, y, entries);
+    sbip_series_magnitude(&affine->rhs, y, rhs);
+}
+
 sbip_assembler sbip_affine_assembler(sbip_affine *affine) {
-    return (sbip_assembler){affine, 0, prepare, ignores, assemble, differentiate, NULL, NULL};
+    return (sbip_assembler){.source = affine,
+                            .prepare = prepare,
+                            .ignores = ignores,
+                            .assemble = assemble,
+                            .differentiate = differentiate,
+                            .add_up_sizes = add_up_sizes};
 }

@@ -15,7 +15,7 @@ sbip_status sbip_solve_open(const sbip_system *system, size_t width, sbip_arena 
     SBIP_TAKE(arena, solve->assembly.entries, system->pattern.entries * width);
     SBIP_TAKE(arena, solve->assembly.rhs, system->pattern.size * width);
     SBIP_TAKE(arena, solve->assembly.scratch, system->assembler.scratch * width);
-    if (system->cancelled) {
+    if (system->is_probed) {
         SBIP_TAKE(arena, solve->probe, system->pattern.size * width);
         SBIP_TAKE(arena, solve->row_sizes, system->pattern.size * width);
     }
@@ -99,7 +99,7 @@ static sbip_status refuse_point(const sbip_solve *solve, size_t lane, sbip_error
                          "the problem is ill posed: the determinant changes sign, so the matrix is singular "
                          "between the prior's centre and y = %s",
                          y.text);
-    if (system->cancelled)
+    if (system->is_probed)
         return sbip_fail(err, SBIP_BAD_INPUT, "the matrix is singular to within rounding at y = %s", y.text);
     return sbip_fail(err, SBIP_BAD_INPUT, "the problem is ill posed: the matrix is %s at y = %s",
                      system->pattern.symmetric ? "not definite" : "singular", y.text);
@@ -327,5 +327,6 @@ sbip_status sbip_system_serve(sbip_model *model, sbip_arena *arena, sbip_error *
     model->close = close_workspace;
     model->solve = solve_batch;
     model->linearise = assembler->differentiate && !system->conclude ? linearise : NULL;
+    model->gauge_rounding = system->conclude ? NULL : sbip_system_gauge_rounding;
     return SBIP_OK;
 }

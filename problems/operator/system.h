@@ -29,6 +29,9 @@ typedef struct {
     /* For what a thread needs beside the scratch. Both may be NULL. */
     sbip_status (*open)(const void *source, sbip_arena *arena, void **state, sbip_error *err);
     void (*close)(void *state);
+    /* The sums of the sizes of the terms in each entry, at one point. NULL if that is the entry's own size.
+     */
+    void (*add_up_sizes)(const void *source, const double *y, double *entries, double *rhs);
 } sbip_assembler;
 
 typedef struct sbip_solve sbip_solve;
@@ -44,10 +47,9 @@ typedef struct {
     /* The sign of det A at the box's centre, or 0 if it is not watched. A point of the box with the other
      * sign shows that A is singular somewhere between. */
     double centre_sign;
-    /* For each row, the size of the terms that may have cancelled in it. If this is set, A is symmetric in
-     * value, and each factorisation is probed: one of a matrix that is singular to within rounding breaks
-     * down. */
-    const double *cancelled;
+    const double *cancelled; /* for each row, the size of further terms that may have cancelled; or NULL */
+    /* Then A is symmetric in value, and a factorisation breaks down if A is singular to within rounding. */
+    bool is_probed;
     bool always_regular; /* so that a breakdown is the fault of rounding, not of the problem */
     /* If set, it takes over from a factorised matrix: it leaves x in the right-hand side, and writes `count`
      * rows of `repeats` times the outputs, all observations first. It takes `conclusion_cost` substitutions'
@@ -66,6 +68,10 @@ sbip_status sbip_system_analyse(sbip_system *system, sbip_arena *arena, sbip_err
 sbip_status sbip_system_watch_sign(sbip_system *system, bool *fell_back, sbip_error *err);
 /* Fills in the model's sizes, cost and solving functions. Its state must begin with the analysed system. */
 sbip_status sbip_system_serve(sbip_model *model, sbip_arena *arena, sbip_error *err);
+
+/* As sbip_model has it, for a system that does not conclude. */
+sbip_status sbip_system_gauge_rounding(void *state, const double *y, double *f, double *moves,
+                                       sbip_error *err);
 
 /* One thread's memory for solving `width` points at once. */
 struct sbip_solve {

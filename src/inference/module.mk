@@ -26,6 +26,7 @@ libinternal_la_SOURCES += \
     src/inference/method_smolyak.c \
     src/inference/methods.c \
     src/inference/result.c src/inference/result.h \
+    src/inference/rounding.c src/inference/rounding.h \
     src/inference/routes/cell.c src/inference/routes/cell.h \
     src/inference/routes/constants.c src/inference/routes/constants.h \
     src/inference/routes/direct.c src/inference/routes/direct.h \

@@ -5,6 +5,7 @@
 
 #include "core/parallel.h"
 #include "inference/result.h"
+#include "inference/rounding.h"
 #include "inference/target/sketch.h"
 
 /* In deviations of the posterior. */
@@ -55,6 +56,22 @@ static sbip_status check_reach(sbip_inquiry *r, sbip_error *err) {
             SBIP_NORMAL_REACH);
     }
     return SBIP_OK;
+}
+
+static bool is_fixed(const sbip_method_settings *settings) {
+    return settings->has_level || settings->samples || sbip_method_at(settings->type)->approximates;
+}
+
+static sbip_status check_rounding(sbip_inquiry *r, sbip_error *err) {
+    double floor;
+    if (sbip_evaluator_poll(&r->job.evaluator, NULL) != SBIP_OK) return SBIP_OK;
+    SBIP_TRY(sbip_count_rounding(&r->full, &r->answer, &floor, &r->arena, err));
+    if (floor <= r->job.settings->tolerance || is_fixed(r->job.settings)) return SBIP_OK;
+    r->needs_no_advice = true;
+    return sbip_fail(err, SBIP_NOT_CONVERGED,
+                     "the model is ill-conditioned, and rounding inside it may cause an error of %.2g. Set "
+                     "method.tolerance to %.1g or more",
+                     floor, 1.5 * r->answer.estimate.error);
 }
 
 static void advise(const sbip_inquiry *r, const sbip_error *cause, sbip_result *result) {
@@ -127,7 +144,9 @@ static sbip_status integrate(sbip_inquiry *r, const sbip_problem *problem, sbip_
                              "a QoI spans more orders of magnitude than a double can sum: use its logarithm");
         status = run_method(r, problem, err);
     }
-    if (sbip_has_result(status)) SBIP_TRY(check_reach(r, err));
+    if (!sbip_has_result(status)) return status;
+    SBIP_TRY(check_reach(r, err));
+    SBIP_TRY(check_rounding(r, err));
     return status;
 }
 
@@ -144,8 +163,9 @@ sbip_status sbip_inquire(sbip_inquiry *inquiry, const sbip_problem *problem, sbi
     SBIP_TRY(sbip_result_new(&inquiry->full, &inquiry->answer, result, err));
     (*result)->posedness = posedness;
     (*result)->is_approximation = sbip_method_at(settings->type)->approximates;
-    const bool is_fixed = settings->has_level || settings->samples || (*result)->is_approximation;
-    (*result)->outcome = status != SBIP_OK ? SBIP_UNCONVERGED : is_fixed ? SBIP_FIXED : SBIP_CONVERGED;
+    (*result)->outcome = status != SBIP_OK    ? SBIP_UNCONVERGED
+                         : is_fixed(settings) ? SBIP_FIXED
+                                              : SBIP_CONVERGED;
     if (status == SBIP_OK) return SBIP_OK;
     advise(inquiry, &cause, *result);
     return sbip_fail(err, status, "%s", (*result)->advice);

@@ -179,6 +179,48 @@ static void what_cannot_be_reached_is_said(void **state) {
     }
 }
 
+/* The first QoI's error holds its true one, which rounding has made far larger than 1e-9. */
+static void assert_rounding_is_counted(const char *model, double exact) {
+    char yaml[512];
+    snprintf(yaml, sizeof yaml, "model: {%s}\nparameters: 1\nmethod: {tolerance: 1e-9}", model);
+    run r = try_run(yaml, NULL, NULL);
+    assert_int_equal(r.status, SBIP_NOT_CONVERGED);
+    assert_contains(r.result->advice, "rounding");
+    assert_near(r.result->qoi.mean[0], exact, r.result->qoi.error[0]);
+    finish(r);
+    r = solve("model: {%s}\nparameters: 1\nmethod: {tolerance: 1e-3}", model);
+    assert_near(r.result->qoi.mean[0], exact, r.result->qoi.error[0]);
+    finish(r);
+}
+
+static void rounding_in_a_nearly_singular_model_is_counted(void **state) {
+    (void)state;
+    assert_rounding_is_counted(
+        "type: linear-system, mean: [[0.1, 0.3], [0.3, 0.90000000001]], qoi: [[0, 1]], "
+        "rhs: {mean: [0, 1e-11], modes: [[0, 1e-12]]}",
+        1);
+    /* sin(pi x) is an eigenvector of linear elements, and the reaction lies 1e-5 past its eigenvalue. */
+    const double cells = 200, t = M_PI / cells, value = 12 * pow(cells * sin(t / 2), 2) / (2 + cos(t));
+    char rod[300];
+    snprintf(
+        rod, sizeof rod,
+        "type: diffusion, domain: interval, cells: %g, gauss_points: 5, coefficient: 1, reaction: %.17g, "
+        "source: {mean: sin(pi*x1), modes: [sin(pi*x1)/2]}, qoi: {points: [0.5]}",
+        cells, -value - 1e-5);
+    assert_rounding_is_counted(rod, -1e5 * value / (M_PI * M_PI));
+
+    /* G = 1 + y / 10 but for rounding, so the posterior's mean is 0. */
+    const run r =
+        try_run("model: {type: linear-system, mean: [[0.1, 0.3], [0.3, 0.90000000001]], observe: [[0, 1]], "
+                "qoi: [[0, 0]], rhs: {mean: [0, 1e-11], modes: [[0, 1e-12]]}}\n"
+                "parameters: 1\ndata: [1]\nnoise: {std: 0.01}\nmethod: {tolerance: 1e-6}",
+                NULL, NULL);
+    assert_int_equal(r.status, SBIP_NOT_CONVERGED);
+    assert_near(r.result->parameters.mean[0], 0, r.result->parameters.error[0]);
+    assert_near(r.result->log_evidence, log(0.05 * sqrt(2 * M_PI)), r.result->log_evidence_error);
+    finish(r);
+}
+
 static void a_value_that_is_not_finite_names_its_place(void **state) {
     (void)state;
     const run r = try_run("model: {type: formula, observe: [a, log(b)]}\nparameters: [{name: a}, {name: b, "
@@ -206,6 +248,7 @@ int main(void) {
         cmocka_unit_test(a_thin_curved_ridge),
         cmocka_unit_test(data_beyond_the_model_give_a_corner_and_a_misfit),
         cmocka_unit_test(what_cannot_be_reached_is_said),
+        cmocka_unit_test(rounding_in_a_nearly_singular_model_is_counted),
         cmocka_unit_test(a_value_that_is_not_finite_names_its_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

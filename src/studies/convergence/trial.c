@@ -55,6 +55,8 @@ static sbip_status run_with(const sbip_proving_ground *g, const sbip_problem *pr
     changed.model.check = NULL;
     /* A reduced basis would hide what a method does with its solves, so only the reference may use one. */
     if (g->reference) changed.model.reduce = NULL;
+    /* The rounding is the reference's too, so it takes no part in an error against that. */
+    if (g->reference) changed.model.gauge_rounding = NULL;
     sbip_job_report(job, sbip_method_entry(settings.type)->name, INFINITY);
     const sbip_status status =
         sbip_run(&changed, &(sbip_control){.threads = job->threads, .stop = job->control->stop}, result, err);
