@@ -5,12 +5,14 @@
  * per node, so it runs in MPFR. Interpolation at these nodes is as unstable, so the rule projects instead. */
 #include <math.h>
 #include <mpfr.h>
+#include <pthread.h>
+#include <string.h>
 
 #include "quadrature/rule.h"
 
 #define NEAREST MPFR_RNDN
 
-enum { SCALARS = 5, ROOT_BITS = 100, MAX_NEWTON_STEPS = 200 };
+enum { MAX_LEVEL = 8, SCALARS = 5, ROOT_BITS = 100, MAX_NEWTON_STEPS = 200 };
 
 typedef struct {
     size_t degree;   /* of f, and the number of its zeros */
@@ -124,8 +126,7 @@ static void write_rule(const extension *e, double *x, double *w) {
     }
 }
 
-static sbip_status compute(const sbip_rule *rule, unsigned level, double *x, double *w, sbip_error *err) {
-    (void)rule;
+static sbip_status derive(unsigned level, double *x, double *w, sbip_error *err) {
     const size_t terms = (size_t)1 << level, count = SCALARS + 4 * (terms + 1) + terms / 2 * (terms / 2 + 1);
     sbip_arena arena = {0};
     mpfr_t *numbers = sbip_take(&arena, count, sizeof *numbers);
@@ -148,12 +149,28 @@ static sbip_status compute(const sbip_rule *rule, unsigned level, double *x, dou
                  : sbip_fail(err, SBIP_FAILED, "Newton's method lost a node of Patterson's level %u", level);
 }
 
+/* The last level is slow, and a study makes many runs, so a process derives each level once. */
+static sbip_status compute(const sbip_rule *rule, unsigned level, double *x, double *w, sbip_error *err) {
+    (void)rule;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static double nodes[4 << MAX_LEVEL], weights[4 << MAX_LEVEL]; /* a level's start at its size */
+    static bool is_known[MAX_LEVEL + 1];
+    const size_t count = size(level);
+    pthread_mutex_lock(&lock);
+    const sbip_status status = is_known[level] ? SBIP_OK : derive(level, nodes + count, weights + count, err);
+    is_known[level] = status == SBIP_OK;
+    memcpy(x, nodes + count, count * sizeof *x);
+    memcpy(w, weights + count, count * sizeof *w);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
 const sbip_rule_type sbip_gauss_patterson = {
     .entry = {"gauss-patterson", "nested; 1, 3, 7, 15, ... nodes; the most accurate for integrals", NULL},
     .nested = true,
     .projects = true,
-    .max_level = 8,
-    .max_adaptive_level = 8,
+    .max_level = MAX_LEVEL,
+    .max_adaptive_level = MAX_LEVEL,
     .size = size,
     .exactness = exactness,
     .compute = compute,
