@@ -1,6 +1,7 @@
-/* Alexander's two-stage method for M u' + A u = b. It has order 2 and is L-stable, and with g = 1 - 1/sqrt(2)
- * both stages have one matrix: (M + g h A) v = M u + g h b, and then (M + g h A) u' = M (u + (1 - g) / g (v -
- * u)) + g h b. */
+/* Alexander's two-stage method for M u' + A u = b. It has order 2 and is L-stable. With g = 1 - 1/sqrt(2),
+ * both stages of a step from u to w have one matrix:
+ *     (M + g h A) v = M u + g h b,
+ *     (M + g h A) w = M (u + (1 - g) / g (v - u)) + g h b. */
 #include "problems/diffusion/evolution.h"
 
 #include <string.h>

@@ -1,5 +1,6 @@
-/* Shape functions phi_a on the reference cell, and their products at its Gauss points. A pair is two shapes a
- * >= b, and a component two directions i >= k, each in the order (0, 0), (1, 0), (1, 1), (2, 0), ... */
+/* Shape functions phi_a on the reference cell, and their products at its Gauss points.
+ * A pair is two shapes a >= b, and a component two directions i >= k. Each runs in the order
+ *     (0, 0), (1, 0), (1, 1), (2, 0), ... */
 #ifndef SBIP_PROBLEMS_FEM_ELEMENT_H
 #define SBIP_PROBLEMS_FEM_ELEMENT_H
 

@@ -29,8 +29,7 @@ typedef struct {
     /* For what a thread needs beside the scratch. Both may be NULL. */
     sbip_status (*open)(const void *source, sbip_arena *arena, void **state, sbip_error *err);
     void (*close)(void *state);
-    /* The sums of the sizes of the terms in each entry, at one point. NULL if that is the entry's own size.
-     */
+    /* Adds up the sizes of each entry's terms, at one point. NULL if that is the entry's own size. */
     void (*add_up_sizes)(const void *source, const double *y, double *entries, double *rhs);
 } sbip_assembler;
 

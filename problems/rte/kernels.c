@@ -1,9 +1,12 @@
 /* A detector's adjoint u' is its solution as an isotropic source. A change s of log sigma changes an
- * observation by the integral of k s, where k = (sigma <delta delta'> / epsilon^2 - <(v . grad u) (v . grad
- * u')> / sigma) / C, or for epsilon = 0, k = -grad rho . grad rho' / sigma. A corrected inflow moves with
- * sigma. With N_m its boundary term and lambda = K^-1 <(N_m - K_m)^T delta'_m>, that adds grad rho . grad
- * (phi' - lambda / C) / sigma, and on the boundary
- * <(v . n) (v . grad rho) delta'> / (sigma C). All this is exact for the discrete model. */
+ * observation by the integral of k s, where
+ *     k = (sigma <delta delta'> / epsilon^2 - <(v . grad u) (v . grad u')> / sigma) / C,
+ *     k = -grad rho . grad rho' / sigma   for epsilon = 0.
+ * A corrected inflow moves with sigma. With N_m its boundary term and lambda = K^-1 <(N_m - K_m)^T delta'_m>,
+ * that adds
+ *     grad rho . grad (phi' - lambda / C) / sigma   inside,
+ *     <(v . n) (v . grad rho) delta'> / (sigma C)   on the boundary.
+ * All this is exact for the discrete model. */
 #include "problems/rte/kernels.h"
 
 #include <cblas.h>

@@ -8,7 +8,6 @@ libinternal_la_SOURCES += \
     src/problem/method_settings.c src/problem/method_settings.h \
     src/problem/noise.c src/problem/noise.h \
     src/problem/normal_prior.c src/problem/normal_prior.h \
-    src/problem/posedness.c \
     src/problem/prior.c src/problem/prior.h \
     src/problem/problem.c src/problem/problem.h \
     src/problem/serve.c \

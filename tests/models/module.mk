@@ -10,5 +10,4 @@ check_PROGRAMS += \
     tests/models/test_proofs \
     tests/models/test_reduced \
     tests/models/test_rte \
-    tests/models/test_solvers \
-    tests/problem/test_check
+    tests/models/test_solvers

@@ -5,7 +5,7 @@
 #include "quadrature/measure.h"
 #include "tests/models/fixture.h"
 
-#define MESH(name) "domain: '" TEST_SOURCES "/models/meshes/" name ".msh'"
+#define ON_MESH "type: diffusion, domain: '" TEST_SOURCES "/models/meshes/"
 
 enum { MOST_OUTPUTS = 3 };
 typedef double answers[MOST_OUTPUTS];
@@ -58,14 +58,12 @@ static void each_steady_form_converges_at_second_order(void **state) {
                         "qoi: {points: [[1, 0], [0, 0.5]]}",
                         8, 2, y, (answers){M_E / 2 - 0.25, cos(0.5) / 2});
     /* u = exp(x1) cos(x2) on triangles, and u = exp(x1 + x2 + x3) on tetrahedra */
-    assert_second_order(
-        "type: diffusion, " MESH(
-            "slab-41") ", subdivide: %d, coefficient: 1, boundary: exp(x1)*cos(x2),"
-                       "flux: {hot end: -cos(x2), curve_9: -exp(x1)*sin(1)}, qoi: {integrals: [1]}",
-        4, 1, y, (answers){(M_E - 1) * sin(1)});
-    assert_second_order("type: diffusion, " MESH(
-                            "block") ", subdivide: %d, coefficient: 1, reaction: 3, boundary: exp(x1+x2+x3),"
-                                     "flux: {right: exp(x1+x2+x3)}, qoi: {integrals: [1]}",
+    assert_second_order(ON_MESH "slab-41.msh', subdivide: %d, coefficient: 1, boundary: exp(x1)*cos(x2),"
+                                "flux: {hot end: -cos(x2), curve_9: -exp(x1)*sin(1)}, qoi: {integrals: [1]}",
+                        4, 1, y, (answers){(M_E - 1) * sin(1)});
+    assert_second_order(ON_MESH
+                        "block.msh', subdivide: %d, coefficient: 1, reaction: 3, boundary: exp(x1+x2+x3),"
+                        "flux: {right: exp(x1+x2+x3)}, qoi: {integrals: [1]}",
                         4, 1, y, (answers){pow(M_E - 1, 3)});
 }
 
@@ -81,8 +79,7 @@ static void a_moved_mesh_converges_at_second_order(void **state) {
     assert_second_order("type: diffusion, domain: square, cells: %d, flux: {right: "
                         "exp(1.1+0.2*x2)*(cos(x2)+0.2*sin(x2))/sqrt(1.04)}, " MOVED,
                         8, 1, (double[]){0.5}, exact);
-    assert_second_order("type: diffusion, " MESH("slab-22") ", subdivide: %d, " MOVED, 8, 1, (double[]){0.5},
-                        exact);
+    assert_second_order(ON_MESH "slab-22.msh', subdivide: %d, " MOVED, 8, 1, (double[]){0.5}, exact);
     /* A bent map of the interval onto itself leaves u = X (1 - X) / 2. */
     assert_second_order("type: diffusion, domain: interval, cells: %d, displacement: y1*x1*(1-x1), "
                         "coefficient: 1, source: 1, qoi: {integrals: [1]}",
@@ -102,11 +99,11 @@ static void steps_in_time_converge_at_second_order_between_steps_too(void **stat
                         40, 1, (double[]){0.5}, exact);
     /* All at once, in space and time: u = exp(-a11 k^2 t) sin(k X1), with X1 = 1.1 x1. */
     const double y = 0.5, k = 2 * M_PI / 1.1;
-    assert_second_order("type: diffusion, " MESH(
-                            "slab-41-binary") ", subdivide: %d, displacement: [0.2*y1*x1, 0], coefficient: "
-                                              "{a11: {mean: 0.05, modes: [0.02]}, a22: 3},"
-                                              "flux: {bottom: 0, curve_9: 0}, time: {initial: sin(2*pi*x1), "
-                                              "steps: %d, at: [0.5]}, qoi: {integrals: [sin(2*pi*x1)]}",
+    assert_second_order(ON_MESH
+                        "slab-41-binary.msh', subdivide: %d, displacement: [0.2*y1*x1, 0], coefficient: "
+                        "{a11: {mean: 0.05, modes: [0.02]}, a22: 3},"
+                        "flux: {bottom: 0, curve_9: 0}, time: {initial: sin(2*pi*x1), "
+                        "steps: %d, at: [0.5]}, qoi: {integrals: [sin(2*pi*x1)]}",
                         16, 1, &y, (answers){1.1 / 2 * exp(-0.06 * k * k * 0.5)});
 }
 
@@ -375,10 +372,8 @@ static void bad_keys_are_named(void **state) {
     assert_refused(SQUARE "coefficient: 1, time: {initial: 0, steps: 4, at: [1, -1]}", 1, "too early");
     assert_refused(SQUARE "coefficient: 1, reaction: -100, time: {initial: 0, steps: 4, at: [1]}", 1,
                    "needs over 47 steps");
-    assert_refused("type: diffusion, " MESH("slab-41") ", coefficient: 1, flux: {seam: 1}", 1,
-                   "no part on the boundary");
-    assert_refused("type: diffusion, " MESH("slab-41") ", coefficient: 1, source: 1, cells: 8", 1,
-                   "its own cells");
+    assert_refused(ON_MESH "slab-41.msh', coefficient: 1, flux: {seam: 1}", 1, "no part on the boundary");
+    assert_refused(ON_MESH "slab-41.msh', coefficient: 1, source: 1, cells: 8", 1, "its own cells");
 }
 
 int main(void) {

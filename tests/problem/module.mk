@@ -1,1 +1,1 @@
-check_PROGRAMS += tests/problem/test_problem
+check_PROGRAMS += tests/problem/test_check tests/problem/test_problem

@@ -76,8 +76,9 @@ static void write_random_model(FILE *yaml, int trial, sbip_random *random) {
     fputs("model: {type: linear-system, rhs: [0.3, 0.2], mean: [[2, 0.3], [-0.2, 1.5]], modes: [", yaml);
     for (int entry = 0; entry < 12; entry++) {
         const int mode = 1 + entry / 4;
-        fprintf(yaml, (const char *[]){"[[%g, ", "%g], ", "[%g, ", "%g]], "}[entry % 4],
-                0.25 * (2 * sbip_random_uniform(random) - 1) / mode);
+        fprintf(yaml, "%s%g%s", (const char *[]){"[[", "", "[", ""}[entry % 4],
+                0.25 * (2 * sbip_random_uniform(random) - 1) / mode,
+                (const char *[]){", ", "], ", ", ", "]], "}[entry % 4]);
     }
     fputs("]}\n", yaml);
 }
@@ -298,8 +299,7 @@ static void convergence_finds_the_known_rates(void **state) {
     assert_true(json_is_null(json_at("methods.mcmc.evidence_rate")));
 }
 
-/* The trials take under 2 x 2048 solves, the grid that is tried first 2 x 2048, and the next would take 8 x.
- */
+/* The trials take twice the budget, and so does the first grid. The second would take eight times. */
 static void convergence_gives_up_a_reference_grid_that_sees_no_posterior(void **state) {
     (void)state;
     write_file("p.yaml", ROD "study: {methods: [smolyak], max_solves: 2048}");

@@ -113,7 +113,7 @@ static sbip_status start_chain(const sbip_besov_sampler *sampler, const gibbs *g
     return SBIP_OK;
 }
 
-sbip_status sbip_mixture_gibbs_init(sbip_besov_sampler *sampler, sbip_arena *arena, sbip_error *err) {
+static sbip_status mixture_gibbs_init(sbip_besov_sampler *sampler, sbip_arena *arena, sbip_error *err) {
     gibbs *g = sbip_take(arena, 1, sizeof *g);
     SBIP_TRY(sbip_arena_check(arena, "the Gibbs sampler", err));
     g->prior = sampler->regression->prior;
@@ -137,5 +137,5 @@ sbip_status sbip_gibbs_init(sbip_besov_sampler *sampler, sbip_arena *arena, sbip
     double cost = 0;
     for (size_t h = 0; h < prior->count; h++) cost += sbip_precision_cost(prior->p, sampler->map[h]);
     const bool is_mixture = prior->p <= 2 && cost <= COSTLY_PRECISION * (double)prior->count;
-    return (is_mixture ? sbip_mixture_gibbs_init : sbip_slice_gibbs_init)(sampler, arena, err);
+    return (is_mixture ? mixture_gibbs_init : sbip_slice_gibbs_init)(sampler, arena, err);
 }

@@ -23,8 +23,8 @@ typedef struct {
 /* The sampler's state lives in the arena. */
 typedef sbip_status sbip_besov_sampler_init(sbip_besov_sampler *sampler, sbip_arena *arena, sbip_error *err);
 
-/* The first picks one of the next two. */
-sbip_besov_sampler_init sbip_gibbs_init, sbip_mixture_gibbs_init, sbip_slice_gibbs_init, sbip_rto_init;
+/* The first draws scale mixtures, or where those are costly hands over to the second. */
+sbip_besov_sampler_init sbip_gibbs_init, sbip_slice_gibbs_init, sbip_rto_init;
 
 static inline sbip_random sbip_besov_sampler_stream(const sbip_besov_sampler *sampler, size_t chain) {
     return (sbip_random){.seed = sampler->regression->job->settings->seed,
