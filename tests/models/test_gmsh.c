@@ -107,7 +107,7 @@ static void a_group_that_a_formula_never_meets_is_refused(void **state) {
 
 static void each_piece_of_a_mesh_needs_a_prescribed_vertex_or_a_reaction(void **state) {
     (void)state;
-    write_file("m.msh", "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n6\n1 0 0 0\n2 1 0 0\n3 0 1 0\n4 2 0 "
+    write_file("m.msh", "$MeshFormat\n2.1 0 8\n$EndMeshFormat\n$Nodes\n6\n1 0 0 0\n2 1 0 0\n3 0 1 0\n4 2 0 "
                         "0\n5 3 0 0\n6 2 1 0\n$EndNodes\n$Elements\n5\n1 1 2 1 1 4 5\n2 1 2 1 1 5 6\n3 1 2 1 "
                         "1 6 4\n4 2 2 2 1 1 2 3\n5 2 2 3 2 4 5 6\n$EndElements\n");
     static const char *const reactions[] = {"", "reaction: 0,", "reaction: surface_2,",
