@@ -1,5 +1,6 @@
 /* Whole runs against closed forms, by each route. */
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "tests/inference/solve.h"
 
@@ -197,6 +198,24 @@ static double log_evidence_of_exponentials(void) {
     return sum;
 }
 
+/* Some of these budgets end just as the interpolant is ready for its audit. */
+static void a_budget_that_ends_before_the_audit_ends_the_run(void **state) {
+    (void)state;
+    alarm(600);
+    for (size_t budget = 110; budget < 180; budget++) {
+        char yaml[256];
+        snprintf(yaml, sizeof yaml,
+                 "{model: {type: formula, observe: exp(y1/2+y2/4+y3/9+y4/16+y5/25+y6/36)}, parameters: 6, "
+                 "data: 1.1, noise: {std: 0.002}, method: {tolerance: 0.05, max_solves: %zu}}",
+                 budget);
+        const run r = try_run(yaml, NULL, NULL);
+        assert_in_range(r.result->solves, 1, budget);
+        if (r.status != SBIP_OK) assert_contains(r.result->advice, "max_solves");
+        finish(r);
+    }
+    alarm(0);
+}
+
 static void no_budget_is_overdrawn_and_none_gives_a_false_verdict(void **state) {
     (void)state;
     size_t converged = 0;
@@ -243,6 +262,7 @@ int main(void) {
         cmocka_unit_test(a_field_on_an_interpolant_has_its_closed_form),
         cmocka_unit_test(stand_ins_agree_with_the_model),
         cmocka_unit_test(the_digits_do_not_depend_on_the_threads),
+        cmocka_unit_test(a_budget_that_ends_before_the_audit_ends_the_run),
         cmocka_unit_test(no_budget_is_overdrawn_and_none_gives_a_false_verdict),
         cmocka_unit_test(an_interrupt_keeps_the_best_result),
     };

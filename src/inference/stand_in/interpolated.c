@@ -282,13 +282,14 @@ static sbip_status sharpen(fitting *f, sbip_answer *answer, sbip_error *err) {
         SBIP_TRY(compare(f, err));
         /* The audit's mismatch follows the flaw, and costs no survey. */
         const double enough = fmax(f->mismatch * aim / f->flaw.error, f->mismatch / 16);
-        for (const size_t most = 3 * last_sum(f)->solved;
-             f->mismatch > enough && !f->stalled && last_sum(f)->solved < most;) {
+        const size_t before = last_sum(f)->solved;
+        while (f->mismatch > enough && !f->stalled && last_sum(f)->solved < 3 * before) {
             const double per_mismatch = f->flaw.error / f->mismatch;
             SBIP_TRY(improve(f, enough / f->mismatch, err));
             f->flaw.error = per_mismatch * f->mismatch;
             watch_progress(f, f->flaw.error, aim);
         }
+        f->stalled |= last_sum(f)->solved == before;
         SBIP_TRY(survey_surrogate(f, 1, answer, err));
         is_stale = f->model->bells;
     }
@@ -355,7 +356,9 @@ static sbip_status run(fitting *f, sbip_answer *answer, sbip_error *err) {
     SBIP_TAKE(&f->arena, f->std, model->dimension);
     SBIP_TRY(sbip_estimate_init(&f->flaw, model, &f->arena, err));
     SBIP_TRY(sbip_estimate_init(&f->lifted, model, &f->arena, err));
+    f->limit -= LEAST_WITNESSES;
     SBIP_TRY(zoom(f, answer, err));
+    f->limit += LEAST_WITNESSES;
     SBIP_TRY(sharpen_and_scout(f, answer, err));
 
     /* The surrogate's own optimum is free, and leaves the model's few steps. */
