@@ -169,6 +169,19 @@ static void a_lognormal_rod_is_right_through_its_interpolant(void **state) {
     }
 }
 
+/* One map leaves this posterior's curved tail too thin. The evidence is from plain importance sampling on the
+ * closed form of the rod's finite elements, with a standard error of 7.5e-4. */
+static void a_thin_tail_gets_a_map_of_its_own(void **state) {
+    (void)state;
+    const run r =
+        solve("model: {type: diffusion, domain: interval, cells: 32, source: 1, qoi: {points: [0.5]},"
+              " coefficient: {mean: 0, modes: sin(j*pi*x1)/j, form: exp}, observe: {points: [0.2, 0.4, 0.6, "
+              "0.8]}}\n"
+              "parameters: {count: 8, normal: {}}\ndata: [0.06, 0.09, 0.1, 0.07]\nnoise: {std: 0.003}");
+    assert_near(r.result->log_evidence, -7.33447, 1e-3 + 3 * 7.5e-4);
+    finish(r);
+}
+
 /* The posterior is N(0, 1/2), or without data N(0, 1). */
 static void a_tail_event_is_never_called_impossible(void **state) {
     (void)state;
@@ -355,6 +368,7 @@ int main(void) {
         cmocka_unit_test(prior_moments_of_a_lognormal_are_right_by_each_rule),
         cmocka_unit_test(mass_in_the_tails_is_found),
         cmocka_unit_test(a_lognormal_rod_is_right_through_its_interpolant),
+        cmocka_unit_test(a_thin_tail_gets_a_map_of_its_own),
         cmocka_unit_test(a_tail_event_is_never_called_impossible),
         cmocka_unit_test(the_engine_takes_normal_dimensions_in_their_own_units),
         cmocka_unit_test(what_cannot_be_done_is_refused_with_its_cause),

@@ -8,6 +8,10 @@
 
 /* A point of this many mean weights lies in a gap of the proposal, and not just in its tail. */
 #define GAP_WEIGHT 2000.0
+/* One of this many shows a tail that the proposal is too thin for. The error then falls at the lower rate. */
+#define TAIL_WEIGHT 16.0
+#define TAILED_RATE 0.55
+#define MENDED_RATE 0.8
 
 enum { MOST_SCRAMBLES = SBIP_MAX_REPLICATES, LEAST_SCRAMBLES = 8, MOST_RESTARTS = 3 };
 
@@ -91,17 +95,27 @@ static void summarise(sampling *s, sbip_estimate *estimate) {
              anchors == 1 ? "" : "s");
 }
 
-/* When single points rule the error, a chart at the heaviest is worth more than the points so far. */
+/* The evaluations that would bring this error to the tolerance, over those that are left. */
+static double strain(const sampling *s, double error, double tolerance, double rate) {
+    const double spent = points_of(s) * (double)sbip_proposal_evaluations(&s->survey->proposal);
+    return spent * pow(error / tolerance, 1 / rate) / (double)sbip_target_remaining(s->survey->target);
+}
+
+/* When single points rule the error, a chart at the heaviest is worth more than the points so far. So it is
+ * when a tail would outlast the budget, and a run without it would not: at twice the cost, with half the
+ * error. */
 static sbip_status mend_tail(sampling *s, double tolerance, const sbip_estimate *estimate, sbip_error *err) {
     const double share = s->scrambles.total.peak[0] / s->scrambles.total.sums[0];
     const bool is_heavy = share * points_of(s) > GAP_WEIGHT && 8 * share > estimate->error;
-    if (!is_heavy || estimate->error < 3 * tolerance || s->restarts == MOST_RESTARTS) return SBIP_OK;
+    const bool is_decisive = share * points_of(s) > TAIL_WEIGHT &&
+                             strain(s, estimate->error, tolerance, TAILED_RATE) > 1 &&
+                             2 * strain(s, estimate->error / 2, tolerance, MENDED_RATE) < 1;
+    if (!(is_heavy || is_decisive) || estimate->error < 3 * tolerance || s->restarts == MOST_RESTARTS)
+        return SBIP_OK;
     const weighted_point *worst = s->heaviest;
     for (size_t r = 1; r < s->scrambles.count; r++)
         worst = s->heaviest[r].log_weight > worst->log_weight ? &s->heaviest[r] : worst;
-    if (8 * points_of(s) * (double)sbip_proposal_evaluations(&s->survey->proposal) >
-        (double)sbip_target_remaining(s->survey->target))
-        return SBIP_OK;
+    if (8 * strain(s, tolerance, tolerance, 1) > 1) return SBIP_OK;
     bool changed;
     SBIP_TRY(sbip_survey_reinforce(s->survey, worst->u, &changed, err));
     s->restarts += changed;
