@@ -63,7 +63,8 @@ typedef struct {
     sbip_status (*stage)(void *state, sbip_scene **scene, sbip_error *err);
     void (*destroy)(void *state);
     /* Writes the outputs at y, and in `moves` how far rounding may have moved each, with its sign. */
-    sbip_status (*gauge_rounding)(void *state, const double *y, double *f, double *moves, sbip_error *err);
+    sbip_status (*gauge_rounding)(void *workspace, const double *y, double *f, double *moves,
+                                  sbip_error *err);
 } sbip_model;
 
 /* A plugin defines this table; the library does not. */

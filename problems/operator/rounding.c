@@ -2,8 +2,6 @@
  * roundoff u. So it is off by A^-1 e, where |e| <= u (|A| |x| + |b|). The rows of a regular mesh all round
  * alike, so the signs of e cannot be taken for random. Those of A^-T r, for a positive r, are the worst if
  * A^-1 is positive or nearly singular. */
-#include <string.h>
-
 #include "core/random.h"
 #include "problems/operator/system.h"
 
@@ -26,33 +24,23 @@ static sbip_status find_row_sizes(const sbip_solve *solve, sbip_arena *arena, do
     return SBIP_OK;
 }
 
-static sbip_status gauge(sbip_solve *solve, double *f, double *moves, sbip_arena *arena, sbip_error *err) {
+static sbip_status gauge(sbip_solve *solve, double *moves, sbip_arena *arena, sbip_error *err) {
     const sbip_outputs *outputs = &solve->system->outputs;
     const size_t n = solve->system->pattern.size;
     double *sizes = sbip_take(arena, n, sizeof *sizes), *move = sbip_take(arena, n, sizeof *move);
-    SBIP_TRY(sbip_solve_run(solve, err));
     SBIP_TRY(find_row_sizes(solve, arena, sizes, err));
     sbip_random random = {0};
     for (size_t i = 0; i < n; i++) move[i] = sbip_random_uniform(&random);
     SBIP_TRY(sbip_substitute(&solve->factor, true, move, err));
     for (size_t i = 0; i < n; i++) move[i] = copysign(UNIT_ROUNDOFF * sizes[i], move[i]);
     SBIP_TRY(sbip_substitute(&solve->factor, false, move, err));
-    sbip_outputs_store(outputs, 1, solve->assembly.rhs, 1, f);
     for (size_t k = 0; k < outputs->weights.rows; k++) moves[k] = sbip_output_of(outputs, k, move);
     return SBIP_OK;
 }
 
-sbip_status sbip_system_gauge_rounding(void *state, const double *y, double *f, double *moves,
-                                       sbip_error *err) {
-    const sbip_system *system = state;
+sbip_status sbip_solve_gauge_rounding(sbip_solve *solve, double *moves, sbip_error *err) {
     sbip_arena arena = {0};
-    sbip_solve solve;
-    sbip_status status = sbip_solve_open(system, 1, &arena, &solve, err);
-    if (status == SBIP_OK) {
-        memcpy(solve.y, y, system->box.count * sizeof *y);
-        status = gauge(&solve, f, moves, &arena, err);
-    }
-    sbip_solve_close(&solve);
+    const sbip_status status = gauge(solve, moves, &arena, err);
     sbip_arena_free(&arena);
     return status;
 }

@@ -214,6 +214,13 @@ sbip_status sbip_system_reveal(void *opened, const double *y, double *observatio
     return SBIP_OK;
 }
 
+static sbip_status gauge_rounding(void *opened, const double *y, double *f, double *moves, sbip_error *err) {
+    workspace *work = opened;
+    SBIP_TRY(solve_single(work, y, err));
+    sbip_outputs_store(&work->single.system->outputs, 1, work->single.assembly.rhs, 1, f);
+    return sbip_solve_gauge_rounding(&work->single, moves, err);
+}
+
 static bool prefers_adjoints(const sbip_system *system) {
     return system->outputs.observations < system->box.count;
 }
@@ -327,6 +334,6 @@ sbip_status sbip_system_serve(sbip_model *model, sbip_arena *arena, sbip_error *
     model->close = close_workspace;
     model->solve = solve_batch;
     model->linearise = assembler->differentiate && !system->conclude ? linearise : NULL;
-    model->gauge_rounding = system->conclude ? NULL : sbip_system_gauge_rounding;
+    model->gauge_rounding = system->conclude ? NULL : gauge_rounding;
     return SBIP_OK;
 }

@@ -68,10 +68,6 @@ sbip_status sbip_system_watch_sign(sbip_system *system, bool *fell_back, sbip_er
 /* Fills in the model's sizes, cost and solving functions. Its state must begin with the analysed system. */
 sbip_status sbip_system_serve(sbip_model *model, sbip_arena *arena, sbip_error *err);
 
-/* As sbip_model has it, for a system that does not conclude. */
-sbip_status sbip_system_gauge_rounding(void *state, const double *y, double *f, double *moves,
-                                       sbip_error *err);
-
 /* One thread's memory for solving `width` points at once. */
 struct sbip_solve {
     const sbip_system *system;
@@ -91,6 +87,8 @@ sbip_status sbip_solve_decompose(sbip_solve *solve, sbip_error *err);
 sbip_status sbip_solve_factorise(sbip_solve *solve, sbip_error *err);
 /* The same, and leaves x in solve->assembly.rhs. A breakdown is an error that names y. */
 sbip_status sbip_solve_run(sbip_solve *solve, sbip_error *err);
+/* After that, at width 1: how far rounding may have moved each output, with its sign. */
+sbip_status sbip_solve_gauge_rounding(sbip_solve *solve, double *moves, sbip_error *err);
 
 /* Solves at one point in a workspace of a served model. Writes the observations; *x lasts until the next
  * solve. */

@@ -181,6 +181,13 @@ sbip_status sbip_evaluate_jacobian(sbip_evaluator *evaluator, const double *y, d
     return status;
 }
 
+sbip_status sbip_evaluate_rounding(sbip_evaluator *evaluator, const double *y, double *f, double *moves,
+                                   sbip_error *err) {
+    void *workspace;
+    SBIP_TRY(workspace_of(evaluator, &workspace, err));
+    return evaluator->model->gauge_rounding(workspace, y, f, moves, err);
+}
+
 sbip_status sbip_evaluate_snapshots(sbip_evaluator *evaluator, const sbip_reduction *reduction, size_t count,
                                     const double *y, double *f, sbip_error *err) {
     SBIP_TRY(afford(evaluator, count, err));

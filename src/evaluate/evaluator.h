@@ -52,6 +52,10 @@ sbip_function sbip_evaluate;
 sbip_status sbip_evaluate_jacobian(sbip_evaluator *evaluator, const double *y, double *g, double *jacobian,
                                    sbip_error *err);
 
+/* model->gauge_rounding. It decides nothing of a method's course, so it is not counted. */
+sbip_status sbip_evaluate_rounding(sbip_evaluator *evaluator, const double *y, double *f, double *moves,
+                                   sbip_error *err);
+
 /* reduction->grow, counted as one solve for each point. */
 sbip_status sbip_evaluate_snapshots(sbip_evaluator *evaluator, const sbip_reduction *reduction, size_t count,
                                     const double *y, double *f, sbip_error *err);

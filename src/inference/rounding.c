@@ -23,7 +23,7 @@ sbip_status sbip_count_rounding(const sbip_full_model *full, sbip_answer *answer
     double *moves = sbip_take(arena, width, sizeof *moves);
     SBIP_TRY(sbip_arena_check(arena, "the rounding error", err));
     sbip_full_model_point(full, answer->has_map ? answer->map : estimate->mean, y);
-    SBIP_TRY(model->gauge_rounding(model->state, y, f, moves, err));
+    SBIP_TRY(sbip_evaluate_rounding(full->evaluator, y, f, moves, err));
 
     sbip_likelihood_residuals(likelihood, 1, f, width);
     sbip_likelihood_whiten(likelihood, 1, moves);
