@@ -10,7 +10,8 @@ from typing import Any
 
 Schema = dict[str, Any]
 
-NUMERAL = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eEdD][+-]?[0-9]+)?$"
+# The second form is Fortran's for an exponent of three digits: 0.125-100.
+NUMERAL = r"^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eEdD][+-]?[0-9]+)?|[0-9]*\.[0-9]{3,}[+-][1-3][0-9]{2})$"
 NAME = "^[A-Za-z_][A-Za-z0-9_]*$"
 MOST_PARAMETERS = 10_000
 

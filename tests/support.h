@@ -43,6 +43,13 @@
         assert_contains(err.message, part);                                                                  \
     } while (0)
 
+/* Ends a test as skipped in a build without SQLite. */
+static inline void need_a_store(void) {
+#ifndef SBIP_HAVE_SQLITE
+    skip();
+#endif
+}
+
 /* These starters need a server or a build, which tests/external gives them. */
 static inline bool needs_preparation(const char *type) {
     return strcmp(type, "umbridge") == 0 || strcmp(type, "plugin") == 0;

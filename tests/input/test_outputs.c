@@ -76,6 +76,7 @@ static void a_failed_write_leaves_the_folder_as_it_was(void **state) {
 
 static void a_store_that_cannot_grow_is_a_failure(void **state) {
     (void)state;
+    need_a_store();
     assert_exits_under("-f 8", 1, "p.yaml", "--store", "small.db");
     assert_contains(last.err, "small.db");
     assert_exits(0, "p.yaml", "--store", "small.db");
@@ -138,9 +139,10 @@ static void no_kind_of_input_is_overwritten_under_any_name(void **state) {
     }
     write_file("o/result.txt", LINE);
     assert_spared(ARGUMENTS("o/../o/result.txt", INTO_O), "o/result.txt", LINE);
-    assert_spared(ARGUMENTS("p.yaml", INTO_O, "--store", "o/result.txt"), NULL, NULL);
     assert_exits(2, "p.yaml", "--output", "p.yaml");
     assert_contains(last.err, "not a folder");
+    need_a_store();
+    assert_spared(ARGUMENTS("p.yaml", INTO_O, "--store", "o/result.txt"), NULL, NULL);
     assert_exits(2, "p.yaml", "--store", "p.yaml");
     assert_string_equal(contents("p.yaml"), LINE);
 }

@@ -11,6 +11,7 @@ NOT_RUN = {
     r"\./quickstart|autoreconf|\.\./configure|make (-j 4|check|install)$": "builds the project, as .ci/run does",
     r"make (distcheck|uninstall)$": "distcheck does both, and would run this test once more",
     r"make (-C build )?(bench|calibrate)\b": "takes minutes; .ci/run calibrates on fewer problems",
+    r"make fuzz$": "needs clang; .ci/run runs it",
     r"export ": "names the reader's own prefix",
     r"python3 server\.py|smolyak-bip umbridge\.yaml": "uses a fixed port; test_examples.py takes a free one",
 }
