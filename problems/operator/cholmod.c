@@ -5,6 +5,7 @@
 #include <string.h>
 #include <suitesparse/cholmod.h>
 
+#include "core/suitesparse.h"
 #include "problems/operator/solver.h"
 #include "problems/operator/width.h"
 
@@ -40,7 +41,7 @@ static void finish(void *data) {
 static sbip_status status_of(const session *s, sbip_error *err) {
     if (s->common.status >= CHOLMOD_OK) return SBIP_OK;
     if (s->common.status == CHOLMOD_OUT_OF_MEMORY)
-        return sbip_fail(err, SBIP_FAILED, "no memory for a sparse Cholesky factor");
+        return sbip_fail_suitesparse("a sparse Cholesky factor", err);
     return sbip_fail(err, SBIP_FAILED, "CHOLMOD failed with status %d", s->common.status);
 }
 

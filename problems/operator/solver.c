@@ -29,7 +29,8 @@ sbip_status sbip_plan_new(const sbip_pattern *pattern, size_t other_values, sbip
     *plan = (sbip_plan){.pattern = pattern, .ceiling = sbip_solver_weight(sbip_multigrid_cost(pattern))};
     SBIP_TRY(choose(plan, true, other_values, arena, err));
     if (plan->analysis) return SBIP_OK;
-    return sbip_fail(err, SBIP_FAILED, "no memory to solve for %zu unknowns", pattern->size);
+    return sbip_fail(err, SBIP_FAILED, "no memory to solve for %zu unknowns: %s", pattern->size,
+                     sbip_show_memory_size().text);
 }
 
 sbip_status sbip_plan_direct(const sbip_pattern *pattern, double ceiling, sbip_arena *arena, sbip_plan *plan,

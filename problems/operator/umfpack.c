@@ -3,6 +3,7 @@
 #include <string.h>
 #include <suitesparse/umfpack.h>
 
+#include "core/suitesparse.h"
 #include "problems/operator/solver.h"
 
 typedef SuiteSparse_long umfpack_int;
@@ -22,8 +23,7 @@ static const umfpack_int *columns(const sbip_plan *plan) {
 /* Positive codes are warnings. */
 static sbip_status status_of(umfpack_int code, sbip_error *err) {
     if (code >= UMFPACK_OK) return SBIP_OK;
-    if (code == UMFPACK_ERROR_out_of_memory)
-        return sbip_fail(err, SBIP_FAILED, "no memory for a sparse LU factor");
+    if (code == UMFPACK_ERROR_out_of_memory) return sbip_fail_suitesparse("a sparse LU factor", err);
     return sbip_fail(err, SBIP_FAILED, "UMFPACK failed with status %ld", (long)code);
 }
 

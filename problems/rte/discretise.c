@@ -76,7 +76,8 @@ sbip_status sbip_rte_discretise(sbip_rte *model, size_t angles, sbip_arena *aren
     SBIP_TRY(sbip_scatter_new(&model->space, false, arena, &model->pattern, &model->scatter, err));
     SBIP_TRY(plan(model, arena, err));
     if (!model->plan.analysis)
-        return sbip_fail(err, SBIP_FAILED, "no memory to solve for %zu nodes", model->space.nodes);
+        return sbip_fail(err, SBIP_FAILED, "no memory to solve for %zu nodes: %s", model->space.nodes,
+                         sbip_show_memory_size().text);
     if (model->knudsen == 0) return SBIP_OK;
     model->directions = angles * model->space.mesh.dimension;
     model->bundles = sbip_shares(model->directions, SBIP_BUNDLE);

@@ -1,3 +1,4 @@
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -109,6 +110,8 @@ int main(int argc, char **argv) {
     sbip_status status = cli_options_parse(argc, argv, &options, &err);
     const sbip_status joined = cli_ranks_join(argv, &options, &err);
     if (joined != SBIP_OK) status = joined;
+    /* Reading a model takes no thread count, so it goes by OpenMP's. */
+    if (options.threads) omp_set_num_threads((int)options.threads);
     if (status == SBIP_OK) status = dispatch(&options, &err);
     free(options.settings);
     if (status != SBIP_OK) {

@@ -28,7 +28,7 @@ static sbip_status run_share(void *context, size_t task, sbip_error *err) {
 
 sbip_status sbip_share_batch(void *user, size_t count, const double *y, double *f, sbip_error *err) {
     const sbip_shared_function *shared = user;
-    if (shared->cost > 0 && (double)count * shared->cost < WORTH_THREADS)
+    if (shared->cost > 0 ? (double)count * shared->cost < WORTH_THREADS : shared->threads == 1)
         return shared->function(shared->user, count, y, f, err);
     const bool is_costly = sbip_is_costly(shared->cost);
     const size_t shares = shared->threads * (is_costly ? COSTLY_SHARES_PER_THREAD : SHARES_PER_THREAD);

@@ -84,8 +84,8 @@ static void advise(const sbip_inquiry *r, const sbip_error *cause, sbip_result *
     else if (r->job.settings->samples)
         snprintf(help, sizeof help, ". A larger method.samples may help");
     else if (result->error < 0.5 && result->error > r->job.settings->tolerance)
-        snprintf(help, sizeof help, ". Set method.tolerance to %.1g or more%s", 1.5 * result->error,
-                 felt_the_budget ? ", or raise method.max_solves" : "");
+        sbip_print_to(help, sizeof help, ". Set method.tolerance to %.1g or more%s", 1.5 * result->error,
+                      felt_the_budget ? ", or raise method.max_solves" : "");
     else if (r->full.target.bells && r->answer.has_map && !result->diagnostics.samples)
         snprintf(help, sizeof help,
                  ". Use method.type: mcmc with method.samples in the millions, or laplace for a quick "
