@@ -143,49 +143,66 @@ sbip_status sbip_evaluate(void *user, size_t count, const double *y, double *f, 
     return status;
 }
 
-static sbip_status linearise(sbip_evaluator *evaluator, const double *y, double *g, double *jacobian,
-                             sbip_error *err) {
-    const sbip_model *model = evaluator->model;
+/* One solve that gives some of the outputs, and something more that is known by `name`. */
+typedef struct {
+    sbip_record_kind kind;
+    sbip_status (*solve)(void *workspace, const double *y, double *outputs, double *more, sbip_error *err);
+    size_t outputs, more;
+    const char *name;
+} extended_solve;
+
+static sbip_status solve_extended(sbip_evaluator *evaluator, const extended_solve *way, const double *y,
+                                  double *outputs, double *more, sbip_error *err) {
     void *workspace;
     SBIP_TRY(count_solves(evaluator, 1, err));
     SBIP_TRY(workspace_of(evaluator, &workspace, err));
-    SBIP_TRY(model->linearise(workspace, y, g, jacobian, err));
-    SBIP_TRY(require_finite(evaluator, 1, model->observations, y, g, err));
-    const size_t size = model->observations * model->parameters,
-                 place = sbip_first_non_finite(size, jacobian);
-    if (place == size) return SBIP_OK;
-    return sbip_fail_non_finite(err, "the Jacobian", jacobian[place], model->parameters, evaluator->names, y);
+    SBIP_TRY(way->solve(workspace, y, outputs, more, err));
+    SBIP_TRY(require_finite(evaluator, 1, way->outputs, y, outputs, err));
+    const size_t place = sbip_first_non_finite(way->more, more);
+    if (place == way->more) return SBIP_OK;
+    return sbip_fail_non_finite(err, way->name, more[place], evaluator->model->parameters, evaluator->names,
+                                y);
 }
 
-static sbip_status find_tangent(sbip_evaluator *evaluator, const sbip_records *record, sbip_error *err) {
+static sbip_status find_extended(sbip_evaluator *evaluator, const extended_solve *way,
+                                 const sbip_records *record, sbip_error *err) {
     bool found;
     SBIP_TRY(sbip_store_find(store_of(evaluator), record, &found, err));
     if (found) return count_reused(evaluator, 1, err);
-    SBIP_TRY(linearise(evaluator, record->y, record->f, record->f + evaluator->model->observations, err));
+    SBIP_TRY(solve_extended(evaluator, way, record->y, record->f, record->f + way->outputs, err));
     return sbip_store_keep(store_of(evaluator), record, err);
 }
 
-sbip_status sbip_evaluate_jacobian(sbip_evaluator *evaluator, const double *y, double *g, double *jacobian,
-                                   sbip_error *err) {
+static sbip_status evaluate_extended(sbip_evaluator *evaluator, const extended_solve *way, const double *y,
+                                     double *outputs, double *more, sbip_error *err) {
     SBIP_TRY(afford(evaluator, 1, err));
-    if (!store_of(evaluator)) return linearise(evaluator, y, g, jacobian, err);
-    const size_t m = evaluator->model->observations, d = evaluator->model->parameters;
+    if (!store_of(evaluator)) return solve_extended(evaluator, way, y, outputs, more, err);
+    const size_t width = way->outputs + way->more;
     sbip_arena arena = {0};
-    const sbip_records record = {SBIP_TANGENT, 1, d,
-                                 m * (1 + d),  y, sbip_take(&arena, m * (1 + d), sizeof *g)};
-    SBIP_TRY(sbip_arena_check(&arena, "a Jacobian", err));
-    const sbip_status status = find_tangent(evaluator, &record, err);
-    memcpy(g, record.f, m * sizeof *g);
-    memcpy(jacobian, record.f + m, m * d * sizeof *g);
+    const sbip_records record = {way->kind, 1, evaluator->model->parameters,
+                                 width,     y, sbip_take(&arena, width, sizeof *more)};
+    SBIP_TRY(sbip_arena_check(&arena, way->name, err));
+    const sbip_status status = find_extended(evaluator, way, &record, err);
+    memcpy(outputs, record.f, way->outputs * sizeof *more);
+    memcpy(more, record.f + way->outputs, way->more * sizeof *more);
     sbip_arena_free(&arena);
     return status;
 }
 
+sbip_status sbip_evaluate_jacobian(sbip_evaluator *evaluator, const double *y, double *g, double *jacobian,
+                                   sbip_error *err) {
+    const sbip_model *model = evaluator->model;
+    const extended_solve way = {SBIP_TANGENT, model->linearise, model->observations,
+                                model->observations * model->parameters, "the Jacobian"};
+    return evaluate_extended(evaluator, &way, y, g, jacobian, err);
+}
+
 sbip_status sbip_evaluate_rounding(sbip_evaluator *evaluator, const double *y, double *f, double *moves,
                                    sbip_error *err) {
-    void *workspace;
-    SBIP_TRY(workspace_of(evaluator, &workspace, err));
-    return evaluator->model->gauge_rounding(workspace, y, f, moves, err);
+    const size_t width = evaluator->threads.outputs;
+    const extended_solve way = {SBIP_ROUNDING, evaluator->model->gauge_rounding, width, width,
+                                "the rounding error"};
+    return evaluate_extended(evaluator, &way, y, f, moves, err);
 }
 
 sbip_status sbip_evaluate_snapshots(sbip_evaluator *evaluator, const sbip_reduction *reduction, size_t count,

@@ -52,7 +52,7 @@ sbip_function sbip_evaluate;
 sbip_status sbip_evaluate_jacobian(sbip_evaluator *evaluator, const double *y, double *g, double *jacobian,
                                    sbip_error *err);
 
-/* model->gauge_rounding. It decides nothing of a method's course, so it is not counted. */
+/* model->gauge_rounding, as one solve. */
 sbip_status sbip_evaluate_rounding(sbip_evaluator *evaluator, const double *y, double *f, double *moves,
                                    sbip_error *err);
 

@@ -10,8 +10,9 @@ typedef struct {
     unsigned char bytes[16];
 } sbip_digest;
 
-/* What is kept for each point: the outputs, or the observations and then their Jacobian. */
-typedef enum { SBIP_OUTPUTS, SBIP_TANGENT } sbip_record_kind;
+/* What is kept for each point: the outputs; the observations and then their Jacobian; or the outputs and then
+ * their rounding errors. */
+typedef enum { SBIP_OUTPUTS, SBIP_TANGENT, SBIP_ROUNDING } sbip_record_kind;
 
 typedef struct {
     sbip_record_kind kind;

@@ -18,7 +18,7 @@ sbip_status sbip_count_rounding(const sbip_full_model *full, sbip_answer *answer
     const size_t d = estimate->dimension, m = likelihood->observations,
                  width = model->observations + model->qois;
     *floor = 0;
-    if (!model->gauge_rounding || !(estimate->error < 1)) return SBIP_OK;
+    if (!(estimate->error < 1)) return SBIP_OK;
     double *y = sbip_take(arena, model->parameters, sizeof *y), *f = sbip_take(arena, width, sizeof *f);
     double *moves = sbip_take(arena, width, sizeof *moves);
     SBIP_TRY(sbip_arena_check(arena, "the rounding error", err));

@@ -66,7 +66,7 @@ static sbip_status check_rounding(sbip_inquiry *r, sbip_error *err) {
     double floor;
     if (sbip_evaluator_poll(&r->job.evaluator, NULL) != SBIP_OK) return SBIP_OK;
     SBIP_TRY(sbip_count_rounding(&r->full, &r->answer, &floor, &r->arena, err));
-    if (floor <= r->job.settings->tolerance || is_fixed(r->job.settings)) return SBIP_OK;
+    if (floor <= r->job.settings->tolerance) return SBIP_OK;
     r->needs_no_advice = true;
     return sbip_fail(err, SBIP_NOT_CONVERGED,
                      "the model is ill-conditioned, and rounding inside it may cause an error of %.2g. Set "
@@ -137,6 +137,8 @@ static sbip_status integrate(sbip_inquiry *r, const sbip_problem *problem, sbip_
     SBIP_TAKE(&r->arena, r->answer.band, 2 * r->full.target.dimension);
     SBIP_TAKE(&r->arena, r->answer.map_row, sbip_target_width(&r->full.target));
     SBIP_TRY(sbip_arena_check(&r->arena, "the run", err));
+    const bool gauges = problem->model.gauge_rounding && !is_fixed(settings) && r->full.target.allowance > 0;
+    if (gauges) r->full.target.allowance--;
     sbip_status status = run_method(r, problem, err);
     for (size_t repeats = 0; sbip_has_result(status) && rescales(r); repeats++) {
         if (repeats == MOST_REPEATS)
@@ -146,7 +148,7 @@ static sbip_status integrate(sbip_inquiry *r, const sbip_problem *problem, sbip_
     }
     if (!sbip_has_result(status)) return status;
     SBIP_TRY(check_reach(r, err));
-    SBIP_TRY(check_rounding(r, err));
+    if (gauges) SBIP_TRY(check_rounding(r, err));
     return status;
 }
 

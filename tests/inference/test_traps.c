@@ -193,6 +193,26 @@ static void assert_rounding_is_counted(const char *model, double exact) {
     finish(r);
 }
 
+/* At the worst, these rods' rounding would be 1e-8 of u(1/2). With a = 1 + c cos(2 pi x), u(1/2) is the
+ * integral of (1/2 - x) / a. */
+static void a_fine_mesh_is_not_refused_for_rounding_that_it_lacks(void **state) {
+    (void)state;
+    for (int tenths = 0; tenths <= 3; tenths += 3) {
+        const run r =
+            solve("model: {type: diffusion, domain: interval, cells: 20000, source: {mean: 1, modes: [0.5]},"
+                  " coefficient: 1 + 0.%d*cos(2*pi*x1), qoi: {points: [0.5]}}\nparameters: 1\nmethod: "
+                  "{tolerance: 2e-9}",
+                  tenths);
+        double exact = 0;
+        for (int cell = 0; cell < 10000; cell++) {
+            const double x = (cell + 0.5) / 20000;
+            exact += (0.5 - x) / (1 + 0.1 * tenths * cos(2 * M_PI * x)) / 20000;
+        }
+        assert_near(r.result->qoi.mean[0], exact, 2e-9 * exact);
+        finish(r);
+    }
+}
+
 static void rounding_in_a_nearly_singular_model_is_counted(void **state) {
     (void)state;
     assert_rounding_is_counted(
@@ -248,6 +268,7 @@ int main(void) {
         cmocka_unit_test(a_thin_curved_ridge),
         cmocka_unit_test(data_beyond_the_model_give_a_corner_and_a_misfit),
         cmocka_unit_test(what_cannot_be_reached_is_said),
+        cmocka_unit_test(a_fine_mesh_is_not_refused_for_rounding_that_it_lacks),
         cmocka_unit_test(rounding_in_a_nearly_singular_model_is_counted),
         cmocka_unit_test(a_value_that_is_not_finite_names_its_place),
     };
