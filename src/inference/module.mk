@@ -50,7 +50,7 @@ libinternal_la_SOURCES += \
     src/inference/survey/fit.c \
     src/inference/survey/laplace.c src/inference/survey/laplace.h \
     src/inference/survey/least_squares.c src/inference/survey/least_squares.h \
-    src/inference/survey/linear_model.c \
+    src/inference/survey/linearisation.c \
     src/inference/survey/modes.c src/inference/survey/modes.h \
     src/inference/survey/proposal.c src/inference/survey/proposal.h \
     src/inference/survey/ridge.c src/inference/survey/ridge.h \

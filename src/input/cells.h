@@ -39,7 +39,7 @@ sbip_status sbip_cells_split_comment(sbip_cells *cells, sbip_error *err);
 void sbip_cells_close(sbip_cells *cells);
 
 /* Empty past the end of the row. */
-static inline const char *sbip_cell(const sbip_cells *cells, size_t index) {
+static inline const char *sbip_table_cell(const sbip_cells *cells, size_t index) {
     return index < cells->count ? cells->text + cells->start[index] : "";
 }
 

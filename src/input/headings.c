@@ -24,7 +24,7 @@ static bool is_as_wide(const sbip_cells *cells) {
 
 static bool holds_value(const sbip_cells *cells) {
     for (size_t i = 0; i < cells->count; i++)
-        if (sbip_looks_like_value(sbip_cell(cells, i))) return true;
+        if (sbip_looks_like_value(sbip_table_cell(cells, i))) return true;
     return false;
 }
 
@@ -33,15 +33,15 @@ static bool is_heading(const sbip_cells *cells) {
     if (cells->filled == 0 || sbip_starts_like_number(cells->row.text)) return false;
     if (is_as_wide(cells)) return !holds_value(cells);
     size_t first = 0;
-    while (!*sbip_cell(cells, first)) first++;
-    return !sbip_looks_like_value(sbip_cell(cells, first));
+    while (!*sbip_table_cell(cells, first)) first++;
+    return !sbip_looks_like_value(sbip_table_cell(cells, first));
 }
 
 /* In a single column, nothing but its decimals tells a value such as "about 1.5" from a second heading. */
 static bool is_spoilt_value(const reader *r) {
     if (r->cells->width != 1 || !r->found->names) return false;
     for (size_t i = 0; i < r->cells->count; i++) {
-        const char *text = sbip_cell(r->cells, i), *point = strrchr(text, '.');
+        const char *text = sbip_table_cell(r->cells, i), *point = strrchr(text, '.');
         if (point && point > text && sbip_is_digit(point[-1]) && sbip_is_digit(point[1])) return true;
     }
     return false;
@@ -65,8 +65,8 @@ static size_t merit_as_header(const reader *r) {
     size_t filled = 0, index = 0;
     bool names_pick = false;
     for (size_t i = 0; i < r->cells->count; i++) {
-        filled += *sbip_cell(r->cells, i) != '\0';
-        names_pick |= sbip_find_name(sbip_cell(r->cells, i), r->picks, &index);
+        filled += *sbip_table_cell(r->cells, i) != '\0';
+        names_pick |= sbip_find_name(sbip_table_cell(r->cells, i), r->picks, &index);
     }
     return filled + (names_pick ? r->cells->width : 0);
 }
@@ -94,15 +94,15 @@ static sbip_status pass_headings(reader *r) {
  * above some number, unless it is a title with no header above it. */
 static sbip_status refuse_lost_row(reader *r) {
     sbip_cells *cells = r->cells;
-    if (!r->has_heading || r->last_is_header || !*sbip_cell(cells, 0) ||
-        sbip_looks_like_value(sbip_cell(cells, 0)))
+    if (!r->has_heading || r->last_is_header || !*sbip_table_cell(cells, 0) ||
+        sbip_looks_like_value(sbip_table_cell(cells, 0)))
         return SBIP_OK;
     const char **values = NULL;
     SBIP_TRY(copy_row(r, 0, &values));
     SBIP_TRY(sbip_cells_seek(cells, r->before_last, r->err));
     for (size_t i = 0; i < cells->width; i++)
-        if (sbip_looks_like_value(values[i]) && *sbip_cell(cells, i) &&
-            !sbip_looks_like_value(sbip_cell(cells, i)))
+        if (sbip_looks_like_value(values[i]) && *sbip_table_cell(cells, i) &&
+            !sbip_looks_like_value(sbip_table_cell(cells, i)))
             return SBIP_OK;
     if (!r->found->names && !holds_value(cells)) return SBIP_OK;
     return sbip_file_fail(&cells->file, r->err,
@@ -120,7 +120,7 @@ static sbip_status read_commented_header(reader *r) {
 
 static bool counts_from_zero(const sbip_cells *cells, size_t first) {
     for (size_t i = first, number = 0; i < cells->count; i++)
-        if (!sbip_parse_whole(sbip_cell(cells, i), &number) || number != i - first) return false;
+        if (!sbip_parse_whole(sbip_table_cell(cells, i), &number) || number != i - first) return false;
     return cells->count >= 2;
 }
 
@@ -128,18 +128,18 @@ static bool counts_from_zero(const sbip_cells *cells, size_t first) {
  * data. Its decimals all have a mark or an exponent. */
 static sbip_status read_numbered_header(reader *r) {
     sbip_cells *cells = r->cells;
-    const bool has_gap = !*sbip_cell(cells, 0);
+    const bool has_gap = !*sbip_table_cell(cells, 0);
     if (r->found->names || !counts_from_zero(cells, has_gap)) return SBIP_OK;
     const sbip_file after = cells->file;
     const char **names = NULL;
     SBIP_TRY(copy_row(r, 0, &names));
     SBIP_TRY(sbip_cells_next(cells, r->err));
-    if (has_gap && *sbip_cell(cells, 0)) {
+    if (has_gap && *sbip_table_cell(cells, 0)) {
         r->found->names = names;
         r->before_values = after;
     }
     for (size_t i = 0; i < cells->width; i++)
-        if (has_gap || !strpbrk(sbip_cell(cells, i), ".,e")) return SBIP_OK;
+        if (has_gap || !strpbrk(sbip_table_cell(cells, i), ".,e")) return SBIP_OK;
     return sbip_file_fail(&after, r->err,
                           "the row 0, 1, ... could be a header or data; delete it, or write 0.0 for 0");
 }
@@ -155,7 +155,7 @@ static bool quotes_only_text(const sbip_cells *cells) {
 
 /* What the first cell of the current row is, if its column has no name. */
 static sbip_first_column judge_first_cell(const sbip_cells *cells) {
-    const char *cell = sbip_cell(cells, 0);
+    const char *cell = sbip_table_cell(cells, 0);
     size_t number = 0;
     double value = 0;
     if (!*cell || cells->filled_width < 2) return SBIP_VALUES;
@@ -169,7 +169,7 @@ static sbip_first_column judge_first_cell(const sbip_cells *cells) {
 static sbip_status read_short_header(reader *r, sbip_first_column first) {
     sbip_cells *cells = r->cells;
     const bool is_quoted = first == SBIP_LABELS && *cells->row.text == '"';
-    if (is_quoted && sbip_is_digit(*sbip_cell(cells, 0)) && !strchr(sbip_cell(cells, 0), ','))
+    if (is_quoted && sbip_is_digit(*sbip_table_cell(cells, 0)) && !strchr(sbip_table_cell(cells, 0), ','))
         r->found->first_column = SBIP_MAYBE_LABELS;
     if (!r->has_heading || (!is_quoted && first != SBIP_MAYBE_ROW_NUMBERS)) return SBIP_OK;
     SBIP_TRY(sbip_cells_seek(cells, r->before_last, r->err));

@@ -53,7 +53,7 @@ static sbip_status find_column(const reader *r, const char *pick, size_t *cell) 
 }
 
 static bool is_margin(const reader *r, size_t cell) {
-    return !*sbip_cell(&r->cells, cell) && !(r->headings.names && *r->headings.names[cell]);
+    return !*sbip_table_cell(&r->cells, cell) && !(r->headings.names && *r->headings.names[cell]);
 }
 
 static sbip_status refuse_first_column(const reader *r) {
@@ -97,7 +97,7 @@ static bool could_group_thousands(const char *text) {
 
 static const char *advice_on(const reader *r, const char *text) {
     for (size_t i = 0; r->table->rows == 0 && r->takes_all && i < r->cells.count; i++)
-        if (*sbip_cell(&r->cells, i) && !sbip_looks_like_value(sbip_cell(&r->cells, i)))
+        if (*sbip_table_cell(&r->cells, i) && !sbip_looks_like_value(sbip_table_cell(&r->cells, i)))
             return "; start a heading with #, or pick the columns to read with {file: ..., column: ...}";
     if (r->table->rows == 0 && r->headings.names && strcmp(text, "-") == 0)
         return "; start a row of units with #";
@@ -115,7 +115,7 @@ static void note_mark(const reader *r, mark *seen, const char *text) {
 
 static sbip_status read_value(reader *r, size_t cell, double *value) {
     const sbip_file *file = &r->cells.file;
-    const char *text = sbip_cell(&r->cells, cell);
+    const char *text = sbip_table_cell(&r->cells, cell);
     if (sbip_parse_number(text, '.', value)) {
         if (strchr(text, '.'))
             note_mark(r, &r->point, text);
@@ -138,12 +138,12 @@ static sbip_status check_shape(const reader *r) {
     const size_t end = r->takes_all ? r->source[r->table->columns - 1] + 1 : cells->width;
     if (cells->row.has_open_quote) return sbip_file_fail(&cells->file, r->err, "a quote is not closed");
     bool fits = cells->count >= end;
-    for (size_t i = end; i < cells->count; i++) fits &= !*sbip_cell(cells, i);
+    for (size_t i = end; i < cells->count; i++) fits &= !*sbip_table_cell(cells, i);
     if (!fits)
         return sbip_file_fail(&cells->file, r->err, "this row has %zu cell%s, and the table has %zu",
                               cells->count, cells->count == 1 ? "" : "s", end);
     for (size_t i = has_labels(r); r->takes_all && i < r->source[0]; i++)
-        if (*sbip_cell(cells, i))
+        if (*sbip_table_cell(cells, i))
             return sbip_file_fail(&cells->file, r->err,
                                   "column %zu has a value here, and is empty in the first row", i + 1);
     return SBIP_OK;
@@ -153,7 +153,7 @@ static sbip_status check_shape(const reader *r) {
 static sbip_status refuse_summary(const reader *r) {
     static const char *const words[] = {"total", "totals", "grand total", "sum", "mean", "average", NULL};
     size_t index = 0;
-    const char *first = sbip_cell(&r->cells, 0);
+    const char *first = sbip_table_cell(&r->cells, 0);
     if (r->table->rows == 0 || r->source[0] == 0 || !sbip_find_name(first, words, &index)) return SBIP_OK;
     return sbip_file_fail(&r->cells.file, r->err,
                           "the row '%s' seems to sum up the others; start it with #, or rename it", first);
@@ -162,7 +162,7 @@ static sbip_status refuse_summary(const reader *r) {
 /* In some countries, a spreadsheet saves one column of decimals as lines such as 1,5. */
 static void watch_for_one_column(reader *r) {
     const sbip_cells *cells = &r->cells;
-    const char *whole = without_sign(sbip_cell(cells, 0)), *fraction = sbip_cell(cells, 1);
+    const char *whole = without_sign(sbip_table_cell(cells, 0)), *fraction = sbip_table_cell(cells, 1);
     r->table->may_be_one_column &=
         !whole[strspn(whole, DIGITS)] && sbip_is_digit(*fraction) && !strchr(fraction, '.');
     r->has_leading_zero |= fraction[0] == '0' && sbip_is_digit(fraction[1]);

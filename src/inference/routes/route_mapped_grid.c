@@ -66,7 +66,7 @@ static sbip_status integrand(void *user, size_t count, const double *x, double *
 }
 
 static bool is_clear_of_the_box(const sbip_proposal *charts, size_t at) {
-    for (const sbip_component *c = charts->components; c < charts->components + charts->count; c++) {
+    for (const sbip_mixture_component *c = charts->components; c < charts->components + charts->count; c++) {
         const size_t j = c->chart.steps[at].coordinate;
         if (fabs(c->chart.mean[j]) + CLEARANCE * c->chart.std[j] > 1) return false;
     }
@@ -74,7 +74,7 @@ static bool is_clear_of_the_box(const sbip_proposal *charts, size_t at) {
 }
 
 static bool has_normal_prior(const sbip_proposal *charts, size_t at) {
-    for (const sbip_component *c = charts->components; c < charts->components + charts->count; c++)
+    for (const sbip_mixture_component *c = charts->components; c < charts->components + charts->count; c++)
         if (!(c->chart.steps[at].prior > 0)) return false;
     return true;
 }
@@ -104,7 +104,8 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
         const bool is_unbounded = has_normal_prior(&m->charts, at),
                    is_normal = is_unbounded || is_clear_of_the_box(&m->charts, at);
         types[input] = is_normal ? &sbip_odd_gauss : &sbip_gauss_patterson;
-        for (sbip_component *c = m->charts.components; c < m->charts.components + m->charts.count; c++) {
+        for (sbip_mixture_component *c = m->charts.components; c < m->charts.components + m->charts.count;
+             c++) {
             c->chart.steps[at].tempering = is_normal ? 1 : TEMPERING;
             c->chart.steps[at].takes_deviate = is_unbounded;
         }

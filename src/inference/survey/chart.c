@@ -173,7 +173,7 @@ static void classify_steps(sbip_chart *chart, const builder *b, unsigned correct
 
 /* Inflating the variance by c costs a factor c / sqrt(2 c - 1) in each informed direction, so the more there
  * are, the less each gets. */
-static double inflation(const sbip_target *target, const sbip_linear_model *model, double widening) {
+static double inflation(const sbip_target *target, const sbip_linearisation *model, double widening) {
     double informed = 1;
     for (size_t place = 0; place < model->rank; place++) {
         const double square = pow(model->matrix[model->order[place] * model->rank + place], 2);
@@ -182,7 +182,7 @@ static double inflation(const sbip_target *target, const sbip_linear_model *mode
     return 1 + widening * 0.4 / sqrt(informed);
 }
 
-static sbip_status build(sbip_chart *chart, builder *b, const sbip_linear_model *model, size_t residuals,
+static sbip_status build(sbip_chart *chart, builder *b, const sbip_linearisation *model, size_t residuals,
                          sbip_chart_style style, sbip_error *err) {
     const size_t d = b->d, k = b->k;
     SBIP_TAKE(&b->arena, b->a, d * k);
@@ -206,7 +206,7 @@ static sbip_status build(sbip_chart *chart, builder *b, const sbip_linear_model 
     return SBIP_OK;
 }
 
-sbip_status sbip_chart_make(sbip_chart *chart, const sbip_linear_model *model, const sbip_target *target,
+sbip_status sbip_chart_make(sbip_chart *chart, const sbip_linearisation *model, const sbip_target *target,
                             sbip_chart_style style, sbip_arena *arena, sbip_error *err) {
     const size_t d = target->dimension, k = model->rank;
     *chart = (sbip_chart){.dimension = d, .rank = k};

@@ -15,12 +15,12 @@ typedef struct {
     double *offset; /* rank */
     double *basis;  /* rank x residuals: those directions; NULL if the model includes curvature */
     size_t *order;  /* dimension: the best informed first */
-} sbip_linear_model;
+} sbip_linearisation;
 
 /* Linearises the target at u. With `curves`, A^T A is the potential's whole Hessian, made definite. */
-sbip_status sbip_linear_model_make(sbip_linear_model *model, sbip_target *target, const double *u,
-                                   bool curves, sbip_arena *arena, sbip_error *err);
-size_t sbip_linear_model_cost(const sbip_target *target, bool curves);
+sbip_status sbip_linearisation_make(sbip_linearisation *model, sbip_target *target, const double *u,
+                                    bool curves, sbip_arena *arena, sbip_error *err);
+size_t sbip_linearisation_cost(const sbip_target *target, bool curves);
 
 typedef struct {
     size_t coordinate;
@@ -51,7 +51,7 @@ typedef struct {
     unsigned corrections;
 } sbip_chart_style;
 
-sbip_status sbip_chart_make(sbip_chart *chart, const sbip_linear_model *model, const sbip_target *target,
+sbip_status sbip_chart_make(sbip_chart *chart, const sbip_linearisation *model, const sbip_target *target,
                             sbip_chart_style style, sbip_arena *arena, sbip_error *err);
 
 /* The best informed coordinates, which are drawn last, take the first and best dimensions of a point set. */

@@ -38,7 +38,8 @@ size_t sbip_proposal_evaluations(const sbip_proposal *proposal) {
 
 double sbip_proposal_overhead(const sbip_proposal *proposal) {
     double per_coordinate = 4;
-    for (const sbip_component *c = proposal->components; c < proposal->components + proposal->count; c++) {
+    for (const sbip_mixture_component *c = proposal->components; c < proposal->components + proposal->count;
+         c++) {
         const double corrections = (double)c->chart.evaluations;
         per_coordinate +=
             4 + 2 * corrections + (1 + corrections) * (double)c->chart.rank / RANKS_PER_NANOSECOND;
@@ -49,22 +50,22 @@ double sbip_proposal_overhead(const sbip_proposal *proposal) {
 size_t sbip_proposal_append_cost(const sbip_proposal *proposal, sbip_style style) {
     const size_t shaping = style.shapes ? sbip_chart_shaping_cost(&proposal->components[0].chart) : 0;
     return (style.centres ? 1 + CENTRING_ROUNDS : 1) *
-               sbip_linear_model_cost(proposal->target, style.curves) +
+               sbip_linearisation_cost(proposal->target, style.curves) +
            shaping;
 }
 
 sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, const double *anchor, bool twin,
                                  sbip_error *err) {
     sbip_target *target = proposal->target;
-    sbip_component *component = &proposal->components[proposal->count];
+    sbip_mixture_component *component = &proposal->components[proposal->count];
     double *copy = sbip_take(&proposal->arena, target->dimension, sizeof *copy);
     SBIP_TRY(sbip_arena_check(&proposal->arena, "a chart", err));
-    *component =
-        (sbip_component){.anchor = memcpy(copy, anchor, target->dimension * sizeof *copy), .tiles = 1};
-    sbip_linear_model model;
+    *component = (sbip_mixture_component){.anchor = memcpy(copy, anchor, target->dimension * sizeof *copy),
+                                          .tiles = 1};
+    sbip_linearisation model;
     for (size_t round = 0; round <= (style.centres ? CENTRING_ROUNDS : 0); round++) {
-        SBIP_TRY(sbip_linear_model_make(&model, target, round ? component->chart.mean : anchor, style.curves,
-                                        &proposal->arena, err));
+        SBIP_TRY(sbip_linearisation_make(&model, target, round ? component->chart.mean : anchor, style.curves,
+                                         &proposal->arena, err));
         SBIP_TRY(sbip_chart_make(&component->chart, &model, target, style.chart, &proposal->arena, err));
     }
     if (style.shapes && 2 * sbip_chart_shaping_cost(&component->chart) <= sbip_target_remaining(target))
@@ -72,7 +73,7 @@ sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, cons
     proposal->count++;
     if (!twin || style.chart.corrections || target->dimension > MOST_WITH_TWIN) return SBIP_OK;
     style.chart.widening *= TWIN_WIDENING;
-    component[1] = (sbip_component){.tiles = 1};
+    component[1] = (sbip_mixture_component){.tiles = 1};
     SBIP_TRY(sbip_chart_make(&component[1].chart, &model, target, style.chart, &proposal->arena, err));
     proposal->count++;
     return SBIP_OK;
@@ -173,7 +174,7 @@ static bool is_weak(const sbip_step *step) { return step->information < WEAK_PRE
 
 /* A weight hardly changes when the weakly informed steps are mirrored, so a mirrored pair of points cancels
  * the error of their means. Where such steps are many, the worst of them would set the error. */
-static bool mirrors(const sbip_component *component) {
+static bool mirrors(const sbip_mixture_component *component) {
     size_t weak = 0;
     for (size_t at = 0; at < component->chart.dimension; at++) weak += is_weak(&component->chart.steps[at]);
     return weak >= LEAST_MIRRORED && component->tiles > 1;

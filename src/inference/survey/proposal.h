@@ -12,7 +12,7 @@ typedef struct {
     sbip_chart chart;
     const double *anchor; /* where the chart was linearised from; NULL for a wider twin of the chart before */
     size_t tiles;         /* in each cycle: a power of 2, as Sobol points need */
-} sbip_component;
+} sbip_mixture_component;
 
 /* A cycle is each component's tiles, and one tile from the prior. */
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     sbip_target *target;
     const sbip_sobol *sobol;
     size_t count;
-    sbip_component components[SBIP_MAX_CHARTS];
+    sbip_mixture_component components[SBIP_MAX_CHARTS];
 } sbip_proposal;
 
 typedef struct {

@@ -10,7 +10,7 @@
 /* A direction is dropped if it cannot move the potential by this much. */
 #define NEGLIGIBLE 1e-4
 
-size_t sbip_linear_model_cost(const sbip_target *target, bool curves) {
+size_t sbip_linearisation_cost(const sbip_target *target, bool curves) {
     return (1 + sbip_jacobian_cost(target)) * (curves ? 1 + target->dimension : 1);
 }
 
@@ -61,7 +61,7 @@ static sbip_status add_curvature(tangent *t, sbip_error *err) {
 }
 
 /* A = Q R with pivoting, which orders the coordinates and reveals the rank. */
-static sbip_status factorise(sbip_linear_model *model, tangent *t, const double *u, bool keeps_basis,
+static sbip_status factorise(sbip_linearisation *model, tangent *t, const double *u, bool keeps_basis,
                              sbip_arena *arena, sbip_error *err) {
     const size_t d = t->target->dimension, m = t->at.rows, most = sbip_min(m, d);
     double *a = sbip_take(&t->arena, m * d, sizeof *a), *tau = sbip_take(&t->arena, most, sizeof *tau);
@@ -75,7 +75,7 @@ static sbip_status factorise(sbip_linear_model *model, tangent *t, const double 
     size_t k = 1;
     while (k < most && fabs(a[k * m + k]) * leverage > NEGLIGIBLE) k++;
 
-    *model = (sbip_linear_model){.rank = k};
+    *model = (sbip_linearisation){.rank = k};
     SBIP_TAKE(arena, model->matrix, d * k);
     SBIP_TAKE(arena, model->offset, k);
     SBIP_TAKE(arena, model->order, d);
@@ -94,8 +94,8 @@ static sbip_status factorise(sbip_linear_model *model, tangent *t, const double 
     return SBIP_OK;
 }
 
-sbip_status sbip_linear_model_make(sbip_linear_model *model, sbip_target *target, const double *u,
-                                   bool curves, sbip_arena *arena, sbip_error *err) {
+sbip_status sbip_linearisation_make(sbip_linearisation *model, sbip_target *target, const double *u,
+                                    bool curves, sbip_arena *arena, sbip_error *err) {
     tangent t = {.target = target};
     sbip_status status = sbip_tangent_at(&t.at, target, u, &t.arena, err);
     if (status == SBIP_OK && curves) status = add_curvature(&t, err);
