@@ -13,7 +13,7 @@
 #define TAILED_RATE 0.55
 #define MENDED_RATE 0.8
 
-enum { MOST_SCRAMBLES = SBIP_MAX_REPLICATES, LEAST_SCRAMBLES = 8, MOST_RESTARTS = 3 };
+enum { MOST_SCRAMBLES = SBIP_MAX_REPLICATES, LEAST_SCRAMBLES = 8, MOST_RESTARTS = 3, EARLY = 40 };
 
 typedef struct {
     double *u, log_weight;
@@ -101,15 +101,19 @@ static double strain(const sampling *s, double error, double tolerance, double r
     return spent * pow(error / tolerance, 1 / rate) / (double)sbip_target_remaining(s->survey->target);
 }
 
-/* When single points rule the error, a chart at the heaviest is worth more than the points so far. So it is
- * when a tail would outlast the budget, and a run without it would not: at twice the cost, with half the
- * error. */
+/* Whether little would be lost by starting again, a thin tail would outlast the budget, and a run without it
+ * would not: at twice the cost, with half the error. */
+static bool tail_decides(const sampling *s, double error, double tolerance) {
+    return EARLY * strain(s, tolerance, tolerance, 1) < 1 && strain(s, error, tolerance, TAILED_RATE) > 1 &&
+           2 * strain(s, error / 2, tolerance, MENDED_RATE) < 1;
+}
+
+/* When single points rule the error, a chart at the heaviest is worth more than the points so far. */
 static sbip_status mend_tail(sampling *s, double tolerance, const sbip_estimate *estimate, sbip_error *err) {
     const double share = s->scrambles.total.peak[0] / s->scrambles.total.sums[0];
     const bool is_heavy = share * points_of(s) > GAP_WEIGHT && 8 * share > estimate->error;
-    const bool is_decisive = share * points_of(s) > TAIL_WEIGHT &&
-                             strain(s, estimate->error, tolerance, TAILED_RATE) > 1 &&
-                             2 * strain(s, estimate->error / 2, tolerance, MENDED_RATE) < 1;
+    const bool is_decisive =
+        share * points_of(s) > TAIL_WEIGHT && tail_decides(s, estimate->error, tolerance);
     if (!(is_heavy || is_decisive) || estimate->error < 3 * tolerance || s->restarts == MOST_RESTARTS)
         return SBIP_OK;
     const weighted_point *worst = s->heaviest;
