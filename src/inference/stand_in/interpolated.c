@@ -29,6 +29,8 @@
 #define LAST_RESORT_SHARE 0.9
 /* The share that mass which only the scouts find may take. */
 #define MISSED_SHARE 0.25
+/* So many tolerances of it are too much for a narrow stage to mend. */
+#define PLATEAU 16.0
 /* For a model that may be rough: the shares of the budget that go into searching for a flaw, and their
  * limits. */
 #define ROUGH_SHARE 0.1
@@ -39,6 +41,8 @@
  * those before, so a search for one, which goes a solve at a time, waits until it is plainly needed. */
 #define SURPRISE 2.0
 #define ANALYTIC_SURPRISE 8.0
+/* In a corner, this many times the mismatch inside the box, for each root of the dimension, shows a layer. */
+#define LAYER 32.0
 #define GROWTH 1.4
 /* Slower than this, the error falls too slowly for the model to be smooth. */
 #define SMOOTH_RATE 0.35
@@ -46,7 +50,11 @@
 enum {
     COVER_POINTS = 24,
     LEAST_WITNESSES = 48,
+    CORNERS = 8,
+    LEAST_SCOUTS = 32,
     TAIL_SCOUTS = 64,
+    MOST_CHEAP_SCOUTS = 16384,
+    SPARE_PER_SCOUT = 8,
     ROUNDS_PER_SEARCH = 10,
     ROUND_PER_PARAMETER = 6,
     NODES_PER_WITNESS = 5,
@@ -67,19 +75,19 @@ typedef struct {
     double *mean, *std; /* of the marginals */
     double mismatch;    /* the audit's root mean square */
     double checkpoint_nodes, checkpoint_error;
-    bool stalled;
+    bool stalled, may_be_rough;
 } fitting;
 
 static size_t room(const fitting *f) { return f->limit - sbip_min(f->model->spent, f->limit); }
 static sbip_smolyak *last_sum(fitting *f) { return &sbip_surrogate_last(&f->surrogate)->sum; }
 
-/* A few points show how an analytic model differs from its interpolant everywhere. Any other may have a
- * kink or a well on a small part of the box, which takes a share of the budget to find. */
+/* A few points show how an analytic model differs from its interpolant nearly everywhere. Any other may have
+ * a kink or a well on a small part of the box, which takes a share of the budget to find. */
 static size_t searching_points(const fitting *f, double share) {
     const double tolerance = f->model->job->settings->tolerance;
     const double most =
         fmin(fmax(POINTS_PER_TOLERANCE / tolerance, (double)sbip_target_spare(f->model)), MOST_SEARCHING);
-    return f->model->is_analytic ? 0 : (size_t)fmin(share * (double)room(f), most);
+    return f->may_be_rough ? (size_t)fmin(share * (double)room(f), most) : 0;
 }
 
 /* Adds points of the surveyed posterior to the audit, or of the prior before there is a survey. */
@@ -220,9 +228,35 @@ static sbip_status start_stage(fitting *f, const double *mean, sbip_error *err) 
     return improve(f, 0, err);
 }
 
+/* An analytic function can still change within a thin layer, as exp(-k) does for k from 0 to 1,000. By the
+ * maximum principle that shows best on the boundary, where there are no nodes. */
+static sbip_status look_in_corners(fitting *f, sbip_error *err) {
+    const sbip_target *model = f->model;
+    const size_t d = model->dimension, count = sbip_min(sbip_min(2 * d, CORNERS), room(f));
+    if (f->may_be_rough || sbip_normal_count(model) == d || count == 0) return SBIP_OK;
+    sbip_adaptive *stage = sbip_surrogate_last(&f->surrogate);
+    sbip_audit corners = {0};
+    SBIP_TRY(sbip_audit_reserve(&corners, &stage->sum, count, err));
+    /* Opposite corners come in pairs, so every face has its share. */
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < d; j++) {
+            const bool is_upper = (i + (i / 2 ? j >> (i / 2 - 1) : 0)) % 2;
+            corners.y[i * d + j] = sbip_normal_precision(model, j) > 0 ? 0
+                                   : is_upper                          ? SBIP_EDGE
+                                                                       : -SBIP_EDGE;
+        }
+    sbip_findings found;
+    SBIP_TRY(sbip_audit_solve(&corners, &stage->sum, count, err));
+    SBIP_TRY(sbip_audit_compare(&corners, &stage->expansion, model->job->threads, &found, err));
+    f->may_be_rough = stage->drift * found.largest >
+                      fmax(LAYER * sqrt((double)d) * f->mismatch, model->job->settings->tolerance);
+    return SBIP_OK;
+}
+
 /* Ends with an untempered survey, unless the interpolant stalls. */
 static sbip_status zoom(fitting *f, sbip_answer *answer, sbip_error *err) {
     SBIP_TRY(start_stage(f, NULL, err));
+    bool has_seen_corners = false;
     for (double ceiling = INFINITY; !f->stalled;) {
         /* A smaller region is easier, so a stage that is slow to converge first tries to zoom in. */
         const size_t most = 2 * last_sum(f)->solved + 32 * (f->model->dimension + 8);
@@ -232,6 +266,8 @@ static sbip_status zoom(fitting *f, sbip_answer *answer, sbip_error *err) {
             SBIP_TRY(improve(f, aim / f->mismatch, err));
             watch_progress(f, f->mismatch, aim);
         }
+        if (!has_seen_corners) SBIP_TRY(look_in_corners(f, err));
+        has_seen_corners = true;
         if (f->model->bells && f->mismatch > fmax(UNTEMPERED, DIVERGENT * spread(f, NULL))) break;
         const double temperature = fmax(1, f->mismatch / UNTEMPERED);
         SBIP_TRY(survey_surrogate(f, temperature, answer, err));
@@ -266,7 +302,7 @@ static sbip_status sharpen(fitting *f, sbip_answer *answer, sbip_error *err) {
     for (bool is_last = false, is_stale = false;;) {
         const size_t wanted =
             sbip_min(sbip_max(LEAST_WITNESSES, last_sum(f)->solved / NODES_PER_WITNESS), MOST_WITNESSES);
-        /* Without a box, a refined polynomial may put mass where the earlier ones had no witness. */
+        /* A refined polynomial may put mass where the earlier ones had no witness. */
         if (is_last && is_stale) f->audit.count = 0;
         is_stale &= !is_last;
         const size_t due = is_last ? sbip_max(wanted, suspicious) : wanted;
@@ -291,27 +327,47 @@ static sbip_status sharpen(fitting *f, sbip_answer *answer, sbip_error *err) {
         }
         f->stalled |= last_sum(f)->solved == before;
         SBIP_TRY(survey_surrogate(f, 1, answer, err));
-        is_stale = f->model->bells;
+        is_stale = true;
     }
 }
 
+/* A poor fit may mean that the good one lies where the interpolant has not looked. */
+static size_t scouts_for(const fitting *f) {
+    const sbip_modes *modes = &f->survey.modes;
+    const bool fits = gsl_cdf_chisq_Q(2 * modes->potential[modes->best], (double)f->model->residuals) > 1e-3;
+    const size_t cheap =
+        sbip_min(sbip_target_spare(f->model) / (fits ? SPARE_PER_SCOUT : 1), MOST_CHEAP_SCOUTS);
+    const size_t least = f->model->bells ? TAIL_SCOUTS : sbip_min(LEAST_SCOUTS, room(f));
+    return sbip_max(
+        sbip_max(searching_points(f, fits ? ROUGH_SHARE / 2 : MISFIT_SHARE), sbip_min(cheap, room(f))),
+        least);
+}
+
+static sbip_status zoom_out(fitting *f, sbip_error *err) {
+    sbip_survey_free(&f->survey);
+    f->survey = (sbip_survey){0};
+    sbip_surrogate_drop_stages(&f->surrogate, 1);
+    f->audit = (sbip_audit){0};
+    return add_witnesses(f, sbip_min(COVER_POINTS, room(f)), err);
+}
+
 /* The witnesses come from the interpolant's posterior, so they cannot show mass that it lacks. In the tails
- * of a normal prior every polynomial lacks some, and less as its degree grows. */
+ * of a normal prior every polynomial lacks some, and less as its degree grows. In a box, such mass is a
+ * plateau of the likelihood, which only the stage that covers the whole prior can follow. */
 static sbip_status sharpen_and_scout(fitting *f, sbip_answer *answer, sbip_error *err) {
     sbip_target *model = f->model;
     for (double before = INFINITY, missed;;) {
         SBIP_TRY(sharpen(f, answer, err));
-        /* A poor fit may mean that the good one lies where the interpolant has not looked. */
-        const bool fits = gsl_cdf_chisq_Q(2 * f->survey.modes.potential[f->survey.modes.best],
-                                          (double)model->residuals) > 1e-3;
-        const size_t scouts = sbip_max(searching_points(f, fits ? ROUGH_SHARE / 2 : MISFIT_SHARE),
-                                       model->bells ? TAIL_SCOUTS : 0);
-        SBIP_TRY(sbip_scout_prior(model, &f->survey, &f->flaw, scouts, &missed, err));
+        SBIP_TRY(sbip_scout_prior(model, &f->survey, &f->flaw, scouts_for(f), &missed, err));
         if (missed <= MISSED_SHARE * model->job->settings->tolerance) return SBIP_OK;
-        if (!model->bells || f->stalled || !(missed < before / 2))
+        const bool is_falling = missed < before / 2,
+                   zooms_out = !model->bells && f->surrogate.count > 1 &&
+                               (!is_falling || missed > PLATEAU * model->job->settings->tolerance);
+        if (f->stalled || !(is_falling || zooms_out))
             return sbip_fail(err, SBIP_NOT_CONVERGED,
                              "the model fits the data in a place where its interpolant does not");
-        before = missed;
+        before = zooms_out ? INFINITY : missed;
+        if (zooms_out) SBIP_TRY(zoom_out(f, err));
         for (const size_t most = 2 * last_sum(f)->solved; !f->stalled && last_sum(f)->solved < most;)
             SBIP_TRY(improve(f, 0, err));
         SBIP_TRY(survey_surrogate(f, 1, answer, err));
@@ -375,6 +431,7 @@ sbip_status sbip_integrate_interpolated(sbip_target *model, sbip_answer *answer,
     const size_t for_map = sbip_min(sbip_target_remaining(model) / 8, 24 * (sbip_jacobian_cost(model) + 1));
     fitting f = {.model = model,
                  .surrogate = {.model = model, .residual_scale = 1},
+                 .may_be_rough = !model->is_analytic,
                  .limit = model->allowance - for_map};
     sbip_status status = run(&f, answer, err);
     if (status == SBIP_OK) {

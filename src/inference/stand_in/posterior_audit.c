@@ -8,6 +8,8 @@
 #define STANDARD_ERRORS 4.0
 /* A gap between two potentials that no accurate stand-in has. */
 #define NOTICEABLE 0.1
+/* And one that matters on a plateau, in tolerances. */
+#define FINE_GAP 8.0
 /* A mode with the share m of the mass gets points in proportion to m^(1 - FAVOUR). */
 #define FAVOUR 0.75
 /* This share of the points follows exp(-(1 - WIDENING) Phi). */
@@ -183,12 +185,16 @@ sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, cons
         status = sbip_target_evaluate(model, size, u, exact, err);
         if (status == SBIP_OK) status = sbip_target_evaluate(stand_in, size, u, predicted, err);
         for (size_t i = 0; status == SBIP_OK && i < size; i++) {
-            const double potential = sbip_potential(model, exact + i * width);
-            const double gap =
-                sbip_potential(stand_in, predicted + i * sbip_target_width(stand_in)) - potential;
-            if (!(gap > NOTICEABLE)) continue;
+            const double potential = sbip_potential(model, exact + i * width),
+                         other = sbip_potential(stand_in, predicted + i * sbip_target_width(stand_in)),
+                         gap = other - potential;
+            const double share = exp(log_weight[i] - fmin(potential, other) - survey->pilot.log_mean);
+            /* Where the posterior is thinner than the prior, witnesses are too few to see a small gap. */
+            if (!(gap > NOTICEABLE ||
+                  (share < 1 && !model->bells && fabs(gap) > FINE_GAP * model->job->settings->tolerance)))
+                continue;
             *missed +=
-                -expm1(-gap) * exp(log_weight[i] - potential - survey->pilot.log_mean) / (double)count *
+                -expm1(-fabs(gap)) * share / (double)count *
                 sbip_estimate_leverage(rough, u + i * model->dimension, exact + i * width + model->residuals,
                                        model->job->settings->tolerance);
         }

@@ -22,7 +22,8 @@ sbip_status sbip_measure_flaw(const sbip_target *model, sbip_target *stand_in, c
                               const sbip_witnesses *witnesses, sbip_estimate *flaw, sbip_error *err);
 
 /* Solves the model at `count` points of the prior, tails included. Sets *missed to how far the `rough`
- * statistics would move, on the tolerance's scale, by the mass there that the surveyed stand-in lacks. */
+ * statistics would move, on the tolerance's scale, by the mass there that the surveyed stand-in lacks or
+ * invents. */
 sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,
                              size_t count, double *missed, sbip_error *err);
 

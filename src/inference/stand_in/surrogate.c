@@ -50,8 +50,12 @@ sbip_status sbip_surrogate_add_stage(sbip_surrogate *surrogate, const double *me
     return sbip_interpolate_target(&stage->adaptive, model, rows, scale_outputs, err);
 }
 
+void sbip_surrogate_drop_stages(sbip_surrogate *surrogate, size_t kept) {
+    while (surrogate->count > kept) sbip_adaptive_free(&surrogate->stages[--surrogate->count].adaptive);
+}
+
 void sbip_surrogate_free(sbip_surrogate *surrogate) {
-    for (size_t s = 0; s < surrogate->count; s++) sbip_adaptive_free(&surrogate->stages[s].adaptive);
+    sbip_surrogate_drop_stages(surrogate, 0);
     sbip_arena_free(&surrogate->frozen);
     sbip_arena_free(&surrogate->arena);
 }
