@@ -13,6 +13,7 @@ enum {
     PATIENT_STEPS = 20000, /* after which a state may err by the rounding of its peak */
     ERROR_ORDER = 8,       /* of either method's estimate */
     MOST_JUMPS = 64,       /* in a row */
+    LEVEL_STEPS = 16,      /* shortest ones, over which a rate is level on each side of a jump */
     FORCED_STEPS = 128, /* at least, where a rate names t: a state at rest gives no sign of a coming pulse */
 };
 
@@ -20,6 +21,8 @@ enum {
 #define STEP_SHARE 0.1
 #define LOOSEST_TOLERANCE 1e-3
 #define LEAST_TOLERANCE (16 * DBL_EPSILON)
+/* Beside a jump, a rate changes by less than this share of it. Beside a pole it changes by a large share. */
+#define LEVEL_SHARE 1e-3
 
 /* What GSL calls. */
 static int write_rates(double t, const double *x, double *rates, void *integrator) {
@@ -102,13 +105,40 @@ static double growth(const sbip_ode_pass *p, double excess) {
     return fmax(0.2, fmin(0.8 * pow(excess, -1.0 / ERROR_ORDER), p->rejections ? 1 : 5));
 }
 
+/* Rate i at the given time from now, on the solution's tangent. `error` holds the tangent's slopes. */
+static double rate_on_tangent(sbip_ode_integrator *s, size_t i, double time) {
+    for (size_t j = 0; j < s->equations->states; j++) s->next[j] = s->x[j] + time * s->error[j];
+    sbip_ode_place(s->equations, &s->calculator, s->pass.t + time, s->next);
+    return sbip_calculate(&s->calculator, i);
+}
+
+/* A jump of any height is crossed on the tangent, which only delays it by the shortest step h. Writes `next`,
+ * if the culprit's rate has such a jump. */
+static bool leap(sbip_ode_integrator *s, double h) {
+    const size_t i = s->pass.culprit;
+    if (write_rates(s->pass.t, s->x, s->error, s) != GSL_SUCCESS) return false;
+    const double earlier = rate_on_tangent(s, i, -LEVEL_STEPS * h),
+                 later = rate_on_tangent(s, i, LEVEL_STEPS * h);
+    const double before = s->error[i], after = rate_on_tangent(s, i, h);
+    return fabs(earlier - before) + fabs(later - after) < LEVEL_SHARE * fabs(after - before);
+}
+
+static bool culprit_decays(const sbip_ode_integrator *s) {
+    const size_t i = s->pass.culprit;
+    sbip_ode_place(s->equations, &s->calculator, s->pass.t, s->x);
+    return sbip_ode_slope(&s->calculator, i, sbip_calculate(&s->calculator, i), i,
+                          sbip_ode_shift(&s->scales, i, s->x[i])) < 0;
+}
+
 static sbip_status fail_stuck(const sbip_ode_integrator *s, sbip_error *err) {
     const sbip_ode_pass *p = &s->pass;
     const char *name = s->equations->names[p->culprit];
     if (p->is_undefined)
         return sbip_fail(err, SBIP_FAILED, "the rate of %.64s is not finite at t = %.9g, where %.64s = %.6g",
                          name, p->t, name, s->x[p->culprit]);
-    return sbip_fail(err, SBIP_FAILED, "the solution or its rate blows up at t = %.9g, where %.64s = %.6g",
+    return sbip_fail(err, SBIP_FAILED, "%s at t = %.9g, where %.64s = %.6g",
+                     culprit_decays(s) ? "the solution changes faster than the digits of t can follow"
+                                       : "the solution or its rate blows up",
                      p->t, name, s->x[p->culprit]);
 }
 
@@ -131,7 +161,7 @@ static sbip_status step(sbip_ode_integrator *s, double time, sbip_error *err) {
     const bool is_shortest = p->h <= shortest;
     const double excess = attempt(s, h);
     const bool jumps = excess > 1 && isfinite(excess) && is_shortest && !p->is_stiff &&
-                       p->jumps < MOST_JUMPS && sbip_ode_is_jump(&s->scales, s->error);
+                       p->jumps < MOST_JUMPS && (sbip_ode_is_jump(&s->scales, s->error) || leap(s, h));
     const double proposal = h * growth(p, excess);
     if (excess > 1 && !jumps) {
         p->h = proposal;

@@ -2,6 +2,7 @@
  * eigenvectors of A, into the sparse systems I - h lambda J. */
 #include "problems/ode/radau.h"
 
+#include <float.h>
 #include <string.h>
 #include <suitesparse/klu.h>
 
@@ -13,8 +14,12 @@
 #define SLOWEST_FALL 0.7
 /* The last step's polynomial is of use up to this many of its lengths from its start. */
 #define FURTHEST_GUESS 3.5
+/* In allowances: how far a stage is pushed aside, and how near it must come back. */
+#define PUSH 8
+#define RETURN 2
 
 enum { S = SBIP_STAGES, MODES = SBIP_STAGE_MODES, MOST_ITERATIONS = 24, TYPICAL_ITERATIONS = 3 };
+enum { RETURN_ITERATIONS = 6 };
 
 struct sbip_radau {
     sbip_arena arena;
@@ -32,8 +37,10 @@ struct sbip_radau {
     klu_symbolic *order;
     klu_numeric *factors[MODES];
 
-    double *z, *rates, *place; /* stages x states, and the last: states */
-    double complex *modes;     /* MODES x states */
+    double *z;                                 /* stages x states */
+    double *place, *rates, *correction;        /* likewise, of the last iteration */
+    double *allowance, *pushed, *pushed_rates; /* states */
+    double complex *modes;                     /* MODES x states */
     double *last_z, last_t, last_h;
 };
 
@@ -66,7 +73,11 @@ sbip_status sbip_radau_open(const sbip_ode_equations *equations, const sbip_calc
     SBIP_TAKE(&r->arena, r->z, S * n);
     SBIP_TAKE(&r->arena, r->last_z, S * n);
     SBIP_TAKE(&r->arena, r->rates, S * n);
-    SBIP_TAKE(&r->arena, r->place, n);
+    SBIP_TAKE(&r->arena, r->place, S * n);
+    SBIP_TAKE(&r->arena, r->correction, S * n);
+    SBIP_TAKE(&r->arena, r->allowance, n);
+    SBIP_TAKE(&r->arena, r->pushed, n);
+    SBIP_TAKE(&r->arena, r->pushed_rates, n);
     SBIP_TAKE(&r->arena, r->modes, MODES * n);
     SBIP_TRY(sbip_arena_check(&r->arena, "the integrator", err));
     find_pattern(r);
@@ -108,8 +119,8 @@ static void guess_stages(const sbip_radau *r, double t, double h) {
 
 static bool find_stage_rates(const sbip_radau *r, size_t stage, double t, double h, const double *x) {
     const size_t n = r->equations->states;
-    for (size_t i = 0; i < n; i++) r->place[i] = x[i] + r->z[stage * n + i];
-    return sbip_ode_rates(r->equations, r->calculator, t + r->table->node[stage] * h, r->place,
+    for (size_t i = 0; i < n; i++) r->place[stage * n + i] = x[i] + r->z[stage * n + i];
+    return sbip_ode_rates(r->equations, r->calculator, t + r->table->node[stage] * h, r->place + stage * n,
                           r->rates + stage * n) == n;
 }
 
@@ -121,7 +132,7 @@ static bool factorise(sbip_radau *r, double t, double h, const double *x) {
         for (int at = r->start[i]; at < r->start[i + 1]; at++) {
             const size_t j = (size_t)r->column[at];
             r->jacobian[at] = sbip_ode_slope(r->calculator, i, r->rates[middle * n + i], j,
-                                             sbip_ode_shift(r->scales, j, r->place[j]));
+                                             sbip_ode_shift(r->scales, j, r->place[middle * n + j]));
         }
     for (size_t m = 0; m < MODES; m++) {
         for (int at = 0; at < r->start[n]; at++)
@@ -169,10 +180,12 @@ static double correct_stages(sbip_radau *r, double t, double h, const double *x)
                 change += creal(table->from_modes[s][m]) * creal(r->modes[m * n + i]) -
                           cimag(table->from_modes[s][m]) * cimag(r->modes[m * n + i]);
             r->z[s * n + i] += change;
+            r->correction[s * n + i] = change;
             largest = fabs(change) <= largest ? largest : fabs(change);
         }
-        const double end = fabs(x[i] + r->z[(S - 1) * n + i]),
-                     excess = largest / sbip_ode_allowance(r->scales, i, end > fabs(x[i]) ? end : x[i]);
+        const double end = fabs(x[i] + r->z[(S - 1) * n + i]);
+        r->allowance[i] = sbip_ode_allowance(r->scales, i, end > fabs(x[i]) ? end : x[i]);
+        const double excess = largest / r->allowance[i];
         if (!isfinite(excess)) return INFINITY;
         worst = excess > worst ? excess : worst;
     }
@@ -193,11 +206,53 @@ static bool solve_stages(sbip_radau *r, double t, double h, const double *x) {
     return false;
 }
 
+/* A J far stiffer than a stage's own makes its corrections tiny, however wrong it is. So the stage is pushed
+ * past its last correction d, to the offset p, and iterated alone:
+ *     p <- p + d - (I - h lambda J)^-1 (p - h lambda (F(p) - F(0))).
+ * It has stalled if it does not come back, unless the rate turns against d on the way, as at a stop. */
+static bool has_stalled(sbip_radau *r, size_t stage, double t, double h) {
+    const size_t n = r->equations->states;
+    const double *place = r->place + stage * n, *rates = r->rates + stage * n, *d = r->correction + stage * n;
+    const double implicit = h * creal(r->table->eigenvalue[0]);
+    bool is_drawn_on = false;
+    for (size_t i = 0; i < n; i++) r->pushed[i] = place[i] + copysign(PUSH * r->allowance[i], d[i]);
+    for (size_t iteration = 0; iteration < RETURN_ITERATIONS; iteration++) {
+        if (sbip_ode_rates(r->equations, r->calculator, t + r->table->node[stage] * h, r->pushed,
+                           r->pushed_rates) < n)
+            return false;
+        /* The matrix is real, so it solves for both terms at once. */
+        for (size_t i = 0; i < n; i++)
+            r->modes[i] = r->pushed[i] - place[i] + implicit * (r->pushed_rates[i] - rates[i]) * I;
+        substitute(r, 0);
+        double furthest = RETURN;
+        for (size_t i = 0; i < n; i++) {
+            const double pull = d[i] + cimag(r->modes[i]);
+            r->pushed[i] += pull - creal(r->modes[i]);
+            const double offset = fabs(r->pushed[i] - place[i] - d[i]);
+            if (!(offset > furthest * r->allowance[i])) continue;
+            furthest = offset / r->allowance[i];
+            is_drawn_on = d[i] > 0 ? pull > 0 : d[i] < 0 && pull < 0;
+        }
+        if (furthest <= RETURN) return false;
+    }
+    return is_drawn_on;
+}
+
+/* A stiffness that ends within the step shows at the last stage, but a pulse in t may lift it at any. */
+static bool any_has_stalled(sbip_radau *r, double t, double h) {
+    for (size_t stage = r->equations->is_forced ? 0 : S - 1; stage < S; stage++)
+        if (has_stalled(r, stage, t, h)) return true;
+    return false;
+}
+
 /* The polynomial's slope misses the rate at the start. I - h lambda J damps that defect as the system itself
- * would. */
+ * would. The rate is taken a rounding further on, since x may round to the very point where a stiff term is
+ * 0. */
 static bool estimate_error(sbip_radau *r, double t, double h, const double *x, double *error) {
     const size_t n = r->equations->states;
-    if (sbip_ode_rates(r->equations, r->calculator, t, x, r->rates) < n) return false;
+    for (size_t i = 0; i < n; i++)
+        r->pushed[i] = x[i] + ((r->z[i] > 0) - (r->z[i] < 0)) * DBL_EPSILON * fabs(x[i]);
+    if (sbip_ode_rates(r->equations, r->calculator, t, r->pushed, r->rates) < n) return false;
     for (size_t i = 0; i < n; i++) {
         double defect = h * r->rates[i];
         for (size_t s = 0; s < S; s++) defect -= r->table->first_slope[s] * r->z[s * n + i];
@@ -212,7 +267,8 @@ bool sbip_radau_step(sbip_radau *radau, double t, double h, double *x, double *e
     sbip_radau *r = radau;
     const size_t n = r->equations->states;
     guess_stages(r, t, h);
-    if (!factorise(r, t, h, x) || !solve_stages(r, t, h, x) || !estimate_error(r, t, h, x, error)) {
+    if (!factorise(r, t, h, x) || !solve_stages(r, t, h, x) || any_has_stalled(r, t, h) ||
+        !estimate_error(r, t, h, x, error)) {
         sbip_radau_forget(r);
         return false;
     }

@@ -90,6 +90,48 @@ static void a_pulse_is_found_and_crossed(void **state) {
                   2, (double[]){1, 4 - 1e-7}, 1e-9);
 }
 
+static void assert_ends_at(const char *states, double accuracy, double want) {
+    text t = {0};
+    append(&t, "type: ode, accuracy: %g, max_steps: 20000, states: {%s}, observe: {at: 10, values: 1 + a}",
+           accuracy, states);
+    assert_solves(t.chars, 1, (double[]){1 + want}, 10 * accuracy);
+    sbip_arena_free(&t.arena);
+}
+
+/* a is held at 1 until t = 3, and then grows freely. */
+static void stiffness_may_end(void **state) {
+    (void)state;
+    for (int digits = 4; digits <= 10; digits += 3) {
+        const double accuracy = pow(10, -digits);
+        assert_ends_at("a: {initial: 1, rate: 1 - 1e12*(t < 3)*(a - 1)}", accuracy, 8);
+        assert_ends_at("a: {initial: 1, rate: 0.01 - 1e9*(t < 3)*(a - 1)}", accuracy, 1.07);
+        assert_ends_at("a: {initial: 1, rate: 1 - 1e12*(c < 3)*(a - 1)}, c: {initial: 0, rate: 1}", accuracy,
+                       8);
+        assert_ends_at("a: {initial: 1, rate: 0.01 - 1e14*(t < 2.137)*(a - 1)}", accuracy, 1.07863);
+        /* The hold on a + b ends, but the Jacobian's diagonal hardly changes. */
+        assert_ends_at("a: {initial: 1, rate: 1 + 1e12*(b - a) - 1e11*(t < 3)*(a - 1)}, b: {initial: 1, "
+                       "rate: 1 + 1e12*(a - b)}",
+                       accuracy, 8);
+        /* With k = exp(-r (t - 3)) r, a(10) = 8 - gamma / r. */
+        assert_ends_at("a: {initial: 1, rate: '1 - min(1e12, 1e4*exp(min(100, 1e4*(3 - t))))*(a - 1)'}",
+                       accuracy, 8 - 0.57721566490153286e-4);
+        /* A stop at 1, which a leaves when the push turns. */
+        assert_ends_at("a: {initial: 1, rate: '(3 - t)/49 - 1e12*max(a - 1, 0)'}", accuracy, 0.5);
+        /* A pause, in which b gathers the area of a triangle. */
+        assert_ends_at(
+            "b: {initial: 1, rate: 1 - 1e12*(abs(t - 3.02) > 0.015)*(b - 1)}, a: {initial: 0, rate: b - 1}",
+            accuracy, 0.00045);
+    }
+}
+
+static void stiffness_may_begin(void **state) {
+    (void)state;
+    assert_ends_at("a: {initial: 1, rate: 1 - 1e12*(t > 3)*(a - 2)}", 1e-10, 2);
+    assert_ends_at("b: {initial: 1, rate: 1 - 1e12*(c > 3)*(b - 2)}, c: {initial: 0, rate: 1}, a: {initial: "
+                   "0, rate: 1e12*(c > 3)*(b - 2)}",
+                   1e-10, 9);
+}
+
 /* Prothero and Robinson's problem has the solution 2 + sin t at any stiffness. */
 static void stiffness_is_found_unaided(void **state) {
     (void)state;
@@ -217,6 +259,9 @@ static void failures_name_the_point_and_the_time(void **state) {
     static const char *const cases[][3] = {
         {"initial: 1, rate: y1*u^2", "u", "blows up at t = 0.8,"},
         {"initial: 1, rate: 1/(y1 - t)", "u", "at t = 1.25,"},
+        {"initial: 1, rate: 1/(t*t - 2*y1)", "u", "blows up at t = 1.58"},
+        {"initial: 1, rate: 1e20*(t > y1)*(2 - u)", "u",
+         "faster than the digits of t can follow at t = 1.25,"},
         {"initial: 1, rate: -y1/u", "u", "t = 0.4"},
         {"initial: 1, rate: sqrt(y1 - t)", "u", "the rate of u is not finite at t = 1.25,"},
         {"initial: log(-y1), rate: 1", "u", "the initial value of u is not finite"},
@@ -328,6 +373,8 @@ int main(void) {
         cmocka_unit_test(a_trough_keeps_its_digits),
         cmocka_unit_test(rounding_does_not_stall_the_steps),
         cmocka_unit_test(a_pulse_is_found_and_crossed),
+        cmocka_unit_test(stiffness_may_end),
+        cmocka_unit_test(stiffness_may_begin),
         cmocka_unit_test(stiffness_is_found_unaided),
         cmocka_unit_test(stiff_problems_match_published_values),
         cmocka_unit_test(the_radau_table_is_exact),
