@@ -21,8 +21,16 @@ enum {
 #define STEP_SHARE 0.1
 #define LOOSEST_TOLERANCE 1e-3
 #define LEAST_TOLERANCE (16 * DBL_EPSILON)
+/* The explicit method is stable while h times a decay is below this. */
+#define STABLE_REACH 5
 /* Beside a jump, a rate changes by less than this share of it. Beside a pole it changes by a large share. */
 #define LEVEL_SHARE 1e-3
+/* A dip is thin if over DIP_REMAINDER of it is left on a span DIP_ZOOM times shorter. A smooth rate leaves
+ * DIP_ZOOM^-2 of it, and a kink DIP_ZOOM^-1. */
+#define DIP_ZOOM 16
+#define DIP_REMAINDER (2.0 / DIP_ZOOM)
+/* A dip of this share of the rate may hold the state, so it is never stepped across. */
+#define DEEP_DIP 0.125
 
 /* What GSL calls. */
 static int write_rates(double t, const double *x, double *rates, void *integrator) {
@@ -105,6 +113,43 @@ static double growth(const sbip_ode_pass *p, double excess) {
     return fmax(0.2, fmin(0.8 * pow(excess, -1.0 / ERROR_ORDER), p->rejections ? 1 : 5));
 }
 
+/* How far rate i, where its state is 0, lies outside its values where that state is a and b. */
+static double dip(const sbip_calculator *calculator, size_t i, double a, double b) {
+    const double places[] = {a, 0, b};
+    double rate[3];
+    for (size_t k = 0; k < 3; k++) {
+        calculator->variables[i] = places[k];
+        rate[k] = sbip_calculate(calculator, i);
+    }
+    return fmax(fmin(rate[0], rate[2]) - rate[1], rate[1] - fmax(rate[0], rate[2]));
+}
+
+/* A rate such as -s / (K + s) is level but for a thin layer at s = 0, which all the stages can miss. Whether
+ * the step to `next` takes a state across such a layer. The shortest step may cross a shallow one. */
+static bool skips_layer(sbip_ode_integrator *s, double h, bool is_shortest) {
+    const sbip_calculator *c = &s->calculator;
+    const size_t n = s->equations->states;
+    for (size_t i = 0; i < n; i++) {
+        const double from = s->x[i], to = s->next[i];
+        if (!(from > 0 ? to < 0 : from < 0 && to > 0)) continue;
+        const sbip_ode_inputs *inputs = &s->equations->inputs[i];
+        const double share = from / (from - to);
+        for (const size_t *j = inputs->state; j < inputs->state + inputs->count; j++)
+            c->variables[*j] = s->x[*j] + share * (s->next[*j] - s->x[*j]);
+        c->variables[n] = s->pass.t + share * h;
+        const double depth = dip(c, i, from, to);
+        if (!(h * depth > s->scales.tolerance * fabs(to - from) + s->scales.scale[i].rounding)) continue;
+        c->variables[i] = from;
+        const bool is_deep = depth > DEEP_DIP * fabs(sbip_calculate(c, i));
+        if (is_deep) s->scales.scale[i].layer = fabs(from);
+        if (is_deep || (!is_shortest && dip(c, i, from / DIP_ZOOM, to / DIP_ZOOM) > DIP_REMAINDER * depth)) {
+            s->pass.culprit = i;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Rate i at the given time from now, on the solution's tangent. `error` holds the tangent's slopes. */
 static double rate_on_tangent(sbip_ode_integrator *s, size_t i, double time) {
     for (size_t j = 0; j < s->equations->states; j++) s->next[j] = s->x[j] + time * s->error[j];
@@ -123,22 +168,29 @@ static bool leap(sbip_ode_integrator *s, double h) {
     return fabs(earlier - before) + fabs(later - after) < LEVEL_SHARE * fabs(after - before);
 }
 
-static bool culprit_decays(const sbip_ode_integrator *s) {
+static double culprit_decay(const sbip_ode_integrator *s) {
     const size_t i = s->pass.culprit;
     sbip_ode_place(s->equations, &s->calculator, s->pass.t, s->x);
-    return sbip_ode_slope(&s->calculator, i, sbip_calculate(&s->calculator, i), i,
-                          sbip_ode_shift(&s->scales, i, s->x[i])) < 0;
+    return -sbip_ode_slope(&s->calculator, i, sbip_calculate(&s->calculator, i), i,
+                           sbip_ode_shift(&s->scales, i, s->x[i]));
+}
+
+/* Whether a jump is to blame for the error of the shortest step, and not a pole or a decay within that step.
+ */
+static bool crosses_jump(sbip_ode_integrator *s, double h) {
+    return (sbip_ode_is_jump(&s->scales, s->error) && h * culprit_decay(s) < STABLE_REACH) || leap(s, h);
 }
 
 static sbip_status fail_stuck(const sbip_ode_integrator *s, sbip_error *err) {
     const sbip_ode_pass *p = &s->pass;
     const char *name = s->equations->names[p->culprit];
+    const bool settles = s->scales.scale[p->culprit].layer > 0 || culprit_decay(s) > 0;
     if (p->is_undefined)
         return sbip_fail(err, SBIP_FAILED, "the rate of %.64s is not finite at t = %.9g, where %.64s = %.6g",
                          name, p->t, name, s->x[p->culprit]);
     return sbip_fail(err, SBIP_FAILED, "%s at t = %.9g, where %.64s = %.6g",
-                     culprit_decays(s) ? "the solution changes faster than the digits of t can follow"
-                                       : "the solution or its rate blows up",
+                     settles ? "the solution changes faster than the digits of t can follow"
+                             : "the solution or its rate blows up",
                      p->t, name, s->x[p->culprit]);
 }
 
@@ -159,12 +211,12 @@ static sbip_status step(sbip_ode_integrator *s, double time, sbip_error *err) {
     p->h = fmax(p->h, shortest);
     const double stop = left <= p->h ? time : p->t + p->h, h = stop - p->t;
     const bool is_shortest = p->h <= shortest;
-    const double excess = attempt(s, h);
+    const double excess = attempt(s, h), proposal = h * growth(p, excess);
     const bool jumps = excess > 1 && isfinite(excess) && is_shortest && !p->is_stiff &&
-                       p->jumps < MOST_JUMPS && (sbip_ode_is_jump(&s->scales, s->error) || leap(s, h));
-    const double proposal = h * growth(p, excess);
-    if (excess > 1 && !jumps) {
-        p->h = proposal;
+                       p->jumps < MOST_JUMPS && crosses_jump(s, h);
+    const bool is_inaccurate = excess > 1 && !jumps;
+    if (is_inaccurate || skips_layer(s, h, is_shortest)) {
+        p->h = is_inaccurate ? proposal : h * growth(p, INFINITY);
         return reject(s, is_shortest, err);
     }
     /* An error from a step that an output cut short says little about a full one. */

@@ -11,7 +11,10 @@
 /* Across a jump, the shortest step errs by about eps t |jump|; across a pole, by about the state's size. */
 #define JUMP_ERROR 1e-6
 
-static double size_of(const sbip_ode_scale *s) { return s->peak > s->guess ? s->peak : s->guess; }
+/* A layer must not be lost below the floor. */
+static double size_of(const sbip_ode_scale *s) {
+    return s->layer > 0 ? s->layer : s->peak > s->guess ? s->peak : s->guess;
+}
 
 void sbip_ode_guess_scales(sbip_ode_scales *scales, const double *x) {
     double largest = 0;

@@ -8,6 +8,7 @@
 typedef struct {
     double peak;     /* the largest |x_i| so far */
     double guess;    /* of the peak, for a state that starts at 0; otherwise 0 */
+    double layer;    /* bounds the width of a layer in its rate at x_i = 0, if one was met; otherwise 0 */
     double rounding; /* what the rounding of its rate's terms adds in a step */
 } sbip_ode_scale;
 

@@ -132,6 +132,32 @@ static void stiffness_may_begin(void **state) {
                    1e-10, 9);
 }
 
+/* Michaelis and Menten's substrate runs out, or settles where its uptake meets the supply. */
+static void a_saturated_rate_stops_at_zero(void **state) {
+    (void)state;
+    for (int digits = 1; digits <= 10; digits += 3)
+        for (int power = 5; power <= 13; power += 2) {
+            text t = {0};
+            append(&t,
+                   "type: ode, accuracy: 1e-%d, states: {s: {initial: 1, rate: -s/(1e-%d + s)},"
+                   " fed: {initial: 1, rate: 1 - 1.5*fed/(1e-%d + fed)}, hill: {initial: -3, rate: "
+                   "hill^2/(1e-%d + hill^2)}},"
+                   "observe: {at: 10, values: [1 + s, 1e%d*fed, 1 + hill]}",
+                   digits, power, power, 2 * power + 2, power);
+            assert_solves(t.chars, 3, (double[]){1, 2, 1}, pow(10, -digits));
+            sbip_arena_free(&t.arena);
+        }
+}
+
+/* Rates with a smooth dip, a kink, a cusp and a jump at 0. */
+static void other_rates_cross_zero(void **state) {
+    (void)state;
+    assert_ends_at("a: {initial: -1, rate: (1 + a^2)/5}", 1e-10, tan(2 - M_PI / 4));
+    assert_ends_at("a: {initial: -1, rate: (1 + abs(a))/5}", 1e-10, exp(2) / 2 - 1);
+    assert_ends_at("a: {initial: -1, rate: 0.4*(1 - log(2))*(1 + sqrt(abs(a)))}", 1e-9, 1);
+    assert_ends_at("a: {initial: -1, rate: 1 + (a > 0)}", 1e-10, 18);
+}
+
 /* Prothero and Robinson's problem has the solution 2 + sin t at any stiffness. */
 static void stiffness_is_found_unaided(void **state) {
     (void)state;
@@ -262,6 +288,7 @@ static void failures_name_the_point_and_the_time(void **state) {
         {"initial: 1, rate: 1/(t*t - 2*y1)", "u", "blows up at t = 1.58"},
         {"initial: 1, rate: 1e20*(t > y1)*(2 - u)", "u",
          "faster than the digits of t can follow at t = 1.25,"},
+        {"initial: y1, rate: -u/(1e-20 + u)", "u", "faster than the digits of t can follow at t = 1.25,"},
         {"initial: 1, rate: -y1/u", "u", "t = 0.4"},
         {"initial: 1, rate: sqrt(y1 - t)", "u", "the rate of u is not finite at t = 1.25,"},
         {"initial: log(-y1), rate: 1", "u", "the initial value of u is not finite"},
@@ -375,6 +402,8 @@ int main(void) {
         cmocka_unit_test(a_pulse_is_found_and_crossed),
         cmocka_unit_test(stiffness_may_end),
         cmocka_unit_test(stiffness_may_begin),
+        cmocka_unit_test(a_saturated_rate_stops_at_zero),
+        cmocka_unit_test(other_rates_cross_zero),
         cmocka_unit_test(stiffness_is_found_unaided),
         cmocka_unit_test(stiff_problems_match_published_values),
         cmocka_unit_test(the_radau_table_is_exact),
