@@ -125,7 +125,7 @@ void sbip_ode_start(const sbip_ode_equations *equations, const sbip_calculator *
 
 void sbip_ode_place(const sbip_ode_equations *equations, const sbip_calculator *calculator, double t,
                     const double *x) {
-    memcpy(calculator->variables, x, equations->states * sizeof *x);
+    memmove(calculator->variables, x, equations->states * sizeof *x);
     calculator->variables[equations->states] = t;
 }
 

@@ -14,7 +14,9 @@ enum {
     ERROR_ORDER = 8,       /* of either method's estimate */
     MOST_JUMPS = 64,       /* in a row */
     LEVEL_STEPS = 16,      /* shortest ones, over which a rate is level on each side of a jump */
-    FORCED_STEPS = 128, /* at least, where a rate names t: a state at rest gives no sign of a coming pulse */
+    /* At least, where a rate names t: a state at rest gives no sign of a coming pulse. The stages leave gaps
+     * of up to 0.275 of a step, which is then 1/466 of the span. */
+    FORCED_STEPS = 128,
 };
 
 /* A step's share of the accuracy. Both methods advance with a higher order than they estimate. */
@@ -32,12 +34,23 @@ enum {
 /* A dip of this share of the rate may hold the state, so it is never stepped across. */
 #define DEEP_DIP 0.125
 
+/* The state that has taken rate i out of its domain: one whose old value makes it finite again, or else i. */
+static size_t find_stray(const sbip_ode_integrator *s, size_t i) {
+    const sbip_ode_inputs *inputs = &s->equations->inputs[i];
+    for (const size_t *j = inputs->state; j < inputs->state + inputs->count; j++) {
+        s->calculator.variables[*j] = s->x[*j];
+        if (isfinite(sbip_calculate(&s->calculator, i))) return *j;
+    }
+    return i;
+}
+
 /* What GSL calls. */
 static int write_rates(double t, const double *x, double *rates, void *integrator) {
     sbip_ode_integrator *s = integrator;
-    const size_t undefined = sbip_ode_rates(s->equations, &s->calculator, t, x, rates);
+    const size_t undefined = sbip_ode_lifted_rates(&s->scales, s->equations, &s->calculator, t, x, rates);
     if (undefined == s->equations->states) return GSL_SUCCESS;
-    s->pass.culprit = undefined;
+    s->pass.culprit = find_stray(s, undefined);
+    s->pass.undefined = undefined;
     s->pass.is_undefined = true;
     return GSL_EBADFUNC;
 }
@@ -121,6 +134,7 @@ static double dip(const sbip_calculator *calculator, size_t i, double a, double 
         calculator->variables[i] = places[k];
         rate[k] = sbip_calculate(calculator, i);
     }
+    if (isnan(rate[0] + rate[2])) return 0;
     return fmax(fmin(rate[0], rate[2]) - rate[1], rate[1] - fmax(rate[0], rate[2]));
 }
 
@@ -187,7 +201,7 @@ static sbip_status fail_stuck(const sbip_ode_integrator *s, sbip_error *err) {
     const bool settles = s->scales.scale[p->culprit].layer > 0 || culprit_decay(s) > 0;
     if (p->is_undefined)
         return sbip_fail(err, SBIP_FAILED, "the rate of %.64s is not finite at t = %.9g, where %.64s = %.6g",
-                         name, p->t, name, s->x[p->culprit]);
+                         s->equations->names[p->undefined], p->t, name, s->x[p->culprit]);
     return sbip_fail(err, SBIP_FAILED, "%s at t = %.9g, where %.64s = %.6g",
                      settles ? "the solution changes faster than the digits of t can follow"
                              : "the solution or its rate blows up",

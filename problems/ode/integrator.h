@@ -23,7 +23,8 @@ typedef struct {
     size_t wait;       /* the explicit method's least stint */
     double reach;      /* its h times the damping, when it last gave way */
     size_t culprit;    /* the state that spoilt the last step */
-    bool is_undefined; /* that state's rate was not finite */
+    bool is_undefined; /* it made a rate not finite */
+    size_t undefined;  /* that rate */
     double work;       /* nanoseconds, from counts of operations */
 } sbip_ode_pass;
 

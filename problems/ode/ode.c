@@ -52,7 +52,10 @@ static sbip_status write_outputs(solver *s, double *row, sbip_error *err) {
         const sbip_ode_output *output = &m->outputs[i];
         if (i == 0 || output->time > output[-1].time)
             SBIP_TRY(sbip_ode_advance(&s->integrator, output->time, err));
-        row[output->column] = sbip_calculate(&s->integrator.calculator, output->formula);
+        const sbip_calculator *calculator = &s->integrator.calculator;
+        row[output->column] = sbip_calculate(calculator, output->formula);
+        if (isnan(row[output->column]) && sbip_ode_lift_to_zero(&s->integrator.scales, calculator->variables))
+            row[output->column] = sbip_calculate(calculator, output->formula);
         if (!isfinite(row[output->column]))
             return sbip_fail(err, SBIP_FAILED, "the output '%.80s' is not finite at t = %.9g",
                              m->equations.formulas.text[output->formula], output->time);

@@ -120,8 +120,8 @@ static void guess_stages(const sbip_radau *r, double t, double h) {
 static bool find_stage_rates(const sbip_radau *r, size_t stage, double t, double h, const double *x) {
     const size_t n = r->equations->states;
     for (size_t i = 0; i < n; i++) r->place[stage * n + i] = x[i] + r->z[stage * n + i];
-    return sbip_ode_rates(r->equations, r->calculator, t + r->table->node[stage] * h, r->place + stage * n,
-                          r->rates + stage * n) == n;
+    return sbip_ode_lifted_rates(r->scales, r->equations, r->calculator, t + r->table->node[stage] * h,
+                                 r->place + stage * n, r->rates + stage * n) == n;
 }
 
 /* The Jacobian in the middle of the step is the closest to all the stages'. */
@@ -217,8 +217,8 @@ static bool has_stalled(sbip_radau *r, size_t stage, double t, double h) {
     bool is_drawn_on = false;
     for (size_t i = 0; i < n; i++) r->pushed[i] = place[i] + copysign(PUSH * r->allowance[i], d[i]);
     for (size_t iteration = 0; iteration < RETURN_ITERATIONS; iteration++) {
-        if (sbip_ode_rates(r->equations, r->calculator, t + r->table->node[stage] * h, r->pushed,
-                           r->pushed_rates) < n)
+        if (sbip_ode_lifted_rates(r->scales, r->equations, r->calculator, t + r->table->node[stage] * h,
+                                  r->pushed, r->pushed_rates) < n)
             return false;
         /* The matrix is real, so it solves for both terms at once. */
         for (size_t i = 0; i < n; i++)
@@ -252,7 +252,8 @@ static bool estimate_error(sbip_radau *r, double t, double h, const double *x, d
     const size_t n = r->equations->states;
     for (size_t i = 0; i < n; i++)
         r->pushed[i] = x[i] + ((r->z[i] > 0) - (r->z[i] < 0)) * DBL_EPSILON * fabs(x[i]);
-    if (sbip_ode_rates(r->equations, r->calculator, t, r->pushed, r->rates) < n) return false;
+    if (sbip_ode_lifted_rates(r->scales, r->equations, r->calculator, t, r->pushed, r->rates) < n)
+        return false;
     for (size_t i = 0; i < n; i++) {
         double defect = h * r->rates[i];
         for (size_t s = 0; s < S; s++) defect -= r->table->first_slope[s] * r->z[s * n + i];

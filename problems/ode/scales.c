@@ -8,6 +8,8 @@
 #define POOR_GUESS 1e-6
 /* An error estimate sums the rounding of about this many rates. */
 #define ROUNDINGS 16
+/* In allowances: how far the errors of some steps, or a stage, may take a state that is 0. */
+#define NOISE 16
 /* Across a jump, the shortest step errs by about eps t |jump|; across a pole, by about the state's size. */
 #define JUMP_ERROR 1e-6
 
@@ -53,6 +55,24 @@ double sbip_ode_allowance(const sbip_ode_scales *scales, size_t i, double x) {
 /* sqrt(eps) |x|, and for a state near 0 enough to stand clear of its noise. */
 double sbip_ode_shift(const sbip_ode_scales *scales, size_t i, double x) {
     return 0x1p-26 * fabs(x) + 0x1p10 * sbip_ode_allowance(scales, i, 0);
+}
+
+bool sbip_ode_lift_to_zero(const sbip_ode_scales *scales, double *x) {
+    bool lifted = false;
+    for (size_t i = 0; i < scales->states; i++) {
+        if (!(x[i] < 0 && -x[i] < NOISE * sbip_ode_allowance(scales, i, 0))) continue;
+        x[i] = 0;
+        lifted = true;
+    }
+    return lifted;
+}
+
+size_t sbip_ode_lifted_rates(const sbip_ode_scales *scales, const sbip_ode_equations *equations,
+                             const sbip_calculator *calculator, double t, const double *x, double *rates) {
+    const size_t undefined = sbip_ode_rates(equations, calculator, t, x, rates);
+    if (undefined == scales->states || !sbip_ode_lift_to_zero(scales, calculator->variables))
+        return undefined;
+    return sbip_ode_rates(equations, calculator, t, calculator->variables, rates);
 }
 
 /* What the rounding of t does to f_i: the lesser of two neighbouring changes, since one may be a jump. */

@@ -32,6 +32,13 @@ double sbip_ode_allowance(const sbip_ode_scales *scales, size_t i, double x);
 /* A shift of state i for a difference quotient. */
 double sbip_ode_shift(const sbip_ode_scales *scales, size_t i, double x);
 
+/* A state that has vanished can fall just below 0, where a root of it is undefined. This moves such states to
+ * 0, and says whether there were any. */
+bool sbip_ode_lift_to_zero(const sbip_ode_scales *scales, double *x);
+/* As sbip_ode_rates, but tries again with those states lifted if a rate is not finite. */
+size_t sbip_ode_lifted_rates(const sbip_ode_scales *scales, const sbip_ode_equations *equations,
+                             const sbip_calculator *calculator, double t, const double *x, double *rates);
+
 /* Estimates the rounding in a step of length h from the calculator's place. Returns -trace(df/dx), the sum
  * of the modes' rates of decay. */
 double sbip_ode_survey(sbip_ode_scales *scales, const sbip_ode_equations *equations,

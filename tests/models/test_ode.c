@@ -158,6 +158,31 @@ static void other_rates_cross_zero(void **state) {
     assert_ends_at("a: {initial: -1, rate: 1 + (a > 0)}", 1e-10, 18);
 }
 
+static void a_vanished_state_keeps_its_roots(void **state) {
+    (void)state;
+    assert_solves("type: ode, max_steps: 2000, states: {s: {initial: 1, rate: -1e6*s}, p: {initial: 0, rate: "
+                  "s^1.5 - p/1000}},"
+                  "observe: {at: [10, 1000], values: p + s^1.5}",
+                  2, (double[]){exp(-0.01) / (1.5e6 - 1e-3), exp(-1) / (1.5e6 - 1e-3)}, 1e-10);
+    assert_ends_at("level: {initial: 1, rate: -sqrt(level)}, a: {initial: 0, rate: level}", 1e-10, 2.0 / 3);
+
+    fixture f = open_ode("type: ode, states: {s: {initial: 1, rate: -1}, p: {initial: 0, rate: s^1.5 - p}}, "
+                         "observe: {at: 2, values: p}");
+    double output;
+    assert_fails(f.model.solve(f.workspace, 1, one, &output, &err), SBIP_FAILED,
+                 "the rate of p is not finite at t = 1, where s = ");
+    close_model(&f);
+}
+
+/* Its starts cover a whole step, finely enough to fall into any gap between the stages that is 4% wider. */
+static void the_shortest_promised_pulse_is_found(void **state) {
+    (void)state;
+    fixture f = open_ode("type: ode, states: {u: {initial: 0, rate: (t > y1)*(t < y1 + 10/450)}}, observe: "
+                         "{at: 10, values: u}");
+    for (int i = 0; i < 100; i++) assert_relative(*solve_at(&f, (double[]){1 + 8e-4 * i}), 10.0 / 450, 1e-9);
+    close_model(&f);
+}
+
 /* Prothero and Robinson's problem has the solution 2 + sin t at any stiffness. */
 static void stiffness_is_found_unaided(void **state) {
     (void)state;
@@ -404,6 +429,8 @@ int main(void) {
         cmocka_unit_test(stiffness_may_begin),
         cmocka_unit_test(a_saturated_rate_stops_at_zero),
         cmocka_unit_test(other_rates_cross_zero),
+        cmocka_unit_test(a_vanished_state_keeps_its_roots),
+        cmocka_unit_test(the_shortest_promised_pulse_is_found),
         cmocka_unit_test(stiffness_is_found_unaided),
         cmocka_unit_test(stiff_problems_match_published_values),
         cmocka_unit_test(the_radau_table_is_exact),
