@@ -70,7 +70,7 @@ libinternal_la_SOURCES += \
     problems/operator/cholmod.c \
     problems/operator/dense.c problems/operator/dense.h \
     problems/operator/pattern.c problems/operator/pattern.h \
-    problems/operator/rounding.c \
+    problems/operator/rounding.c problems/operator/rounding.h \
     problems/operator/solver.c problems/operator/solver.h \
     problems/operator/umfpack.c \
     problems/parameters.c problems/parameters.h \

@@ -9,6 +9,7 @@
 #include "problems/diffusion/displacement.h"
 #include "problems/diffusion/parts.h"
 #include "problems/diffusion/steady.h"
+#include "problems/operator/rounding.h"
 #include "problems/operator/width.h"
 
 enum { MOST_STEPS = 10000000, MOST_TIMES = 10000 };
@@ -178,9 +179,10 @@ static void weigh_integrals(const sbip_diffusion *model, const sbip_assembly *at
     }
 }
 
-/* Adds `weight` times the outputs of x to those of one time, in `count` rows. */
+/* Adds `weight` times the outputs of x to those of one time, in `count` rows. A change of x has width 1, and
+ * no offsets. */
 static void add_outputs(const sbip_diffusion *model, size_t width, const room *r, const double *x,
-                        size_t time, double weight, size_t count, double *f) {
+                        bool is_change, size_t time, double weight, size_t count, double *f) {
     const sbip_outputs *outputs = &model->system.outputs;
     const size_t m = outputs->observations, all = outputs->weights.rows, times = model->system.repeats;
     for (size_t k = 0, integral = 0; k < all; k++) {
@@ -188,12 +190,24 @@ static void add_outputs(const sbip_diffusion *model, size_t width, const room *r
         if (integral < model->integrals.count && model->integrals.each[integral].output == k) {
             const double *weights = r->weights + integral++ * sbip_padded(model->space.rows) * width;
             for (size_t i = 0; i < model->space.rows * width; i++) value[i % width] += weights[i] * x[i];
+        } else if (is_change) {
+            value[0] = sbip_output_of(outputs, k, x);
         } else {
             sbip_output_lanes(outputs, k, width, x, value);
         }
         const size_t place = k < m ? time * m + k : times * m + time * (all - m) + k - m;
         for (size_t lane = 0; lane < count; lane++) f[lane * times * all + place] += weight * value[lane];
     }
+}
+
+/* Adds x, after that many steps, to the outputs of the times that draw on it. */
+static void add_moments(const sbip_diffusion *model, size_t width, const room *r, const double *x,
+                        bool is_change, size_t step, size_t count, double *f) {
+    const sbip_schedule *schedule = &model->schedule;
+    for (const sbip_moment *at = schedule->moments; at < schedule->moments + schedule->count; at++)
+        if (step >= at->first && step < at->first + 3 && at->weight[step - at->first] != 0)
+            add_outputs(model, width, r, x, is_change, (size_t)(at - schedule->moments),
+                        at->weight[step - at->first], count, f);
 }
 
 static sbip_status conclude(sbip_solve *solve, size_t count, double *f, sbip_error *err) {
@@ -205,17 +219,75 @@ static sbip_status conclude(sbip_solve *solve, size_t count, double *f, sbip_err
     weigh_integrals(model, &solve->assembly, &r);
     if (!schedule->steps) {
         SBIP_TRY(sbip_substitute(&solve->factor, false, solve->assembly.rhs, err));
-        add_outputs(model, width, &r, solve->assembly.rhs, 0, 1, count, f);
+        add_outputs(model, width, &r, solve->assembly.rhs, false, 0, 1, count, f);
     }
     for (size_t step = 0; schedule->steps && step <= schedule->steps; step++) {
         if (step) SBIP_TRY(advance(solve, &r, err));
-        for (const sbip_moment *at = schedule->moments; at < schedule->moments + schedule->count; at++)
-            if (step >= at->first && step < at->first + 3 && at->weight[step - at->first] != 0)
-                add_outputs(model, width, &r, r.state, (size_t)(at - schedule->moments),
-                            at->weight[step - at->first], count, f);
+        add_moments(model, width, &r, r.state, false, step, count, f);
     }
     return SBIP_OK;
 }
+
+/* ---- Rounding ---- */
+
+/* A change of u takes the same step, with the rows' errors for its forcing. `zeros` and `x` have a value for
+ * each row. */
+static sbip_status advance_change(const sbip_gauge *gauge, size_t pattern, room r, double *zeros, double *x,
+                                  sbip_error *err) {
+    const sbip_diffusion *model = (const sbip_diffusion *)gauge->solve->system;
+    const size_t rows = model->space.rows;
+    r.state = gauge->changes + pattern * rows;
+    r.forcing = zeros;
+    for (size_t stage = 0; stage < 2; stage++) {
+        if (stage) extrapolate(rows, x, r.state);
+        weigh(model, 1, &r, x);
+        SBIP_TRY(sbip_gauge_substitute(gauge, pattern, x, err));
+    }
+    memcpy(r.state, x, rows * sizeof *x);
+    return SBIP_OK;
+}
+
+/* All steps share one rounded matrix, so the errors keep their signs and add up. */
+static sbip_status retrace_steps(const sbip_gauge *gauge, sbip_arena *arena, sbip_error *err) {
+    sbip_solve *solve = gauge->solve;
+    const sbip_diffusion *model = (const sbip_diffusion *)solve->system;
+    const size_t rows = model->space.rows;
+    const room r = room_in(model, &solve->assembly);
+    double *zeros = sbip_take(arena, rows, sizeof *zeros), *x = sbip_take(arena, rows, sizeof *x);
+    SBIP_TRY(sbip_arena_check(arena, "the rounding error", err));
+    SBIP_TRY(assemble(model, solve->y, &solve->assembly, err));
+    for (size_t step = 1; step <= model->schedule.steps; step++) {
+        SBIP_TRY(advance(solve, &r, err));
+        sbip_gauge_measure(gauge, r.state);
+        for (size_t pattern = 0; pattern < SBIP_SIGN_PATTERNS; pattern++) {
+            SBIP_TRY(advance_change(gauge, pattern, r, zeros, x, err));
+            add_moments(model, 1, &r, x, true, step, 1, gauge->moves + pattern * gauge->outputs);
+        }
+    }
+    return SBIP_OK;
+}
+
+static sbip_status retrace_steady(const sbip_gauge *gauge, sbip_error *err) {
+    const sbip_diffusion *model = (const sbip_diffusion *)gauge->solve->system;
+    const room r = room_in(model, &gauge->solve->assembly);
+    sbip_gauge_measure(gauge, gauge->solve->assembly.rhs);
+    for (size_t pattern = 0; pattern < SBIP_SIGN_PATTERNS; pattern++) {
+        double *change = gauge->changes + pattern * model->space.rows;
+        SBIP_TRY(sbip_gauge_substitute(gauge, pattern, change, err));
+        add_outputs(model, 1, &r, change, true, 0, 1, 1, gauge->moves + pattern * gauge->outputs);
+    }
+    return SBIP_OK;
+}
+
+static sbip_status retrace(const sbip_gauge *gauge, sbip_error *err) {
+    if (!((const sbip_diffusion *)gauge->solve->system)->schedule.steps) return retrace_steady(gauge, err);
+    sbip_arena arena = {0};
+    const sbip_status status = retrace_steps(gauge, &arena, err);
+    sbip_arena_free(&arena);
+    return status;
+}
+
+/* ---- Starting ---- */
 
 static sbip_status find_mass(sbip_diffusion *model, sbip_arena *arena, sbip_error *err) {
     double *ones = sbip_take(arena, model->space.points, sizeof *ones);
@@ -241,6 +313,7 @@ sbip_status sbip_evolution_start(sbip_diffusion *model, sbip_arena *arena, sbip_
                                          .open = model->steady.open,
                                          .close = model->steady.close};
     system->conclude = conclude;
+    system->retrace = retrace;
     system->repeats = sbip_max(schedule->count, 1);
     system->conclusion_cost = fmax(2 * (double)schedule->steps, 1);
     return schedule->steps && !sbip_mesh_moves(model) ? find_mass(model, arena, err) : SBIP_OK;

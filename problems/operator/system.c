@@ -5,6 +5,7 @@
 
 #include "core/random.h"
 #include "core/vector.h"
+#include "problems/operator/rounding.h"
 
 /* ---- One tile ---- */
 
@@ -217,8 +218,12 @@ sbip_status sbip_system_reveal(void *opened, const double *y, double *observatio
 static sbip_status gauge_rounding(void *opened, const double *y, double *f, double *moves, sbip_error *err) {
     workspace *work = opened;
     SBIP_TRY(solve_single(work, y, err));
-    sbip_outputs_store(&work->single.system->outputs, 1, work->single.assembly.rhs, 1, f);
-    return sbip_solve_gauge_rounding(&work->single, moves, err);
+    const size_t outputs = count_outputs(work->single.system);
+    if (work->concluded)
+        memcpy(f, work->concluded, outputs * sizeof *f);
+    else
+        sbip_outputs_store(&work->single.system->outputs, 1, work->single.assembly.rhs, 1, f);
+    return sbip_solve_gauge_rounding(&work->single, outputs, moves, err);
 }
 
 static bool prefers_adjoints(const sbip_system *system) {
@@ -334,6 +339,6 @@ sbip_status sbip_system_serve(sbip_model *model, sbip_arena *arena, sbip_error *
     model->close = close_workspace;
     model->solve = solve_batch;
     model->linearise = assembler->differentiate && !system->conclude ? linearise : NULL;
-    model->gauge_rounding = system->conclude ? NULL : gauge_rounding;
+    model->gauge_rounding = gauge_rounding;
     return SBIP_OK;
 }

@@ -34,6 +34,7 @@ typedef struct {
 } sbip_assembler;
 
 typedef struct sbip_solve sbip_solve;
+typedef struct sbip_gauge sbip_gauge;
 
 /* How far rounding can move a row, against the sizes of its terms: an entry is a sum of some dozens. */
 #define SBIP_ROW_ROUNDING (64 * DBL_EPSILON)
@@ -54,6 +55,8 @@ typedef struct {
      * rows of `repeats` times the outputs, all observations first. It takes `conclusion_cost` substitutions'
      * time. */
     sbip_status (*conclude)(sbip_solve *solve, size_t count, double *f, sbip_error *err);
+    /* Set with it. Concludes once more, and adds up how far the gauge's errors move the outputs. */
+    sbip_status (*retrace)(const sbip_gauge *gauge, sbip_error *err);
     size_t repeats;
     double conclusion_cost;
     sbip_plan plan;
@@ -87,8 +90,6 @@ sbip_status sbip_solve_decompose(sbip_solve *solve, sbip_error *err);
 sbip_status sbip_solve_factorise(sbip_solve *solve, sbip_error *err);
 /* The same, and leaves x in solve->assembly.rhs. A breakdown is an error that names y. */
 sbip_status sbip_solve_run(sbip_solve *solve, sbip_error *err);
-/* After that, at width 1: how far rounding may have moved each output, with its sign. */
-sbip_status sbip_solve_gauge_rounding(sbip_solve *solve, double *moves, sbip_error *err);
 
 /* Solves at one point in a workspace of a served model. Writes the observations; *x lasts until the next
  * solve. */

@@ -241,6 +241,24 @@ static void rounding_in_a_nearly_singular_model_is_counted(void **state) {
     finish(r);
 }
 
+/* By t = 100 a unit flux has made u(1) the integral of 1 / a. The good conductor's rows nearly sum to 0. */
+static void rounding_in_time_steps_is_counted(void **state) {
+    (void)state;
+    const char *const rod =
+        "type: diffusion, domain: interval, cells: 100, coefficient: '1 + 1e7*(x1 > 0.5)*(1 + x1)', "
+        "flux: {right: {mean: 1, modes: [0.5]}}, ";
+    const double exact = 0.5 + log((1 + 2e7) / (1 + 1.5e7)) / 1e7;
+    char model[400];
+    snprintf(model, sizeof model, "%stime: {initial: 0, steps: 50, at: [100]}, qoi: {points: [1]}", rod);
+    assert_rounding_is_counted(model, exact);
+
+    /* The errors decay with the solution, here to e^-20. */
+    finish(
+        solve("model: {type: diffusion, domain: interval, cells: 100, coefficient: {mean: 1, modes: [0.01]}, "
+              "time: {initial: sin(pi*x1), steps: 200, at: [0.1, 2]}, qoi: {points: [0.5]}}\nparameters: "
+              "1\nmethod: {tolerance: 1e-8}"));
+}
+
 static void a_value_that_is_not_finite_names_its_place(void **state) {
     (void)state;
     const run r = try_run("model: {type: formula, observe: [a, log(b)]}\nparameters: [{name: a}, {name: b, "
@@ -269,6 +287,7 @@ int main(void) {
         cmocka_unit_test(data_beyond_the_model_give_a_corner_and_a_misfit),
         cmocka_unit_test(what_cannot_be_reached_is_said),
         cmocka_unit_test(a_fine_mesh_is_not_refused_for_rounding_that_it_lacks),
+        cmocka_unit_test(rounding_in_time_steps_is_counted),
         cmocka_unit_test(rounding_in_a_nearly_singular_model_is_counted),
         cmocka_unit_test(a_value_that_is_not_finite_names_its_place),
     };
