@@ -50,11 +50,15 @@ static bool close_quote(sbip_file *file, sbip_row *row) {
     return false;
 }
 
+static bool is_comment(const char *first) {
+    return (*first == '#' || *first == '%') && !sbip_starts_with_fault(first);
+}
+
 static bool next_row(sbip_file *file, sbip_row *row) {
     *row = (sbip_row){.text = ""};
     while (sbip_file_line(file, &row->text, &row->length)) {
         const char *first = row->text + strspn(row->text, " \t");
-        if ((*first == '#' || *first == '%') && !sbip_starts_with_fault(first)) {
+        if (is_comment(first)) {
             row->comment = first + 1;
         } else if (strspn(row->text, " \t,;\"") < row->length || is_lone_empty_cell(row->text, row->length)) {
             row->length = without_comment(row->text, row->length);
@@ -131,6 +135,16 @@ sbip_status sbip_cells_seek(sbip_cells *cells, sbip_file place, sbip_error *err)
 sbip_status sbip_cells_split_comment(sbip_cells *cells, sbip_error *err) {
     cells->row = (sbip_row){.text = cells->row.comment, .length = strcspn(cells->row.comment, "\r\n")};
     return split(cells, err);
+}
+
+sbip_status sbip_cells_next_comment(sbip_cells *cells, sbip_error *err) {
+    cells->count = cells->filled = 0;
+    sbip_row *row = &cells->row;
+    while (sbip_file_line(&cells->file, &row->text, &row->length)) {
+        if (is_comment(row->text + strspn(row->text, " \t"))) return split(cells, err);
+        if (ends_in_quotes(row->text, row->length, false)) close_quote(&cells->file, row);
+    }
+    return SBIP_OK;
 }
 
 sbip_status sbip_cells_open(const sbip_file *file, sbip_arena *arena, sbip_cells *cells, sbip_error *err) {

@@ -36,11 +36,18 @@ sbip_status sbip_cells_next(sbip_cells *cells, sbip_error *err);
 sbip_status sbip_cells_seek(sbip_cells *cells, sbip_file place, sbip_error *err);
 /* Makes the comment above the current row the current row. */
 sbip_status sbip_cells_split_comment(sbip_cells *cells, sbip_error *err);
+/* Goes on to the next comment line, and splits it, mark and all, as if it were a row. */
+sbip_status sbip_cells_next_comment(sbip_cells *cells, sbip_error *err);
 void sbip_cells_close(sbip_cells *cells);
 
 /* Empty past the end of the row. */
 static inline const char *sbip_table_cell(const sbip_cells *cells, size_t index) {
     return index < cells->count ? cells->text + cells->start[index] : "";
+}
+
+/* Empty cells at the end of a row come and go. */
+static inline bool sbip_row_fits(const sbip_cells *cells) {
+    return cells->count >= cells->filled_width && cells->filled <= cells->width;
 }
 
 #endif

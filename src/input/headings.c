@@ -17,11 +17,6 @@ typedef struct {
 
 /* ---- Rows of text ---- */
 
-/* Empty cells at the end of a row come and go. */
-static bool is_as_wide(const sbip_cells *cells) {
-    return cells->count >= cells->filled_width && cells->filled <= cells->width;
-}
-
 static bool holds_value(const sbip_cells *cells) {
     for (size_t i = 0; i < cells->count; i++)
         if (sbip_looks_like_value(sbip_table_cell(cells, i))) return true;
@@ -31,7 +26,7 @@ static bool holds_value(const sbip_cells *cells) {
 /* A title may mention a number, if it starts with a word and does not have the shape of the table. */
 static bool is_heading(const sbip_cells *cells) {
     if (cells->filled == 0 || sbip_starts_like_number(cells->row.text)) return false;
-    if (is_as_wide(cells)) return !holds_value(cells);
+    if (sbip_row_fits(cells)) return !holds_value(cells);
     size_t first = 0;
     while (!*sbip_table_cell(cells, first)) first++;
     return !sbip_looks_like_value(sbip_table_cell(cells, first));
@@ -77,13 +72,14 @@ static sbip_status pass_headings(reader *r) {
         r->before_values = cells->file;
         SBIP_TRY(sbip_cells_next(cells, r->err));
         if (cells->count == 0)
-            return sbip_fail(r->err, SBIP_BAD_INPUT, "%s has no numbers", cells->file.path);
+            return sbip_fail(r->err, SBIP_BAD_INPUT, "%s has no numbers%s", cells->file.path,
+                             cells->row.comment ? " outside comments; put a label such as #1 in quotes" : "");
         /* An empty cell above a heading is an empty row, and above a value it is a missing one. */
         while (cells->count > 0 && cells->filled == 0) SBIP_TRY(sbip_cells_next(cells, r->err));
         if (!is_heading(cells) || is_spoilt_value(r)) return SBIP_OK;
         r->before_last = r->before_values;
-        r->found->has_title |= !is_as_wide(cells);
-        r->last_is_header = is_as_wide(cells) && merit_as_header(r) > best;
+        r->found->has_title |= !sbip_row_fits(cells);
+        r->last_is_header = sbip_row_fits(cells) && merit_as_header(r) > best;
         if (!r->last_is_header) continue;
         best = merit_as_header(r);
         SBIP_TRY(copy_row(r, 0, &r->found->names));
@@ -105,8 +101,9 @@ static sbip_status refuse_lost_row(reader *r) {
             !sbip_looks_like_value(sbip_table_cell(cells, i)))
             return SBIP_OK;
     if (!r->found->names && !holds_value(cells)) return SBIP_OK;
-    return sbip_file_fail(&cells->file, r->err,
-                          "this row lacks numbers that the next one has; fill them in, or start it with #");
+    return sbip_file_fail(
+        &cells->file, r->err,
+        "this row lacks numbers that the next one has; fill them in, or start it with '# '");
 }
 
 /* ---- Headers in other forms ---- */
@@ -115,7 +112,7 @@ static sbip_status refuse_lost_row(reader *r) {
 static sbip_status read_commented_header(reader *r) {
     if (r->found->names || !r->cells->row.comment) return SBIP_OK;
     SBIP_TRY(sbip_cells_split_comment(r->cells, r->err));
-    return is_as_wide(r->cells) && is_heading(r->cells) ? copy_row(r, 0, &r->found->names) : SBIP_OK;
+    return sbip_row_fits(r->cells) && is_heading(r->cells) ? copy_row(r, 0, &r->found->names) : SBIP_OK;
 }
 
 static bool counts_from_zero(const sbip_cells *cells, size_t first) {
@@ -199,5 +196,6 @@ sbip_status sbip_headings_read(sbip_cells *cells, const char *const *picks, sbip
         SBIP_TRY(steps[i](&r));
         SBIP_TRY(sbip_cells_seek(cells, r.before_values, err));
     }
+    headings->end = r.before_values;
     return SBIP_OK;
 }

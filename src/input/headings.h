@@ -16,6 +16,7 @@ typedef struct {
     const char **names; /* one for each cell of a row, and then NULL; NULL without a header */
     bool has_title;     /* a row of text that is no header */
     sbip_first_column first_column;
+    sbip_file end; /* the place after the last heading */
 } sbip_headings;
 
 /* Leaves the cells on the first row of values. `picks` end with NULL, and help to tell the header from a

@@ -42,3 +42,70 @@ bool sbip_looks_like_value(const char *cell) {
     return sbip_starts_like_number(cell) || sbip_starts_with_fault(cell) || is_libreoffice_fault ||
            (*cell && !*word) || sbip_find_name(word, missing, &index);
 }
+
+static bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+
+/* Compares the letters alone, in any case. */
+static bool spells_one_of(const char *text, size_t length, const char *const *words) {
+    char letters[24] = "";
+    size_t count = 0, index = 0;
+    for (size_t i = 0; i < length && count + 1 < sizeof letters; i++)
+        if (is_letter(text[i])) letters[count++] = text[i];
+    return sbip_find_name(letters, words, &index);
+}
+
+bool sbip_looks_like_no_result(const char *text, size_t length) {
+    static const char *const words[] = {
+        "na",          "nd",         "bd",           "bdl",         "blq",
+        "bql",         "bloq",       "belowlod",     "belowloq",    "nondetect",
+        "notdetected", "undetected", "undetermined", "notmeasured", "notavailable",
+        "nodata",      "novalue",    "pending",      "tbd",         "unknown",
+        "invalid",     "failed",     "lost",         "nil",         "overflow",
+        "overrange",   NULL};
+    const bool is_past_limit = (*text == '<' || *text == '>') && length > 1 && text[length - 1] != '>';
+    return is_past_limit || spells_one_of(text, length, words);
+}
+
+static bool is_si_symbol(const char *text) {
+    static const char *const symbols[] = {"m",  "g",   "s",   "A",  "K",  "mol", "cd",  "Hz",  "N",
+                                          "Pa", "J",   "W",   "C",  "V",  "F",   "Ohm", "ohm", "S",
+                                          "Wb", "T",   "H",   "Bq", "Gy", "Sv",  "L",   "l",   "M",
+                                          "eV", "bar", "rad", "Wh", "Ah", "Nm",  "cal", NULL};
+    for (const char *const *symbol = symbols; *symbol; symbol++)
+        if (strcmp(text, *symbol) == 0) return true;
+    return false;
+}
+
+bool sbip_looks_like_unit(const char *cell) {
+    static const char *const names[] = {
+        "sec",     "second", "seconds", "min",   "minute", "minutes", "h",        "hr",
+        "hrs",     "hour",   "hours",   "d",     "day",    "days",    "week",     "weeks",
+        "yr",      "year",   "years",   "meter", "meters", "metre",   "metres",   "in",
+        "inch",    "ft",     "lb",      "lbs",   "lbf",    "gram",    "grams",    "psi",
+        "atm",     "torr",   "mmHg",    "deg",   "degC",   "degF",    "degree",   "degrees",
+        "celsius", "kelvin", "volt",    "volts", "amps",   "watts",   "dB",       "rpm",
+        "ppm",     "ppb",    "percent", "count", "counts", "cps",     "au",       "arb",
+        "px",      "m2",     "m3",      "mm2",   "cm2",    "cm3",     "unitless", "dimensionless",
+        NULL};
+    static const char *const signs[] = {
+        "/",    "%",    "^",    "(",        "[",        "\xB0",
+        "\xB2", "\xB3", "\xB5", "\xCE\xBC", "\xCE\xA9", "a.u"}; /* with degree, square, cube, micro and ohm */
+    size_t index = 0;
+    for (size_t i = 0; i < SBIP_COUNT(signs); i++)
+        if (strstr(cell, signs[i])) return true;
+    return sbip_find_name(cell, names, &index) || is_si_symbol(cell) ||
+           (*cell && strchr("pnumcdhkMG", *cell) && is_si_symbol(cell + 1));
+}
+
+bool sbip_names_summary(const char *cell, bool is_alone) {
+    static const char *const words[] = {"total",   "totals",  "subtotal", "grandtotal", "sum",   "sums",
+                                        "mean",    "average", "avg",      "median",     "stdev", "stddev",
+                                        "overall", "summe",   "gesamt",   "mittelwert", "somme", "moyenne",
+                                        "totale",  "suma",    "promedio", NULL};
+    if (is_alone) return spells_one_of(cell, strlen(cell), words);
+    for (size_t length; *cell; cell += sbip_max(length, 1)) {
+        for (length = 0; is_letter(cell[length]);) length++;
+        if (length && spells_one_of(cell, length, words)) return true;
+    }
+    return false;
+}

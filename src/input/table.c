@@ -7,6 +7,7 @@
 #include "input/lookalike.h"
 #include "input/names.h"
 #include "input/number.h"
+#include "input/strays.h"
 
 static const char DIGITS[] = "0123456789";
 
@@ -27,6 +28,8 @@ typedef struct {
     mark point, comma;
     bool has_hundreds;     /* a whole number of three digits */
     bool has_leading_zero; /* in a second cell, as in 1,05 */
+    bool has_plain_row;
+    sbip_error summary; /* names the first row that is not plain, but a total or a mean */
 } reader;
 
 /* ---- The columns to read ---- */
@@ -149,14 +152,26 @@ static sbip_status check_shape(const reader *r) {
     return SBIP_OK;
 }
 
-/* Beside picked columns or labels, a spreadsheet's row of sums would pass for one more measurement. */
-static sbip_status refuse_summary(const reader *r) {
-    static const char *const words[] = {"total", "totals", "grand total", "sum", "mean", "average", NULL};
-    size_t index = 0;
-    const char *first = sbip_table_cell(&r->cells, 0);
-    if (r->table->rows == 0 || r->source[0] == 0 || !sbip_find_name(first, words, &index)) return SBIP_OK;
-    return sbip_file_fail(&r->cells.file, r->err,
-                          "the row '%s' seems to sum up the others; start it with #, or rename it", first);
+/* A cell that is not read and calls its row a total or a mean, or NULL. Those past the labels may be notes.
+ */
+static const char *summary_label(const reader *r) {
+    for (size_t i = 0; r->cells.count > r->table->columns && i < r->cells.count; i++) {
+        const char *text = sbip_table_cell(&r->cells, i);
+        if (!sbip_is_digit(*text) && sbip_names_summary(text, i >= r->source[0])) return text;
+    }
+    return NULL;
+}
+
+/* A spreadsheet's row of sums would pass for one more measurement. A table may hold nothing but means. */
+static sbip_status refuse_summary(reader *r) {
+    const char *label = summary_label(r);
+    r->has_plain_row |= !label;
+    if (label && !*r->summary.message)
+        sbip_file_fail(&r->cells.file, &r->summary,
+                       "the row '%.60s' seems to sum up the others; start it with '# ', or rename it", label);
+    return r->has_plain_row && *r->summary.message
+               ? sbip_fail(r->err, SBIP_BAD_INPUT, "%s", r->summary.message)
+               : SBIP_OK;
 }
 
 /* In some countries, a spreadsheet saves one column of decimals as lines such as 1,5. */
@@ -227,6 +242,8 @@ static sbip_status read_table(reader *r, const sbip_file *file, const char *cons
     SBIP_TRY(sbip_headings_read(&r->cells, picks, &r->headings, r->err));
     SBIP_TRY(choose_columns(r, picks));
     SBIP_TRY(read_rows(r));
+    const sbip_reading reading = {*file, r->headings.end, picks, r->source, r->table->columns};
+    SBIP_TRY(sbip_refuse_strays(&r->cells, &reading, r->err));
     SBIP_TRY(check_marks(r));
     return check_row_numbers(r);
 }

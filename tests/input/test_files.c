@@ -190,6 +190,59 @@ static void columns_are_picked_by_name_or_number(void **state) {
     assert_refused(ARRAY "general\n1 1\n1\n", "1", "only tables");
 }
 
+static void no_row_passes_for_a_comment_or_a_heading(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {
+        {"id,y\n#1,2.5\n#2,4.5\nA3,5.5\n", "y", "f:2: '#1' could start a comment, or label a row"},
+        {"id y\nA 2.5\n%B 4.5\n", "y", "f:3: '%B'"},
+        {"1;2,5\n#2;4,5\n", "2", "f:2: '#2'"},
+        {"id,y\n#1,2.5\n#2,4.5\n", "y", "put a label such as #1 in quotes"},
+        {"x\n1.5\n########\n3.5\n", NULL, "f:3: '########' could be a comment, or a value too wide"},
+        {"########\n3.5\n", NULL, "f:1: '########'"},
+        {"1.5,2\n####,4\n", NULL, "f:2: '####'"},
+        {"day\ty\n########\t2.5\n2024-01-02\t4.5\n", "y", "f:2: '########'"},
+        {"x\nND\n2.5\n", NULL, "f:2: 'ND' could be a heading, or a row that lacks a number"},
+        {"x\n<LOD\n2.5\n", "x", "f:2: '<LOD'"},
+        {"x\nspilled\n2.5\n", NULL, "f:2: 'spilled'"},
+        {"x\nmm\nsensor off\n2.5\n", NULL, "f:3: 'sensor off'"},
+        {"lead in water\nnot detected\n2.5\n", NULL, "f:2: 'not detected'"},
+        {"n.d.\n2.5\n", NULL, "f:1: 'n.d.'"},
+        {"a,b\nND,<LOD\n1,2\n", NULL, "f:2: 'ND,<LOD'"},
+        {"name,y\nA,pending\nB,4.5\n", "y", "f:2: 'A,pending'"},
+        {"name,y\n\nA,spilled\n\nB,4.5\n", "2", "f:3: 'A,spilled'"},
+        {",y\nA,spilled\nB,4.5\n", "2", "f:2: 'A,spilled'"},
+        {"id,y\nA,spilled\n2,4.5\n", "y", "f:2: 'A,spilled'"},
+        {"name,y\nA,1.5\nB,2.5\nTotal:,4\n", "y", "f:4: the row 'Total:'"},
+        {"name,y\nSum of all,4\nA,1.5\nB,2.5\n", "y", "f:2: the row 'Sum of all'"},
+        {"id,name,y\n1,A,1.5\n,North total (kg),1.5\n", "y", "f:3: the row 'North total (kg)'"},
+        {"y,name\n1.5,A\n1.5,Avg.\n", "y", "f:3: the row 'Avg.'"},
+    };
+    for (size_t i = 0; i < SBIP_COUNT(cases); i++) assert_refused(cases[i][0], cases[i][1], cases[i][2]);
+}
+
+static void plain_comments_titles_and_units_are_passed_over(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"id,y\n\"#1\",2.5\n# 2,3.5\n\"#3\",4.5\n#Total,7\n", "y"},
+        {"#gain,100\nid,y\nA,2.5\n#checked, twice\n########\nB,4.5\n", "y"},
+        {"t,y\n0.1,2.5\n#0.2,3.5\n0.3,4.5\n", "y"},
+        {"#run 3\n1 2.5\n### second\n2 4.5\n", "2"},
+        {"########\n# by hand\n########\n2.5\n#3.5\n4.5\n", NULL},
+        {"y\nkPa\n2.5\n4.5\n", NULL},
+        {"y\n[widgets]\n2.5\n4.5\n", "y"},
+        {"Bench log\ny\n\302\260C\n2.5\n4.5\n", NULL},
+        {"Readings\nheat\n2.5\n4.5\n", "heat"},
+        {"t,y\ns,widgets\n1,2.5\n2,4.5\n", "y"},
+        {"name,y\nsite,mg/L\nA,2.5\nB,4.5\n", "y"},
+        {"name,y\n,widgets\nA,2.5\nB,4.5\n", "y"},
+        {"name,Nd\nA,2.5\nB,4.5\n", "Nd"},
+        {"kind,y\nmean,2.5\nmean,4.5\n", "y"},
+        {"name,y,note\nSummer,2.5,\nMeander,4.5,total loss\n", "y"},
+    };
+    for (size_t i = 0; i < SBIP_COUNT(cases); i++)
+        assert_reads(cases[i][0], cases[i][1], &(small_matrix){2, 1, {2.5, 4.5}});
+}
+
 static void symmetries_are_expanded(void **state) {
     (void)state;
     const small_matrix symmetric = {3, 3, {1, 2, 3, 2, 4, 5, 3, 5, 6}},
@@ -255,6 +308,8 @@ int main(void) {
         cmocka_unit_test(every_way_to_save_a_table_reads_the_same),
         cmocka_unit_test(a_table_is_never_misread),
         cmocka_unit_test(columns_are_picked_by_name_or_number),
+        cmocka_unit_test(no_row_passes_for_a_comment_or_a_heading),
+        cmocka_unit_test(plain_comments_titles_and_units_are_passed_over),
         cmocka_unit_test(symmetries_are_expanded),
         cmocka_unit_test(broken_matrix_market_files_are_refused),
         cmocka_unit_test(scattered_entries_add_up),
