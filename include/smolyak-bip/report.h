@@ -23,7 +23,7 @@ SBIP_API sbip_status sbip_document_write(const sbip_document *document, sbip_for
 
 /* Writes result.json, result.txt, CSV tables, gnuplot scripts, report.html and any VTK file into a folder,
  * and the SVG figures if gnuplot is on the PATH. None of them appears if one cannot be written, or would
- * replace a file that `settings` name; they may be NULL. */
+ * replace a file that is not as an earlier call left it, or one that `settings` name; they may be NULL. */
 SBIP_API sbip_status sbip_document_save(const sbip_document *document, const sbip_settings *settings,
                                         const char *folder, sbip_error *err);
 /* Makes a folder and those above it, or says why it cannot be written to. */

@@ -79,6 +79,8 @@ sbip_status sbip_settings_set(sbip_settings *settings, const char *assignment, s
     SBIP_TRY(read_destination(settings, assignment, length, &to, err));
     if (!assignment[length] || to.count == 0)
         return sbip_settings_fail(settings, 0, assignment, "expected KEY=VALUE, as in noise.std=0.1", err);
+    if (!settings->as_read) settings->as_read = sbip_tree_copy(settings, settings->root, NULL);
+    SBIP_TRY(sbip_arena_check(&settings->arena, "a setting", err));
     sbip_tree *value = NULL, **slot = &settings->root;
     SBIP_TRY(sbip_yaml_parse(settings, assignment + length + 1, to.path, to.count, &value, err));
     for (size_t i = 0; i < to.count; i++) {

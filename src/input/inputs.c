@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "input/number.h"
@@ -36,15 +37,32 @@ static bool is_same_file(const char *path, const struct stat *file) {
     return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
 }
 
+static bool is_name_of(const sbip_settings *settings, const char *name, size_t length,
+                       const struct stat *file) {
+    char path[PATH_MAX];
+    return length < PATH_MAX &&
+           snprintf(path, sizeof path, "%s%.*s", folder_of(settings, name), (int)length, name) < PATH_MAX &&
+           is_same_file(path, file);
+}
+
+/* As in a study's case "data={file: a.csv}", or a command's argument --table=a.csv. */
+static bool assigns_file(const sbip_settings *settings, const char *text, const struct stat *file) {
+    const char *word = strchr(text, '=');
+    for (size_t length; word && *word; word += sbip_max(length, 1)) {
+        length = strcspn(word, "=:, {}[]\"'");
+        if (length && is_name_of(settings, word, length, file)) return true;
+    }
+    return false;
+}
+
 /* A command reads only some of the files that the settings name: a run, for one, none under `study`. */
 static bool names_file(const sbip_settings *settings, const sbip_tree *tree, const struct stat *file) {
     for (size_t i = 0; i < tree->size; i++)
         if (names_file(settings, tree->items[i], file)) return true;
     double number = 0;
-    char path[PATH_MAX];
     return tree->kind == SBIP_SCALAR && !sbip_parse_number(tree->text, '.', &number) &&
-           snprintf(path, sizeof path, "%s%s", folder_of(settings, tree->text), tree->text) < PATH_MAX &&
-           is_same_file(path, file);
+           (is_name_of(settings, tree->text, strlen(tree->text), file) ||
+            assigns_file(settings, tree->text, file));
 }
 
 bool sbip_settings_has_input(const sbip_settings *settings, const char *path) {
@@ -52,7 +70,8 @@ bool sbip_settings_has_input(const sbip_settings *settings, const char *path) {
     if (stat(path, &file) != 0 || S_ISDIR(file.st_mode)) return false;
     for (size_t i = 0; i < settings->inputs->count; i++)
         if (is_same_file(settings->inputs->paths[i], &file)) return true;
-    return names_file(settings, settings->root, &file);
+    return names_file(settings, settings->root, &file) ||
+           (settings->as_read && names_file(settings, settings->as_read, &file));
 }
 
 size_t sbip_settings_inputs(const sbip_settings *settings) { return settings->inputs->count; }

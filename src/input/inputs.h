@@ -19,7 +19,8 @@ sbip_status sbip_node_path(sbip_node node, const char *name, sbip_arena *arena, 
 size_t sbip_settings_inputs(const sbip_settings *settings);
 const char *sbip_settings_input(const sbip_settings *settings, size_t index);
 
-/* Whether `path` is an input, or any file that a value names, under any name. */
+/* Whether `path` is an input, or any file that a value names or named before it was set anew, under any name.
+ */
 bool sbip_settings_has_input(const sbip_settings *settings, const char *path);
 
 /* Each may be NULL. */

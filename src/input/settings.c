@@ -69,8 +69,7 @@ void sbip_settings_free(sbip_settings *settings) {
     sbip_arena_free(&settings->arena);
 }
 
-/* Text is shared with the original. */
-static sbip_tree *copy_tree(sbip_settings *settings, const sbip_tree *tree, sbip_tree *parent) {
+sbip_tree *sbip_tree_copy(sbip_settings *settings, const sbip_tree *tree, sbip_tree *parent) {
     sbip_tree *copy = sbip_tree_new(settings, tree->kind, tree->line);
     if (!copy) return NULL;
     *copy = *tree;
@@ -78,7 +77,7 @@ static sbip_tree *copy_tree(sbip_settings *settings, const sbip_tree *tree, sbip
     if (tree->kind != SBIP_LIST && tree->kind != SBIP_MAP) return copy;
     copy->items = sbip_tree_slots(settings, tree->size);
     for (size_t i = 0; copy->items && i < tree->size; i++)
-        copy->items[i] = copy_tree(settings, tree->items[i], copy);
+        copy->items[i] = sbip_tree_copy(settings, tree->items[i], copy);
     return copy;
 }
 
@@ -89,9 +88,10 @@ sbip_status sbip_settings_copy(const sbip_settings *settings, sbip_settings **co
     *fresh = (sbip_settings){.arena = arena,
                              .source = settings->source,
                              .folder = settings->folder,
+                             .as_read = settings->as_read ? settings->as_read : settings->root,
                              .store = settings->store,
                              .cluster = settings->cluster,
                              .inputs = settings->inputs};
-    fresh->root = copy_tree(fresh, settings->root, NULL);
+    fresh->root = sbip_tree_copy(fresh, settings->root, NULL);
     return sbip_arena_check(&fresh->arena, settings->source, err);
 }

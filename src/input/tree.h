@@ -36,7 +36,8 @@ struct sbip_settings {
     const char *folder; /* empty, or ends with a slash */
     bool is_rewritten;  /* by sbip_node_write, whose quotes mean nothing */
     sbip_tree *root;
-    const char *store; /* may be NULL, as may the next */
+    const sbip_tree *as_read; /* the root before the first assignment; NULL until then */
+    const char *store;        /* may be NULL, as may the next */
     sbip_cluster *cluster;
     sbip_inputs own_inputs, *inputs; /* a copy points to the original's */
 };
@@ -45,6 +46,8 @@ struct sbip_settings {
 sbip_tree *sbip_tree_new(sbip_settings *settings, sbip_node_kind kind, unsigned line);
 sbip_tree **sbip_tree_slots(sbip_settings *settings, size_t count);
 char *sbip_tree_string(sbip_settings *settings, const char *text, size_t length);
+/* Text is shared with the original. */
+sbip_tree *sbip_tree_copy(sbip_settings *settings, const sbip_tree *tree, sbip_tree *parent);
 
 /* Where a map holds `key`, in any letter case; NULL if it does not. */
 sbip_tree **sbip_tree_find(const sbip_tree *map, const char *key);

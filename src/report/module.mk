@@ -8,6 +8,7 @@ libinternal_la_SOURCES += \
     src/report/document/formats.h \
     src/report/document/gnuplot.c \
     src/report/document/html.c \
+    src/report/document/ledger.c src/report/document/ledger.h \
     src/report/document/save.c \
     src/report/document/summary.c \
     src/report/document/vtk.c \

@@ -147,6 +147,49 @@ static void no_kind_of_input_is_overwritten_under_any_name(void **state) {
     assert_string_equal(contents("p.yaml"), LINE);
 }
 
+#define STUDY_INTO(folder) "study", "stability", "p.yaml", "--output", folder
+
+/* The file is an earlier output, which only its being named protects. */
+static void a_named_file_is_spared_though_it_is_not_read(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"data: {file: n/stability.csv, column: size}\n", "data=[0.25]"},
+        {"data: n/stability.csv\n", "data.truth=[0.25]"},
+        {"data: [0.25]\nstudy: {cases: {a: ['data={file: n/stability.csv}']}}\n", "noise.std=2"},
+    };
+    assert_exits(0, STUDY_INTO("n"));
+    for (size_t i = 0; i < SBIP_COUNT(cases); i++) {
+        char yaml[256];
+        snprintf(yaml, sizeof yaml,
+                 "model: {type: formula, observe: [y1]}\nparameters: 1\nnoise: {std: 1}\n%s", cases[i][0]);
+        write_file("q.yaml", yaml);
+        assert_exits(2, "study", "stability", "q.yaml", "--output", "n", "--set", cases[i][1], "--set",
+                     "study.sizes=0.5");
+        assert_contains(last.err, "n/stability.csv is an input");
+        assert_contains(contents("n/stability.csv"), "\n0.001,");
+    }
+}
+
+static void only_unchanged_outputs_are_replaced(void **state) {
+    (void)state;
+    assert_int_equal(mkdir("mine", 0700), 0);
+    write_file("mine/stability.csv", "by hand");
+    assert_exits(2, STUDY_INTO("mine"));
+    assert_contains(last.err, "mine/stability.csv would be overwritten");
+    assert_string_equal(contents("mine/stability.csv"), "by hand");
+    assert_int_equal(count_files("mine"), 1);
+
+    assert_int_equal(unlink("mine/stability.csv"), 0);
+    assert_exits(0, STUDY_INTO("mine"));
+    assert_exits(0, "study", "truncation", "p.yaml", "--output", "mine");
+    assert_exits(0, STUDY_INTO("mine"), "--set", "study.sizes=0.5");
+    assert_contains(contents("mine/stability.csv"), "\n0.5,");
+
+    write_file("mine/stability.gp", "edited");
+    assert_exits(2, STUDY_INTO("mine"));
+    assert_string_equal(contents("mine/stability.gp"), "edited");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_full_disk_or_a_closed_pipe_fails_every_command),
@@ -154,6 +197,8 @@ int main(void) {
         cmocka_unit_test(a_store_that_cannot_grow_is_a_failure),
         cmocka_unit_test(a_failure_of_gnuplot_costs_only_the_images),
         cmocka_unit_test(no_kind_of_input_is_overwritten_under_any_name),
+        cmocka_unit_test(a_named_file_is_spared_though_it_is_not_read),
+        cmocka_unit_test(only_unchanged_outputs_are_replaced),
     };
     return cmocka_run_group_tests(tests, set_up, leave_scratch);
 }

@@ -49,7 +49,7 @@ sbip_status sbip_draft_write(sbip_draft *draft, const char *name, const char *en
     return fclose(stream) != 0 && status == SBIP_OK ? unwritable(path, err) : status;
 }
 
-sbip_status sbip_draft_publish(const sbip_draft *draft, const sbip_settings *settings, sbip_error *err) {
+sbip_status sbip_draft_check(const sbip_draft *draft, const sbip_settings *settings, sbip_error *err) {
     for (size_t i = 0; i < draft->count; i++) {
         const char *path = draft->files[i].path;
         struct stat about;
@@ -59,6 +59,10 @@ sbip_status sbip_draft_publish(const sbip_draft *draft, const sbip_settings *set
         if (lstat(path, &about) == 0 && S_ISDIR(about.st_mode))
             return sbip_fail(err, SBIP_FAILED, "cannot write %s: it is a folder", path);
     }
+    return SBIP_OK;
+}
+
+sbip_status sbip_draft_publish(const sbip_draft *draft, sbip_error *err) {
     for (size_t i = 0; i < draft->count; i++)
         if (rename(draft->files[i].hidden_path, draft->files[i].path) != 0)
             return unwritable(draft->files[i].path, err);

@@ -22,8 +22,9 @@ sbip_status sbip_draft_open(const char *folder, sbip_draft *draft, sbip_error *e
 /* Adds the file NAME.ENDING. */
 sbip_status sbip_draft_write(sbip_draft *draft, const char *name, const char *ending, sbip_writer *write,
                              const void *subject, sbip_error *err);
-/* Moves nothing if a file would replace an input of the settings, which may be NULL. */
-sbip_status sbip_draft_publish(const sbip_draft *draft, const sbip_settings *settings, sbip_error *err);
+/* Fails if a file would replace a folder, or an input of the settings, which may be NULL. */
+sbip_status sbip_draft_check(const sbip_draft *draft, const sbip_settings *settings, sbip_error *err);
+sbip_status sbip_draft_publish(const sbip_draft *draft, sbip_error *err);
 /* Removes what was not published. */
 void sbip_draft_close(sbip_draft *draft);
 

@@ -4,6 +4,7 @@
 #include "report/document/draft.h"
 #include "report/document/draw.h"
 #include "report/document/formats.h"
+#include "report/document/ledger.h"
 
 typedef struct {
     sbip_draft draft;
@@ -65,7 +66,9 @@ sbip_status sbip_document_save(const sbip_document *document, const sbip_setting
     if (status == SBIP_OK) status = save_summary(&s, SBIP_TEXT, &text, err);
     if (status == SBIP_OK) status = save_tables(&s, err);
     if (status == SBIP_OK) status = save_report(&s, text, err);
-    if (status == SBIP_OK) status = sbip_draft_publish(&s.draft, settings, err);
+    if (status == SBIP_OK) status = sbip_draft_check(&s.draft, settings, err);
+    if (status == SBIP_OK) status = sbip_ledger_renew(&s.draft, err);
+    if (status == SBIP_OK) status = sbip_draft_publish(&s.draft, err);
     if (status == SBIP_OK && s.drawing != SBIP_OK)
         status = sbip_fail(err, s.drawing, "%s", s.drawing_fault.message);
     free(json);
