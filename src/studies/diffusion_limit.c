@@ -175,6 +175,7 @@ static void give_verdict(const limiting *l, double tolerance) {
         if (l->listed.value[k] < failing) largest = fmax(largest, l->listed.value[k]);
     sbip_add_value(document, SBIP_NUMBER, "tolerance", tolerance);
     sbip_add_value(document, SBIP_NUMBER, "largest_knudsen", largest);
+    if (isnan(l->gap[HELLINGER][0])) return;
     sbip_add_text(
         document, SBIP_NOTE, "Diffusion",
         isnan(largest)
@@ -182,6 +183,8 @@ static void give_verdict(const limiting *l, double tolerance) {
             : sbip_say(document, "gives the posterior within %g for Knudsen numbers up to %g", tolerance,
                        largest));
 }
+
+enum { KERNELS = 2 }; /* each takes a solve */
 
 static sbip_status add_kernels(const limiting *l, sbip_error *err) {
     sbip_studio *studio = l->studio;
@@ -191,10 +194,10 @@ static sbip_status add_kernels(const limiting *l, sbip_error *err) {
                             " in the limit"};
     sbip_scene *scene;
     SBIP_TRY(models[0]->stage(models[0]->state, &scene, err));
-    const sbip_status status =
-        sbip_portray_kernels(studio->document, scene, 2, models, labels, studio->problem->prior.centre, err);
+    const sbip_status status = sbip_portray_kernels(studio->document, scene, KERNELS, models, labels,
+                                                    studio->problem->prior.centre, err);
     scene->model.destroy(scene->model.state);
-    studio->job.evaluator.solves += 2;
+    studio->job.evaluator.solves += KERNELS;
     return status;
 }
 
@@ -205,8 +208,9 @@ static sbip_status run(sbip_studio *studio, sbip_error *err) {
     SBIP_TRY(sbip_read_study_tolerance(studio, &tolerance, err));
     SBIP_TRY(vary_knudsen(&l, err));
     SBIP_TRY(add_tables(&l, err));
+    studio->charged += KERNELS;
     sbip_family family;
-    const sbip_status status = compare_linearised(&l, &family, err);
+    const sbip_status status = sbip_family_explain(&family, compare_linearised(&l, &family, err), err);
     sbip_family_close(&family);
     SBIP_TRY(status);
     SBIP_TRY(compare_posteriors(&l, err));

@@ -192,6 +192,14 @@ static sbip_status measure_all(comparing *c, sbip_error *err) {
     return SBIP_OK;
 }
 
+/* A round that breaks off leaves what the one before has found. */
+static sbip_status measure_round(comparing *c, sbip_error *err) {
+    const sbip_comparison earlier = *c->comparison;
+    const sbip_status status = measure_all(c, err);
+    if (status != SBIP_OK) *c->comparison = earlier;
+    return status;
+}
+
 static sbip_status compare(comparing *c, sbip_error *err) {
     const size_t d = c->family.members->exact.target.dimension;
     size_t width = 0;
@@ -209,23 +217,30 @@ static sbip_status compare(comparing *c, sbip_error *err) {
             round ? sbip_family_error(&c->family) * fmax(0.2 / c->worst_flaw, 0.01) : FIRST_ACCURACY;
         SBIP_TRY(sbip_family_refine(&c->family, accuracy, &grew, err));
         if (round && !grew) break;
-        SBIP_TRY(measure_all(c, err));
+        SBIP_TRY(measure_round(c, err));
     }
-    for (const sbip_distance *found = c->comparison->distance;
-         found < c->comparison->distance + c->family.count - 1; found++)
+    return SBIP_OK;
+}
+
+static void judge(sbip_studio *studio, size_t count, const sbip_distance *distances) {
+    for (const sbip_distance *found = distances; found < distances + count; found++)
         if (!(found->error <= fmax(RELATIVE_ERROR * found->hellinger, LEAST_ERROR)))
-            sbip_fail(&c->family.studio->shortfall, SBIP_NOT_CONVERGED,
+            sbip_fail(&studio->shortfall, SBIP_NOT_CONVERGED,
                       "a distance of %.3g has an error of %.2g, which is over 1%%. More noise or a larger "
                       "method.max_solves would help",
                       found->hellinger, found->error);
-    return SBIP_OK;
 }
 
 sbip_status sbip_compare_posteriors(sbip_studio *studio, size_t count, const sbip_variant *variants,
                                     sbip_comparison *comparison, sbip_error *err) {
     comparing c = {.comparison = comparison};
+    comparison->log_evidence = comparison->log_evidence_error = NAN;
+    for (size_t k = 0; k + 1 < count; k++)
+        comparison->distance[k] = (sbip_distance){NAN, NAN, NAN, NAN, NAN, NAN};
     sbip_status status = sbip_family_open(&c.family, studio, count, variants, false, err);
     if (status == SBIP_OK) status = compare(&c, err);
+    status = sbip_bear_shortfall(studio, sbip_family_explain(&c.family, status, err), err);
+    if (sbip_is_measured(comparison)) judge(studio, count - 1, comparison->distance);
     integral *all[] = {&c.first, &c.other, &c.midway, &c.ratio};
     for (size_t i = 0; i < SBIP_COUNT(all); i++) forget(all[i]);
     sbip_family_close(&c.family);

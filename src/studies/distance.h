@@ -21,8 +21,12 @@ typedef struct {
     double *points, *volumes;
 } sbip_comparison;
 
+static inline bool sbip_is_measured(const sbip_comparison *comparison) {
+    return !isnan(comparison->log_evidence);
+}
+
 /* Measures each distance to 1%, or to 1e-7, with the interpolant's error counted. If that cannot be reached,
- * the study's shortfall says so. */
+ * the study's shortfall says so, and what could not be measured at all is NaN. */
 sbip_status sbip_compare_posteriors(sbip_studio *studio, size_t count, const sbip_variant *variants,
                                     sbip_comparison *comparison, sbip_error *err);
 

@@ -58,6 +58,16 @@ static void stand_for_themselves(sbip_family *f) {
     }
 }
 
+/* Equal shares of what is left of the budget, since every model is solved at the same nodes. */
+static void share_budget(sbip_family *f) {
+    const size_t budget = f->studio->job.settings->max_solves;
+    for (size_t k = 0; k < f->count; k++)
+        f->models += f->members[k].exact.evaluator == &f->members[k].evaluator;
+    for (size_t k = 0; k < f->count; k++)
+        f->members[k].evaluator.max_solves =
+            (budget - sbip_min(budget, f->studio->charged)) / sbip_max(f->models, 1);
+}
+
 static sbip_status open_member(sbip_family *f, sbip_member *member, sbip_variant variant, sbip_error *err) {
     sbip_job *job = &f->studio->job;
     const sbip_model *model = &variant.problem->model;
@@ -94,6 +104,7 @@ sbip_status sbip_family_open(sbip_family *family, sbip_studio *studio, size_t co
         SBIP_TRY(open_member(f, member, variants[f->count++], err));
         is_cheap &= sbip_stands_for_itself(&member->exact.target, studio->job.settings->max_solves);
     }
+    share_budget(f);
     if (f->qois) SBIP_TRY(sbip_full_model_size_up(&f->members->exact, err));
     if (is_cheap) {
         stand_for_themselves(f);
@@ -105,10 +116,23 @@ sbip_status sbip_family_open(sbip_family *family, sbip_studio *studio, size_t co
     return sbip_interpolate_target(&f->adaptive, first, stack, scale_outputs, err);
 }
 
+sbip_status sbip_family_explain(const sbip_family *family, sbip_status status, sbip_error *err) {
+    if (status != SBIP_NOT_CONVERGED || !family->is_interpolated) return status;
+    SBIP_TRY(sbip_evaluator_poll(&family->studio->job.evaluator, err));
+    const size_t budget = family->studio->job.settings->max_solves,
+                 share = family->members->evaluator.max_solves;
+    const sbip_error cause = *err;
+    if (share == budget) return sbip_fail(err, status, "%s: raise method.max_solves", cause.message);
+    return sbip_fail(err, status, "%s: raise method.max_solves, whose %zu solves leave %zu for %s",
+                     cause.message, budget, share,
+                     family->models > 1 ? "each model of the study" : "this step");
+}
+
 void sbip_family_close(sbip_family *family) {
     for (sbip_member *member = family->members; member && member < family->members + family->count;
          member++) {
         family->studio->job.evaluator.solves += member->evaluator.solves;
+        if (family->is_interpolated) family->studio->charged += member->evaluator.solves;
         sbip_evaluator_free(&member->evaluator);
         sbip_arena_free(&member->memory.arena);
     }
@@ -189,10 +213,7 @@ sbip_status sbip_family_refine(sbip_family *family, double accuracy, bool *grew,
         return SBIP_OK;
     }
     if (isinf(a->error))
-        return sbip_fail(
-            err, SBIP_NOT_CONVERGED,
-            "the budget of %zu solves is too small to interpolate the model: raise method.max_solves",
-            f->studio->job.settings->max_solves);
+        return sbip_fail(err, SBIP_NOT_CONVERGED, "the budget is too small to interpolate the model");
     sbip_arena_free(&f->frozen);
     for (size_t k = 0; k < f->count; k++) SBIP_TRY(freeze_member(f, k, err));
     return SBIP_OK;

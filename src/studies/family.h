@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     sbip_studio *studio;
     sbip_arena arena, frozen;
-    size_t count;
+    size_t count, models; /* members may share a model */
     sbip_member *members;
     size_t qois; /* of the first member that are interpolated: all or none */
     bool is_interpolated;
@@ -38,6 +38,8 @@ typedef struct {
  */
 sbip_status sbip_family_open(sbip_family *family, sbip_studio *studio, size_t count,
                              const sbip_variant *variants, bool keeps_qoi, sbip_error *err);
+/* Passes the status of a step on. If it did not converge, its message in `err` gains advice on the budget. */
+sbip_status sbip_family_explain(const sbip_family *family, sbip_status status, sbip_error *err);
 /* Adds its solves to the study's. */
 void sbip_family_close(sbip_family *family);
 

@@ -60,10 +60,11 @@ static sbip_status read_cells(sbip_studio *studio, sbip_list *cells, sbip_error 
                : sbip_node_fail(sbip_node_get(studio->options, "cells"), err, "expected at least two meshes");
 }
 
-static void conclude(sbip_document *document, sbip_law law, double finest) {
+static void conclude(sbip_document *document, sbip_law law, double finest, bool is_measured) {
     const double remaining = law.factor * pow(finest, law.slope);
     sbip_add_value(document, SBIP_NUMBER, "rate", -law.slope);
     sbip_add_value(document, SBIP_NUMBER, "beyond", remaining);
+    if (!is_measured) return;
     sbip_add_text(document, SBIP_NOTE, "Rate",
                   isnan(law.slope)
                       ? "none: too few distances follow one power of the cells. Try finer meshes, "
@@ -110,11 +111,12 @@ static sbip_status run(sbip_studio *studio, sbip_error *err) {
         error[k] = found.error;
     }
     const sbip_law law = fit_order(sides.count, cells, cells[finest], hellinger, error);
-    conclude(document, law, cells[finest]);
+    conclude(document, law, cells[finest], sbip_is_measured(&comparison));
     sbip_add_value(document, SBIP_NUMBER, "log_evidence_error", comparison.log_evidence_error);
-    sbip_add_text(
-        document, SBIP_NOTE, "Evidence",
-        sbip_say(document, "all values of log Z share an error of %.1e", comparison.log_evidence_error));
+    if (sbip_is_measured(&comparison))
+        sbip_add_text(
+            document, SBIP_NOTE, "Evidence",
+            sbip_say(document, "all values of log Z share an error of %.1e", comparison.log_evidence_error));
     sbip_panel *panel = sbip_add_log_panel(
         sbip_add_figure(document, "mesh",
                         "How far the posterior and the evidence lie from those on the finest mesh."),

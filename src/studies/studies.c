@@ -70,7 +70,10 @@ static sbip_status carry_out(sbip_studio *studio, const sbip_study_type *type, c
     studio->job.evaluator.solves = studio->problem->setup_solves;
     SBIP_TRY(sbip_document_new(type->entry.summary, &studio->document, err));
     sbip_add_text(studio->document, SBIP_WORDS, "study", type->entry.name);
-    SBIP_TRY(type->run(studio, err));
+    sbip_error cause = {"the study ended early"};
+    const sbip_status outcome = type->run(studio, &cause);
+    if (!sbip_has_result(outcome)) return sbip_fail(err, outcome, "%s", cause.message);
+    if (outcome != SBIP_OK) studio->shortfall = cause;
     const sbip_status status = conclude(studio, err);
     if (!sbip_has_result(status)) return status;
     *document = studio->document;

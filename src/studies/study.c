@@ -20,10 +20,18 @@ sbip_status sbip_vary_problem(sbip_studio *studio, size_t count, const char *con
     SBIP_TRY(status);
     studio->variant_count++;
     studio->job.evaluator.solves += (*made)->setup_solves;
+    studio->charged += (*made)->setup_solves;
     if (keeps_data) (*made)->likelihood = studio->problem->likelihood;
     *variant = *made;
     sbip_posedness posedness;
     return sbip_problem_posedness(*made, &posedness, err);
+}
+
+sbip_status sbip_bear_shortfall(sbip_studio *studio, sbip_status status, sbip_error *err) {
+    if (status != SBIP_NOT_CONVERGED) return status;
+    SBIP_TRY(sbip_evaluator_poll(&studio->job.evaluator, err));
+    if (!*studio->shortfall.message) studio->shortfall = *err;
+    return SBIP_OK;
 }
 
 sbip_status sbip_require_data(const sbip_studio *studio, sbip_error *err) {

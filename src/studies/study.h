@@ -16,6 +16,7 @@ typedef struct {
     sbip_document *document;
     size_t variant_count;
     sbip_problem **variants;
+    size_t charged;       /* solves that count against method.max_solves */
     sbip_error shortfall; /* empty, or why the study did not reach its accuracy */
 } sbip_studio;
 
@@ -33,6 +34,10 @@ extern const sbip_study_type sbip_convergence_study, sbip_diffusion_limit_study,
  * were. */
 sbip_status sbip_vary_problem(sbip_studio *studio, size_t count, const char *const *assignments,
                               bool keeps_data, const sbip_problem **variant, sbip_error *err);
+
+/* Lets a study go on past a step that did not converge, by noting the step's message as its shortfall. An
+ * interrupt and any other failure are passed on. `err` must not be NULL. */
+sbip_status sbip_bear_shortfall(sbip_studio *studio, sbip_status status, sbip_error *err);
 
 /* Refuses a problem without data. */
 sbip_status sbip_require_data(const sbip_studio *studio, sbip_error *err);

@@ -46,6 +46,7 @@ static sbip_status estimate_next_terms(const truncating *t, const sbip_problem *
     for (size_t k = 0; status == SBIP_OK && k < 2; k++)
         status =
             sbip_target_evaluate(&family.members[k].exact.target, POINTS, u, rows + k * POINTS * width, err);
+    status = sbip_family_explain(&family, status, err);
     sbip_family_close(&family);
     SBIP_TRY(status);
     double gaps[POINTS];
@@ -60,8 +61,8 @@ static sbip_status estimate_next_terms(const truncating *t, const sbip_problem *
 static sbip_status estimate_beyond(const truncating *t, double *beyond, sbip_error *err) {
     const sbip_problem *wider;
     *beyond = NAN;
-    if (isnan(t->checks->truncation.beyond) || 2 * t->checks->terms > SBIP_MAX_DIMENSION ||
-        t->studio->problem->prior.mixing)
+    if (!sbip_is_measured(&t->comparison) || isnan(t->checks->truncation.beyond) ||
+        2 * t->checks->terms > SBIP_MAX_DIMENSION || t->studio->problem->prior.mixing)
         return SBIP_OK;
     const sbip_status status = widen(t->studio, &wider, err);
     if (status == SBIP_BAD_INPUT) *beyond = 1; /* more terms make the problem ill posed */
@@ -102,7 +103,7 @@ static sbip_status say_what_is_needed(const truncating *t, double tolerance, sbi
     size_t proven = all;
     while (proven > 0 && t->checks->hellinger[proven - 1] <= tolerance) proven--;
     double beyond;
-    SBIP_TRY(estimate_beyond(t, &beyond, err));
+    SBIP_TRY(sbip_bear_shortfall(t->studio, estimate_beyond(t, &beyond, err), err));
     const double measured = measured_need(t, tolerance);
     const double projected = projected_need(t, beyond, tolerance);
     sbip_add_value(document, SBIP_NUMBER, "tolerance", tolerance);
@@ -123,9 +124,11 @@ static sbip_status say_what_is_needed(const truncating *t, double tolerance, sbi
         verdict = sbip_say(document, "%s. At this rate, about %.0f are needed", verdict, projected);
     if (beyond >= 1)
         verdict = "NO: twice as many terms give an ill-posed problem or a wholly different posterior";
-    sbip_add_text(document, SBIP_NOTE, "J enough",
-                  isnan(beyond) ? "unknown: the model and the prior do not say what further terms would be"
-                                : verdict);
+    if (isnan(beyond))
+        verdict = *t->studio->shortfall.message
+                      ? "unknown"
+                      : "unknown: the model and the prior do not say what further terms would be";
+    sbip_add_text(document, SBIP_NOTE, "J enough", verdict);
     return SBIP_OK;
 }
 

@@ -1,5 +1,6 @@
 /* The studies through the program, against closed forms and direct quadrature. */
 #include "core/random.h"
+#include "core/status.h"
 #include "tests/cli/program.h"
 
 /* A budget this small makes the studies interpolate the model. */
@@ -136,6 +137,24 @@ static void more_sizes_cost_hardly_more_solves(void **state) {
                  "study.sizes=[0.02, 0.04, 0.06, 0.08, 0.1]");
     assert_true(number_at("work.solves") <= solves + 4 * 16 && solves < 1000);
     assert_near(number_at("rate"), 1, 0.01);
+}
+
+static void a_study_keeps_to_its_budget_and_prints_however_small_that_is(void **state) {
+    (void)state;
+    static const char *const studies[] = {"stability", "truncation", "mesh", "multilevel"};
+    write_file("p.yaml", ROD "study: {tolerance: 0.02}");
+    for (size_t s = 0; s < SBIP_COUNT(studies); s++)
+        for (int budget = 8; budget <= (s < 3 ? 128 : 8); budget *= 4) {
+            char setting[40];
+            snprintf(setting, sizeof setting, "method.max_solves=%d", budget);
+            assert_exits(3, "study", studies[s], "p.yaml", "--json", "--set", setting);
+            assert_string_equal(json_string_value(json_at("status")), "not-converged");
+            assert_contains(json_string_value(json_at("advice")), "method.max_solves");
+            assert_true(number_at("work.solves") <= budget);
+            if (s < 3 && budget == 8) assert_true(json_is_null(json_at("hellinger.0")));
+        }
+    assert_exits(0, "study", "mesh", "p.yaml", "--json", "--set", "method.max_solves=1500");
+    assert_true(number_at("work.solves") <= 1500);
 }
 
 /* The data are synthetic, so a rate of 2 also shows that every mesh gets the same ones. */
@@ -337,6 +356,7 @@ int main(void) {
         cmocka_unit_test(no_bound_falls_below_the_measured_distance),
         cmocka_unit_test(the_terms_beyond_are_estimated_as_a_longer_model_measures_them),
         cmocka_unit_test(more_sizes_cost_hardly_more_solves),
+        cmocka_unit_test(a_study_keeps_to_its_budget_and_prints_however_small_that_is),
         cmocka_unit_test(the_mesh_converges_at_second_order),
         cmocka_unit_test(multilevel_averages_over_the_noise_at_rate_one_half),
         cmocka_unit_test(multilevel_averages_over_given_rows),

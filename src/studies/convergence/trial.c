@@ -172,8 +172,9 @@ sbip_status sbip_prepare_samplers(sbip_proving_ground *ground, double solves, sb
     const sbip_model *model = &g->problem->model;
     if (is_quick(model, solves)) return SBIP_OK;
     bool grew;
+    g->studio->charged = 0; /* each case has the whole budget */
     SBIP_TRY(sbip_family_open(&g->family, g->studio, 1, &(sbip_variant){g->problem, 0}, true, err));
-    SBIP_TRY(sbip_family_refine(&g->family, ACCURACY, &grew, err));
+    SBIP_TRY(sbip_family_explain(&g->family, sbip_family_refine(&g->family, ACCURACY, &grew, err), err));
     if (!g->family.is_interpolated) return SBIP_OK;
     const sbip_target *target = g->family.members->target;
     g->stand_in = *g->problem;

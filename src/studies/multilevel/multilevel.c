@@ -210,7 +210,7 @@ static sbip_status average(averaging *a, sbip_error *err) {
 
 static sbip_status run(sbip_studio *studio, sbip_error *err) {
     averaging a = {.studio = studio};
-    const sbip_status status = average(&a, err);
+    const sbip_status status = sbip_family_explain(&a.family, average(&a, err), err);
     sbip_shared_rule_free(&a.rule);
     sbip_family_close(&a.family);
     return status;
