@@ -42,6 +42,35 @@ static void a_faint_plateau_keeps_its_mass(void **state) {
     }
 }
 
+/* Each half of the rod has its own a = e^k. A polynomial that is centred on the posterior crosses these data
+ * again, in slivers near the corners. */
+static void no_mode_is_invented_far_from_the_nodes(void **state) {
+    (void)state;
+    enum { POINTS = 1000 };
+    const double cases[][7] = {{-3, 2, -1, 4.6, 0.83, 0.81, 0.18},
+                               {-1.3, 4.6, -1.3, 4.1, 0.85, 0.65, 0.22},
+                               {-2.3, 5.6, -3.7, 2.8, 0.76, 1.07, 0.27}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const double *c = cases[i];
+        const run r = solve(
+            "model: {type: diffusion, domain: interval, cells: 4, source: 8, observe: {points: [0.25, 0.75]},"
+            " coefficient: {mean: 0, modes: [x1<0.5, x1>0.5], form: exp}}\n"
+            "parameters: [{range: [%g, %g]}, {range: [%g, %g]}]\ndata: [%g, %g]\nnoise: {std: %g}\nmethod: "
+            "{max_solves: 3000}",
+            c[0], c[1], c[2], c[3], c[4], c[5], c[6]);
+        double mass = 0;
+        for (int k = 0; k < POINTS; k++)
+            for (int m = 0; m < POINTS; m++) {
+                const double a = exp(c[0] + (c[1] - c[0]) * (k + 0.5) / POINTS),
+                             b = exp(c[2] + (c[3] - c[2]) * (m + 0.5) / POINTS);
+                mass += exp(
+                    -pow(hypot(1 / (a + b) + 0.25 / a - c[4], 1 / (a + b) + 0.25 / b - c[5]) / c[6], 2) / 2);
+            }
+        assert_near(r.result->log_evidence, log(mass / POINTS / POINTS), 1e-3);
+        finish(r);
+    }
+}
+
 static double dip(double k) { return exp(-1 - k / 5 - exp(-pow((k - 0.61) / 0.005, 2))); }
 
 /* Both are analytic, and look constant or linear at the first nodes. */
@@ -60,6 +89,7 @@ static void a_thin_feature_of_an_analytic_model_is_found(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_faint_plateau_keeps_its_mass),
+        cmocka_unit_test(no_mode_is_invented_far_from_the_nodes),
         cmocka_unit_test(a_thin_feature_of_an_analytic_model_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,6 +10,7 @@
 
 #include "inference/routes/constants.h"
 #include "inference/routes/direct.h"
+#include "inference/routes/route.h"
 #include "inference/stand_in/posterior_audit.h"
 #include "inference/stand_in/surrogate.h"
 #include "inference/target/sketch.h"
@@ -43,6 +44,7 @@
 #define ANALYTIC_SURPRISE 8.0
 /* In a corner, this many times the mismatch inside the box, for each root of the dimension, shows a layer. */
 #define LAYER 32.0
+#define NEARLY 0.999
 #define GROWTH 1.4
 /* Slower than this, the error falls too slowly for the model to be smooth. */
 #define SMOOTH_RATE 0.35
@@ -207,8 +209,13 @@ static bool deserves_stage(fitting *f) {
     if (f->surrogate.count == SBIP_MAX_STAGES || room(f) < 2 * last_sum(f)->solved + COVER_POINTS)
         return false;
     if (f->mismatch <= f->model->job->settings->tolerance) return false;
+    /* In a small box, a stage that reaches everywhere saves few nodes, and extrapolates over most of it. */
+    const size_t d = f->model->dimension;
+    if (d <= SBIP_MAX_SUBDIVIDED && !f->model->bells &&
+        sbip_stage_reach(f->model, gsl_stats_min(f->std, 1, d)) > 1)
+        return false;
     const sbip_smolyak *sum = last_sum(f);
-    for (size_t j = 0; j < f->model->dimension; j++)
+    for (size_t j = 0; j < d; j++)
         if (fabs(f->mean[j] - sbip_smolyak_centre(sum, j)) + f->std[j] > 4 * sum->rule[j]->measure.b[1])
             return true;
     return NARROWING * spread(f, f->std) < spread(f, NULL);
@@ -328,6 +335,7 @@ static sbip_status sharpen(fitting *f, sbip_answer *answer, sbip_error *err) {
         f->stalled |= last_sum(f)->solved == before;
         SBIP_TRY(survey_surrogate(f, 1, answer, err));
         is_stale = true;
+        is_last = false;
     }
 }
 
@@ -343,11 +351,35 @@ static size_t scouts_for(const fitting *f) {
         least);
 }
 
+/* A narrow stage is wildest in the corners of its reach, on too little room for a scout. In a few dimensions,
+ * subdivision would still find a false mode there. */
+static sbip_status scout_corners(fitting *f, sbip_scouting *found, sbip_error *err) {
+    const size_t d = f->model->dimension, width = sbip_target_width(f->model);
+    if (d > SBIP_MAX_SUBDIVIDED || f->model->bells || f->surrogate.count == 1) return SBIP_OK;
+    const size_t count = sbip_min((size_t)1 << d, room(f));
+    const double *reach = f->surrogate.stages[f->surrogate.count - 1].reach;
+    double *u = sbip_take(&f->survey.arena, count * (d + 2 * width), sizeof *u);
+    SBIP_TRY(sbip_arena_check(&f->survey.arena, "an audit", err));
+    for (size_t i = 0; i < count * d; i++) {
+        const double side = i / d >> i % d & 1 ? NEARLY : -NEARLY;
+        u[i] = fmax(-NEARLY, fmin(sbip_smolyak_centre(last_sum(f), i % d) + side * reach[i % d], NEARLY));
+    }
+    sbip_target *stand_in = &f->surrogate.target;
+    double *exact = u + count * d, *predicted = exact + count * width;
+    if (count) SBIP_TRY(sbip_target_evaluate(f->model, count, u, exact, err));
+    if (count) SBIP_TRY(sbip_target_evaluate(stand_in, count, u, predicted, err));
+    for (size_t i = 0; i < count; i++)
+        found->is_wild |= sbip_is_wild(sbip_potential(f->model, exact + i * width),
+                                       sbip_potential(stand_in, predicted + i * sbip_target_width(stand_in)));
+    return SBIP_OK;
+}
+
 static sbip_status zoom_out(fitting *f, sbip_error *err) {
     sbip_survey_free(&f->survey);
     f->survey = (sbip_survey){0};
     sbip_surrogate_drop_stages(&f->surrogate, 1);
     f->audit = (sbip_audit){0};
+    f->stalled = false;
     return add_witnesses(f, sbip_min(COVER_POINTS, room(f)), err);
 }
 
@@ -356,17 +388,23 @@ static sbip_status zoom_out(fitting *f, sbip_error *err) {
  * plateau of the likelihood, which only the stage that covers the whole prior can follow. */
 static sbip_status sharpen_and_scout(fitting *f, sbip_answer *answer, sbip_error *err) {
     sbip_target *model = f->model;
-    for (double before = INFINITY, missed;;) {
+    const double tolerance = model->job->settings->tolerance;
+    for (double before = INFINITY;;) {
         SBIP_TRY(sharpen(f, answer, err));
-        SBIP_TRY(sbip_scout_prior(model, &f->survey, &f->flaw, scouts_for(f), &missed, err));
-        if (missed <= MISSED_SHARE * model->job->settings->tolerance) return SBIP_OK;
-        const bool is_falling = missed < before / 2,
-                   zooms_out = !model->bells && f->surrogate.count > 1 &&
-                               (!is_falling || missed > PLATEAU * model->job->settings->tolerance);
-        if (f->stalled || !(is_falling || zooms_out))
+        sbip_scouting found;
+        SBIP_TRY(sbip_scout_prior(model, &f->survey, &f->flaw, scouts_for(f), &found, err));
+        SBIP_TRY(scout_corners(f, &found, err));
+        const bool is_whole = found.missed <= MISSED_SHARE * tolerance,
+                   is_falling = found.missed < before / 2;
+        const bool is_too_narrow =
+            found.is_wild || (!is_whole && (!is_falling || found.missed > PLATEAU * tolerance));
+        const bool zooms_out = is_too_narrow && !model->bells && f->surrogate.count > 1;
+        if (is_whole && !zooms_out) return SBIP_OK;
+        if (zooms_out ? room(f) < 2 * LEAST_WITNESSES || (f->stalled && !model->is_analytic)
+                      : f->stalled || !is_falling)
             return sbip_fail(err, SBIP_NOT_CONVERGED,
-                             "the model fits the data in a place where its interpolant does not");
-        before = zooms_out ? INFINITY : missed;
+                             "the model and its interpolant fit the data in different places");
+        before = zooms_out ? INFINITY : found.missed;
         if (zooms_out) SBIP_TRY(zoom_out(f, err));
         for (const size_t most = 2 * last_sum(f)->solved; !f->stalled && last_sum(f)->solved < most;)
             SBIP_TRY(improve(f, 0, err));

@@ -166,11 +166,11 @@ sbip_status sbip_measure_flaw(const sbip_target *model, sbip_target *stand_in, c
 }
 
 sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,
-                             size_t count, double *missed, sbip_error *err) {
+                             size_t count, sbip_scouting *found, sbip_error *err) {
     sbip_target *stand_in = survey->target;
     const size_t block = sbip_target_block(model), width = sbip_target_width(model);
     const double reach = sbip_tail_reach(model, survey->modes.height[survey->modes.best]);
-    *missed = 0;
+    *found = (sbip_scouting){0};
     sbip_arena arena = {0};
     double *u = sbip_take(&arena, block * (model->dimension + 2 * width + 1), sizeof *u);
     SBIP_TRY(sbip_arena_check(&arena, "an audit", err));
@@ -189,11 +189,12 @@ sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, cons
                          other = sbip_potential(stand_in, predicted + i * sbip_target_width(stand_in)),
                          gap = other - potential;
             const double share = exp(log_weight[i] - fmin(potential, other) - survey->pilot.log_mean);
+            found->is_wild |= sbip_is_wild(potential, other);
             /* Where the posterior is thinner than the prior, witnesses are too few to see a small gap. */
             if (!(gap > NOTICEABLE ||
                   (share < 1 && !model->bells && fabs(gap) > FINE_GAP * model->job->settings->tolerance)))
                 continue;
-            *missed +=
+            found->missed +=
                 -expm1(-fabs(gap)) * share / (double)count *
                 sbip_estimate_leverage(rough, u + i * model->dimension, exact + i * width + model->residuals,
                                        model->job->settings->tolerance);

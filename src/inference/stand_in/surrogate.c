@@ -25,18 +25,21 @@ static void scale_outputs(void *user, const double *integral, const double *rms,
                    rms, scale);
 }
 
+double sbip_stage_reach(const sbip_target *model, double std) {
+    return std * (4 - log(model->job->settings->tolerance));
+}
+
 sbip_status sbip_surrogate_add_stage(sbip_surrogate *surrogate, const double *mean, const double *std,
                                      sbip_error *err) {
     const sbip_target *model = surrogate->model;
-    const sbip_job *job = model->job;
     sbip_stage *stage = &surrogate->stages[surrogate->count++];
     SBIP_TAKE(&surrogate->arena, stage->bells, model->dimension);
     SBIP_TAKE(&surrogate->arena, stage->reach, model->dimension);
     SBIP_TRY(sbip_arena_check(&surrogate->arena, "an interpolant", err));
     for (size_t j = 0; j < model->dimension; j++) {
-        /* The box supplies a precision of about 3. Even an exponential tail ends within the reach. */
+        /* The box supplies a precision of about 3. */
         const double precision = mean ? 1 / (std[j] * std[j]) - 3 : 0;
-        stage->reach[j] = mean ? std[j] * (4 - log(job->settings->tolerance)) : INFINITY;
+        stage->reach[j] = mean ? sbip_stage_reach(model, std[j]) : INFINITY;
         if (sbip_normal_precision(model, j) > 0)
             stage->bells[j] =
                 mean ? (sbip_bell){sbip_inside(mean[j]), 1 / (std[j] * std[j])} : model->bells[j];

@@ -35,6 +35,8 @@ typedef struct {
  * The surrogate starts as zero but for its model, and must not move. */
 sbip_status sbip_surrogate_add_stage(sbip_surrogate *surrogate, const double *mean, const double *std,
                                      sbip_error *err);
+/* How far a stage serves, along an axis with this deviation. Even an exponential tail ends within that. */
+double sbip_stage_reach(const sbip_target *model, double std);
 /* Keeps the first stages. The target is of no use until the next freeze. */
 void sbip_surrogate_drop_stages(sbip_surrogate *surrogate, size_t kept);
 void sbip_surrogate_free(sbip_surrogate *surrogate);
