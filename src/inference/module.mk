@@ -38,12 +38,15 @@ libinternal_la_SOURCES += \
     src/inference/routes/route_sparse_grid.c \
     src/inference/routes/route_subdivision.c \
     src/inference/run.c src/inference/run.h \
+    src/inference/stand_in/fitting.c src/inference/stand_in/fitting.h \
     src/inference/stand_in/interpolated.c src/inference/stand_in/interpolated.h \
     src/inference/stand_in/interpolation.c src/inference/stand_in/interpolation.h \
     src/inference/stand_in/posterior_audit.c src/inference/stand_in/posterior_audit.h \
     src/inference/stand_in/reduced.c src/inference/stand_in/reduced.h \
+    src/inference/stand_in/sharpen.c \
     src/inference/stand_in/subspace.c src/inference/stand_in/subspace.h \
     src/inference/stand_in/surrogate.c src/inference/stand_in/surrogate.h \
+    src/inference/stand_in/zoom.c \
     src/inference/survey/chart.c src/inference/survey/chart.h \
     src/inference/survey/chart_map.c \
     src/inference/survey/chart_shapes.c \
