@@ -270,12 +270,10 @@ static sbip_status retrace_steps(const sbip_gauge *gauge, sbip_arena *arena, sbi
 static sbip_status retrace_steady(const sbip_gauge *gauge, sbip_error *err) {
     const sbip_diffusion *model = (const sbip_diffusion *)gauge->solve->system;
     const room r = room_in(model, &gauge->solve->assembly);
-    sbip_gauge_measure(gauge, gauge->solve->assembly.rhs);
-    for (size_t pattern = 0; pattern < SBIP_SIGN_PATTERNS; pattern++) {
-        double *change = gauge->changes + pattern * model->space.rows;
-        SBIP_TRY(sbip_gauge_substitute(gauge, pattern, change, err));
-        add_outputs(model, 1, &r, change, true, 0, 1, 1, gauge->moves + pattern * gauge->outputs);
-    }
+    SBIP_TRY(sbip_gauge_find_changes(gauge, err));
+    for (size_t pattern = 0; pattern < SBIP_SIGN_PATTERNS; pattern++)
+        add_outputs(model, 1, &r, gauge->changes + pattern * model->space.rows, true, 0, 1, 1,
+                    gauge->moves + pattern * gauge->outputs);
     return SBIP_OK;
 }
 

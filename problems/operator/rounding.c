@@ -73,15 +73,21 @@ static sbip_status choose_signs(const sbip_gauge *g, sbip_arena *arena, sbip_err
     return SBIP_OK;
 }
 
+sbip_status sbip_gauge_find_changes(const sbip_gauge *gauge, sbip_error *err) {
+    const size_t n = gauge->solve->system->pattern.size;
+    sbip_gauge_measure(gauge, gauge->solve->assembly.rhs);
+    for (size_t pattern = 0; pattern < SBIP_SIGN_PATTERNS; pattern++)
+        SBIP_TRY(sbip_gauge_substitute(gauge, pattern, gauge->changes + pattern * n, err));
+    return SBIP_OK;
+}
+
 static sbip_status retrace_one_substitution(const sbip_gauge *g, sbip_error *err) {
     const sbip_system *system = g->solve->system;
-    sbip_gauge_measure(g, g->solve->assembly.rhs);
-    for (size_t pattern = 0; pattern < SBIP_SIGN_PATTERNS; pattern++) {
-        double *change = g->changes + pattern * system->pattern.size;
-        SBIP_TRY(sbip_gauge_substitute(g, pattern, change, err));
+    SBIP_TRY(sbip_gauge_find_changes(g, err));
+    for (size_t pattern = 0; pattern < SBIP_SIGN_PATTERNS; pattern++)
         for (size_t k = 0; k < g->outputs; k++)
-            g->moves[pattern * g->outputs + k] = sbip_output_of(&system->outputs, k, change);
-    }
+            g->moves[pattern * g->outputs + k] =
+                sbip_output_of(&system->outputs, k, g->changes + pattern * system->pattern.size);
     return SBIP_OK;
 }
 

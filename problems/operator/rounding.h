@@ -23,6 +23,9 @@ void sbip_gauge_measure(const sbip_gauge *gauge, const double *x);
 /* Adds one pattern's errors at those sizes to the right-hand side b, and substitutes. */
 sbip_status sbip_gauge_substitute(const sbip_gauge *gauge, size_t pattern, double *b, sbip_error *err);
 
+/* Both steps for the solve's own x: fills in the changes of a system that has one substitution. */
+sbip_status sbip_gauge_find_changes(const sbip_gauge *gauge, sbip_error *err);
+
 /* After a run at width 1: how far rounding may have moved each of its `outputs`, with its sign. */
 sbip_status sbip_solve_gauge_rounding(sbip_solve *solve, size_t outputs, double *moves, sbip_error *err);
 

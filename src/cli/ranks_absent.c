@@ -9,8 +9,8 @@
 /* The launchers of MPICH and Open MPI say how many ranks there are, and one that uses PMIx only which this
  * is. */
 static bool has_other_ranks(void) {
-    const char *size = getenv("PMI_SIZE") ? getenv("PMI_SIZE") : getenv("OMPI_COMM_WORLD_SIZE");
-    return size ? strcmp(size, "1") != 0 : getenv("PMIX_RANK") != NULL;
+    const long ranks = cli_launched_ranks();
+    return ranks ? ranks != 1 : getenv("PMIX_RANK") != NULL;
 }
 
 sbip_status cli_ranks_join(char **argv, cli_options *options, sbip_error *err) {

@@ -67,12 +67,6 @@ static bool receive(void *user, size_t *rank, void **bytes, size_t *size) {
     return true;
 }
 
-/* What the launcher of MPICH or of Open MPI has put in the environment, or 0. */
-static long launcher_says(const char *mpich, const char *open_mpi) {
-    const char *value = getenv(mpich) ? getenv(mpich) : getenv(open_mpi);
-    return value ? strtol(value, NULL, 10) : 0;
-}
-
 /* MPI spins in its collective calls, which takes seconds where ranks outnumber cores. So does MPICH while it
  * sets up shared memory, and our few messages can do without that. All ranks must agree on it, which is
  * certain only on one machine. */
@@ -107,8 +101,8 @@ static size_t share_of_cores(long neighbours) {
 
 sbip_status cli_ranks_join(char **argv, cli_options *options, sbip_error *err) {
     (void)argv;
-    const long launched = launcher_says("PMI_SIZE", "OMPI_COMM_WORLD_SIZE"),
-               neighbours = launcher_says("MPI_LOCALNRANKS", "OMPI_COMM_WORLD_LOCAL_SIZE");
+    const long launched = cli_launched_ranks(),
+               neighbours = cli_launcher_says("MPI_LOCALNRANKS", "OMPI_COMM_WORLD_LOCAL_SIZE");
     start_mpi(launched, neighbours);
     int rank, ranks;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

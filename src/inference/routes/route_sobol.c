@@ -95,17 +95,18 @@ static void summarise(sampling *s, sbip_estimate *estimate) {
              anchors == 1 ? "" : "s");
 }
 
-/* The evaluations that would bring this error to the tolerance, over those that are left. */
-static double strain(const sampling *s, double error, double tolerance, double rate) {
-    const double spent = points_of(s) * (double)sbip_proposal_evaluations(&s->survey->proposal);
-    return spent * pow(error / tolerance, 1 / rate) / (double)sbip_target_remaining(s->survey->target);
+/* The evaluations that the points so far have taken, over those that are left. */
+static double spent_share(const sampling *s) {
+    return points_of(s) * (double)sbip_proposal_evaluations(&s->survey->proposal) /
+           (double)sbip_target_remaining(s->survey->target);
 }
 
 /* Whether little would be lost by starting again, a thin tail would outlast the budget, and a run without it
  * would not: at twice the cost, with half the error. */
 static bool tail_decides(const sampling *s, double error, double tolerance) {
-    return EARLY * strain(s, tolerance, tolerance, 1) < 1 && strain(s, error, tolerance, TAILED_RATE) > 1 &&
-           2 * strain(s, error / 2, tolerance, MENDED_RATE) < 1;
+    const double spent = spent_share(s), shortfall = error / tolerance;
+    return EARLY * spent < 1 && spent * pow(shortfall, 1 / TAILED_RATE) > 1 &&
+           2 * spent * pow(shortfall / 2, 1 / MENDED_RATE) < 1;
 }
 
 /* When single points rule the error, a chart at the heaviest is worth more than the points so far. */
@@ -119,7 +120,7 @@ static sbip_status mend_tail(sampling *s, double tolerance, const sbip_estimate 
     const weighted_point *worst = s->heaviest;
     for (size_t r = 1; r < s->scrambles.count; r++)
         worst = s->heaviest[r].log_weight > worst->log_weight ? &s->heaviest[r] : worst;
-    if (8 * strain(s, tolerance, tolerance, 1) > 1) return SBIP_OK;
+    if (8 * spent_share(s) > 1) return SBIP_OK;
     bool changed;
     SBIP_TRY(sbip_survey_reinforce(s->survey, worst->u, &changed, err));
     s->restarts += changed;
