@@ -4,7 +4,7 @@
 
 #include "input/lookalike.h"
 
-enum { MOST_LINES_IN_CELL = 64 };
+enum { MOST_LINES_IN_CELL = 64, MOST_SAMPLES = 64 };
 
 /* ---- Rows ---- */
 
@@ -147,17 +147,42 @@ sbip_status sbip_cells_next_comment(sbip_cells *cells, sbip_error *err) {
     return SBIP_OK;
 }
 
-sbip_status sbip_cells_open(const sbip_file *file, sbip_arena *arena, sbip_cells *cells, sbip_error *err) {
-    *cells = (sbip_cells){.file = *file, .arena = arena, .row.text = ""};
-    csv_init(&cells->parser, 0);
-    /* The sample is the first line that starts with a number, or the last if rows start with labels. */
-    sbip_file ahead = *file;
-    for (sbip_row row; !sbip_starts_like_number(cells->row.text) && next_row(&ahead, &row);) cells->row = row;
-    cells->delimiter = delimiter_of(cells->row.text, cells->row.length);
+/* ---- The table's shape ---- */
+
+static sbip_status take_shape(sbip_cells *cells, sbip_row row, sbip_error *err) {
+    cells->row = row;
+    cells->delimiter = delimiter_of(row.text, row.length);
     SBIP_TRY(split(cells, err));
     cells->width = cells->count;
     cells->filled_width = cells->filled;
     return SBIP_OK;
+}
+
+/* A first row that is narrower than both the header and a row soon after it is the one at fault. */
+static sbip_status pass_short_rows(sbip_cells *cells, sbip_row header, sbip_file ahead, sbip_row *sample,
+                                   sbip_error *err) {
+    SBIP_TRY(take_shape(cells, header, err));
+    const char delimiter = cells->delimiter;
+    const size_t width = cells->filled;
+    sbip_row row = *sample;
+    for (size_t i = 0; i < MOST_SAMPLES; i++) {
+        SBIP_TRY(take_shape(cells, row, err));
+        if (cells->filled == width && cells->delimiter == delimiter) *sample = row;
+        if (cells->count >= width || !next_row(&ahead, &row)) break;
+    }
+    return SBIP_OK;
+}
+
+sbip_status sbip_cells_open(const sbip_file *file, sbip_arena *arena, sbip_cells *cells, sbip_error *err) {
+    *cells = (sbip_cells){.file = *file, .arena = arena};
+    csv_init(&cells->parser, 0);
+    /* The sample is the first line that starts with a number, or the last if rows start with labels. */
+    sbip_file ahead = *file;
+    sbip_row above = {.text = ""}, sample = above;
+    for (sbip_row row; !sbip_starts_like_number(sample.text) && next_row(&ahead, &row); sample = row)
+        above = sample;
+    SBIP_TRY(pass_short_rows(cells, above, ahead, &sample, err));
+    return take_shape(cells, sample, err);
 }
 
 void sbip_cells_close(sbip_cells *cells) { csv_free(&cells->parser); }

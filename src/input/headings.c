@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "input/lookalike.h"
+#include "input/marks.h"
 #include "input/names.h"
 #include "input/number.h"
 
@@ -32,6 +33,14 @@ static bool is_heading(const sbip_cells *cells) {
     return !sbip_looks_like_value(sbip_table_cell(cells, first));
 }
 
+bool sbip_is_header(const sbip_cells *cells) { return sbip_row_fits(cells) && is_heading(cells); }
+
+static bool names_pick(const reader *r) {
+    for (size_t i = 0, index = 0; i < r->cells->count; i++)
+        if (sbip_find_name(sbip_table_cell(r->cells, i), r->picks, &index)) return true;
+    return false;
+}
+
 /* In a single column, nothing but its decimals tells a value such as "about 1.5" from a second heading. */
 static bool is_spoilt_value(const reader *r) {
     if (r->cells->width != 1 || !r->found->names) return false;
@@ -57,13 +66,43 @@ static sbip_status copy_row(const reader *r, size_t shift, const char ***copy) {
 /* Of the rows that are as wide as the table, the header is the one that names a picked column, or else the
  * fullest. */
 static size_t merit_as_header(const reader *r) {
-    size_t filled = 0, index = 0;
-    bool names_pick = false;
-    for (size_t i = 0; i < r->cells->count; i++) {
-        filled += *sbip_table_cell(r->cells, i) != '\0';
-        names_pick |= sbip_find_name(sbip_table_cell(r->cells, i), r->picks, &index);
+    size_t filled = 0;
+    for (size_t i = 0; i < r->cells->count; i++) filled += *sbip_table_cell(r->cells, i) != '\0';
+    return filled + (names_pick(r) ? r->cells->width : 0);
+}
+
+static sbip_status take_header(const reader *r, size_t shift) {
+    r->found->line = r->cells->file.line;
+    return copy_row(r, shift, &r->found->names);
+}
+
+/* Goes to the first row of words that names a picked column, above any row that starts with a number. */
+static sbip_status seek_picked_name(const reader *r, sbip_file *before, bool *is_found) {
+    sbip_cells *cells = r->cells;
+    *is_found = false;
+    cells->file = r->found->start;
+    while (*r->picks && !*is_found) {
+        *before = cells->file;
+        SBIP_TRY(sbip_cells_next(cells, r->err));
+        if (cells->count == 0 || sbip_starts_like_number(cells->row.text)) break;
+        *is_found = names_pick(r) && !holds_value(cells);
     }
-    return filled + (names_pick ? r->cells->width : 0);
+    return SBIP_OK;
+}
+
+/* Instruments write lines such as "Gain,10" above the header. Where the table's rows start with words too,
+ * those could be rows that were sorted above it. */
+static sbip_status pass_preamble(const reader *r) {
+    sbip_cells *cells = r->cells;
+    sbip_file before;
+    bool is_found = false;
+    SBIP_TRY(seek_picked_name(r, &before, &is_found));
+    if (is_found && sbip_row_fits(cells)) {
+        while (cells->count > 0 && is_heading(cells)) SBIP_TRY(sbip_cells_next(cells, r->err));
+        if (cells->count > 0 && sbip_starts_like_number(cells->row.text)) r->found->start = before;
+    }
+    cells->file = r->found->start;
+    return SBIP_OK;
 }
 
 static sbip_status pass_headings(reader *r) {
@@ -82,7 +121,7 @@ static sbip_status pass_headings(reader *r) {
         r->last_is_header = sbip_row_fits(cells) && merit_as_header(r) > best;
         if (!r->last_is_header) continue;
         best = merit_as_header(r);
-        SBIP_TRY(copy_row(r, 0, &r->found->names));
+        SBIP_TRY(take_header(r, 0));
     }
 }
 
@@ -112,7 +151,7 @@ static sbip_status refuse_lost_row(reader *r) {
 static sbip_status read_commented_header(reader *r) {
     if (r->found->names || !r->cells->row.comment) return SBIP_OK;
     SBIP_TRY(sbip_cells_split_comment(r->cells, r->err));
-    return sbip_row_fits(r->cells) && is_heading(r->cells) ? copy_row(r, 0, &r->found->names) : SBIP_OK;
+    return sbip_is_header(r->cells) ? take_header(r, 0) : SBIP_OK;
 }
 
 static bool counts_from_zero(const sbip_cells *cells, size_t first) {
@@ -133,6 +172,7 @@ static sbip_status read_numbered_header(reader *r) {
     SBIP_TRY(sbip_cells_next(cells, r->err));
     if (has_gap && *sbip_table_cell(cells, 0)) {
         r->found->names = names;
+        r->found->line = after.line;
         r->before_values = after;
     }
     for (size_t i = 0; i < cells->width; i++)
@@ -173,7 +213,7 @@ static sbip_status read_short_header(reader *r, sbip_first_column first) {
     if (cells->count + 1 != cells->width || holds_value(cells) || (is_quoted && *cells->row.text != '"'))
         return SBIP_OK;
     r->found->first_column = first;
-    return is_quoted ? copy_row(r, 1, &r->found->names) : SBIP_OK;
+    return is_quoted ? take_header(r, 1) : SBIP_OK;
 }
 
 static sbip_status find_labels(reader *r) {
@@ -185,13 +225,55 @@ static sbip_status find_labels(reader *r) {
     return SBIP_OK;
 }
 
+/* ---- Headers that do not suit the rows ---- */
+
+static sbip_status refuse_width(const reader *r, const sbip_file *at, size_t width, const char *advice) {
+    return sbip_file_fail(at, r->err, "the header has %zu cell%s, and the rows have %zu; %s", width,
+                          width == 1 ? "" : "s", r->cells->filled_width, advice);
+}
+
+/* Without quotes, decimal commas make rows wider than their header, and move the cells that follow them. */
+static sbip_status refuse_split_numbers(reader *r) {
+    sbip_cells *cells = r->cells;
+    if (!r->has_heading || (r->found->names && *r->found->names[cells->filled_width - 1])) return SBIP_OK;
+    SBIP_TRY(sbip_cells_seek(cells, r->before_last, r->err));
+    const sbip_file header = cells->file;
+    const size_t width = cells->filled;
+    if (cells->count >= cells->filled_width) return SBIP_OK;
+    do {
+        SBIP_TRY(sbip_cells_next(cells, r->err));
+        if (cells->filled > width + sbip_commas_in_doubt(cells)) return SBIP_OK;
+    } while (cells->count > 0);
+    return refuse_width(r, &header, width,
+                        "write numbers with points, not with decimal commas or thousands separators; or else "
+                        "name every column, or start a title with '# '");
+}
+
+/* A name that is picked, and stands in a row that was not taken for the header. */
+static sbip_status refuse_unfit_header(reader *r) {
+    sbip_cells *cells = r->cells;
+    for (size_t k = 0, index = 0; r->found->names && r->picks[k]; k++)
+        if (sbip_find_name(r->picks[k], r->found->names, &index)) return SBIP_OK;
+    sbip_file before;
+    bool is_found = false;
+    SBIP_TRY(seek_picked_name(r, &before, &is_found));
+    if (!is_found) return SBIP_OK;
+    if (sbip_row_fits(cells))
+        return sbip_file_fail(
+            &cells->file, r->err,
+            "this header stands below rows with numbers; start those with '# ', or move it up");
+    return refuse_width(r, &cells->file, cells->filled, "give each column one name, or pick by number");
+}
+
 sbip_status sbip_headings_read(sbip_cells *cells, const char *const *picks, sbip_headings *headings,
                                sbip_error *err) {
     /* Each step after the first starts on the first row of values. */
-    static sbip_status (*const steps[])(reader *) = {pass_headings, refuse_lost_row, read_commented_header,
-                                                     read_numbered_header, find_labels};
-    *headings = (sbip_headings){0};
+    static sbip_status (*const steps[])(reader *) = {
+        pass_headings, refuse_lost_row,      read_commented_header, read_numbered_header,
+        find_labels,   refuse_split_numbers, refuse_unfit_header};
+    *headings = (sbip_headings){.start = cells->file};
     reader r = {.cells = cells, .picks = picks, .found = headings, .err = err};
+    SBIP_TRY(pass_preamble(&r));
     for (size_t i = 0; i < SBIP_COUNT(steps); i++) {
         SBIP_TRY(steps[i](&r));
         SBIP_TRY(sbip_cells_seek(cells, r.before_values, err));

@@ -14,14 +14,18 @@ typedef enum {
 
 typedef struct {
     const char **names; /* one for each cell of a row, and then NULL; NULL without a header */
+    size_t line;        /* of the header */
     bool has_title;     /* a row of text that is no header */
     sbip_first_column first_column;
-    sbip_file end; /* the place after the last heading */
+    sbip_file start, end; /* the places before the first heading, and after the last */
 } sbip_headings;
 
 /* Leaves the cells on the first row of values. `picks` end with NULL, and help to tell the header from a
  * title. The names live in the cells' arena. */
 sbip_status sbip_headings_read(sbip_cells *cells, const char *const *picks, sbip_headings *headings,
                                sbip_error *err);
+
+/* Whether the current row has the table's shape, and words alone. */
+bool sbip_is_header(const sbip_cells *cells);
 
 #endif

@@ -7,8 +7,10 @@ libinternal_la_SOURCES += \
     src/input/gmsh.c src/input/gmsh.h \
     src/input/headings.c src/input/headings.h \
     src/input/inputs.c src/input/inputs.h \
+    src/input/labels.c src/input/labels.h \
     src/input/lookalike.c src/input/lookalike.h \
     src/input/market.c src/input/market.h \
+    src/input/marks.c src/input/marks.h \
     src/input/matrix.c src/input/matrix.h \
     src/input/memo.h \
     src/input/names.c src/input/names.h \

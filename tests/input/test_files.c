@@ -243,6 +243,108 @@ static void plain_comments_titles_and_units_are_passed_over(void **state) {
         assert_reads(cases[i][0], cases[i][1], &(small_matrix){2, 1, {2.5, 4.5}});
 }
 
+static void a_mark_that_could_group_thousands_is_refused(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"t;y\n0,5;1.500\n1,5;2.250\n", "another column has commas"},
+        {"t\ty\n1\t1.500\n1,5\t2.250\n", "another column has commas"},
+        {"t\ty\n1.200,5\t1.500\n1.300,5\t-2.250\n", "another column has commas"},
+        {"t;y\n0.5;1,500\n1.5;2,250\n", "another column has points"},
+        {"t;y\n1;1.500\n2;2.250\n", "semicolons separate the cells"},
+        {"t;y\n1.;1.500\n2.;2.250\n", "semicolons separate the cells"},
+        {"day;y\n01.05.2024;1.500\n02.05.2024;2.250\n", "semicolons separate the cells"},
+        {"t\ty\n1\t1.500\n2\t750\n", "whole numbers such as 750"},
+        {"t;y\n1;1,500\n2;750\n", "whole numbers such as 750"},
+        {"y\n1.500\n750\n", "whole numbers such as 750"},
+    };
+    for (size_t i = 0; i < SBIP_COUNT(cases); i++) {
+        assert_refused(cases[i][0], "y", "could mark decimals or thousands");
+        assert_refused(cases[i][0], "y", cases[i][1]);
+    }
+}
+
+static void three_decimals_are_read_as_such(void **state) {
+    (void)state;
+    static const char *const forms[] = {
+        "# t y\n1.000 1.500\n2.000 2.250\n",
+        "# t;y\n1.000;1.500\n2.000;2.250\n",
+        "t,y\n100,1.500\n200,2.250\n",
+        "t\ty\n1\t1.500\n2\t2.250\n",
+        "\"t\" \"y\"\n\"1\" 100 1.500\n\"2\" 200 2.250\n",
+        "t;y\n1;1,500\n2;2,250\n",
+        "t;y\n0.5;1.500\n1;2.250\n",
+        "t\ty\n0,5\t1,500\n1\t2,250\n",
+        "t,y,n\n0.5,1.500,\"1,234\"\n1,2.250,7\n",
+        "t;y\n0,5;1.5000\n1,5;2.250\n",
+    };
+    for (size_t i = 0; i < SBIP_COUNT(forms); i++)
+        assert_reads(forms[i], "y", &(small_matrix){2, 1, {1.5, 2.25}});
+    assert_reads("100 1.500\n200 2.250\n", NULL, &(small_matrix){2, 2, {100, 1.5, 200, 2.25}});
+}
+
+static void commas_inside_numbers_make_no_columns(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"t,y\n1,1,5\n2,2,25\n",
+         "f:1: the header has 2 cells, and the rows have 3; write numbers with points"},
+        {"t,y\n5,1,500\n7,2,250\n", "f:1: the header has 2 cells, and the rows have 3; write"},
+        {"t,y\n0.5,1,500.25\n1.5,2,250.5\n", "f:1: the header has 2 cells, and the rows have 3; write"},
+        {"t,y\n0.5,1,234,567\n", "f:1: the header has 2 cells, and the rows have 4; write"},
+        {"t,y\n0,5,-1,5\n1,2,25\n", "f:1: the header has 2 cells, and the rows have 4; write"},
+        {"Log,,\nsite,y\nA,1,5\nB,2,25\n", "f:2: the header has 2 cells, and the rows have 3; write"},
+        {"y\n1,5\n2\n3,75\n", "f:1: the header has 1 cell, and the rows have 2; write"},
+    };
+    static const char *const picks[] = {"y", "1", "2", NULL};
+    for (size_t i = 0; i < SBIP_COUNT(cases); i++)
+        for (size_t k = 0; k < SBIP_COUNT(picks); k++) assert_refused(cases[i][0], picks[k], cases[i][1]);
+    const small_matrix last = {2, 1, {5, 25}};
+    assert_reads("\"t\",\"y\"\n\"1\",1,5\n\"2\",2,25\n", "y", &last);
+    assert_reads("t y\n1 1 5\n2 2 25\n", "3", &last);
+    assert_reads("t,y\n1,0.5,5\n2,1.5,25\n", "3", &last);
+    assert_reads("Counts\n1,1,5\n2,2,25\n", "3", &last);
+    assert_reads("# May, north\n1,1,5\n2,2,25\n", "3", &last);
+}
+
+static void a_word_among_numbered_rows_is_refused(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {
+        {"t,y\n1,1.5\n2,2.25\n,\nSD,1.1\n", "y", "f:5: the row 'SD' has a word where others have a number"},
+        {"t;y\n0,5;1,5\n1;2,25\nMax;2,25\nMin;1,5\nR2;0,9\n", "y", "f:4: the row 'Max'"},
+        {"t y\n1 1.5\nslope 0.7\n2 2.25\n", "y", "f:3: the row 'slope'"},
+        {"day,y\n2024-05-01,1.5\n2024-05-02,2.25\n\303\230,1.9\n", "y", "f:4: the row '\303\230'"},
+        {"id,t,y\nA,1,1.5\nB,2,2.25\n,SD,1.1\n", "y", "f:4: the row 'SD'"},
+        {"Gain,10\n1,1.5\n2,2.25\n", "2", "f:1: the row 'Gain'"},
+        {"time,450,600\n0,1.5,0.25\n1,2.5,3.5\n", "[2, 3]", "f:1: the row 'time'"},
+    };
+    for (size_t i = 0; i < SBIP_COUNT(cases); i++) assert_refused(cases[i][0], cases[i][1], cases[i][2]);
+    static const char *const forms[] = {
+        "t,y\n1,2.5\n2,4.5\n# SD,1.1\n", "t,y\nNA,2.5\n2,4.5\n",           "t,a,y\n1,broken,2.5\n2,3,4.5\n",
+        "t,site,y\n1,A,2.5\n,B,4.5\n",   "id,y\n3fa2c1,2.5\nc91b07,4.5\n",
+    };
+    for (size_t i = 0; i < SBIP_COUNT(forms); i++)
+        assert_reads(forms[i], "y", &(small_matrix){2, 1, {2.5, 4.5}});
+}
+
+static void a_header_is_found_or_its_fault_is_named(void **state) {
+    (void)state;
+    const small_matrix y = {2, 1, {2.5, 4.5}};
+    assert_reads("Instrument,XY\nGain,10\nRate,100\n\nt,y\n1,2.5\n2,4.5\n", "y", &y);
+    assert_reads("Gain;10\nt;y\ns;V\n1;2,5\n2;4,5\n", "y", &y);
+    static const char *const cases[][3] = {
+        {"Instrument,XY\nGain,10\nt,y\n1,2.5\n", "z", "in its header on line 1"},
+        {"Gain,10\nt,y\n1,2.5\n", "2",
+         "f:2: 'y' in column 2 is not a finite number; if this line is the header"},
+        {"A,1.5\nsite,y\nT,2.5\n", "y", "f:2: this header stands below rows with numbers"},
+        {"id,y\nA,1.5\nid,y\n2,2.5\n", "y", "f:3: 'y'"},
+        {"t,y\n0\n1,1.5\n", "y", "f:2: this row has 1 cell, and the table has 2"},
+        {"t y sd\n0 9.5\n1 8.5\n2 1.5 0.1\n", "y", "f:2: this row has 2 cells, and the table has 3"},
+        {"t,y\n1,1.5,0.1\n", "y",
+         "f:1: the header has 2 cells, and the rows have 3; give each column one name"},
+        {"t (s) y\n1 1.5\n", "y", "f:1: the header has 3 cells, and the rows have 2"},
+    };
+    for (size_t i = 0; i < SBIP_COUNT(cases); i++) assert_refused(cases[i][0], cases[i][1], cases[i][2]);
+}
+
 static void symmetries_are_expanded(void **state) {
     (void)state;
     const small_matrix symmetric = {3, 3, {1, 2, 3, 2, 4, 5, 3, 5, 6}},
@@ -310,6 +412,11 @@ int main(void) {
         cmocka_unit_test(columns_are_picked_by_name_or_number),
         cmocka_unit_test(no_row_passes_for_a_comment_or_a_heading),
         cmocka_unit_test(plain_comments_titles_and_units_are_passed_over),
+        cmocka_unit_test(a_mark_that_could_group_thousands_is_refused),
+        cmocka_unit_test(three_decimals_are_read_as_such),
+        cmocka_unit_test(commas_inside_numbers_make_no_columns),
+        cmocka_unit_test(a_word_among_numbered_rows_is_refused),
+        cmocka_unit_test(a_header_is_found_or_its_fault_is_named),
         cmocka_unit_test(symmetries_are_expanded),
         cmocka_unit_test(broken_matrix_market_files_are_refused),
         cmocka_unit_test(scattered_entries_add_up),
