@@ -6,9 +6,10 @@
 
 #include <gsl/gsl_statistics_double.h>
 
-#include "inference/routes/route.h"
 #include "inference/stand_in/posterior_audit.h"
+#include "studies/focus.h"
 #include "studies/pair.h"
+#include "studies/testimony.h"
 
 #define RELATIVE_ERROR 0.01
 #define LEAST_ERROR 1e-7
@@ -17,9 +18,9 @@
 #define RATIO_TOLERANCE 2e-3
 /* d^2 up to which a pair is close. */
 #define CLOSE 0.1
-#define FIRST_ACCURACY 3e-3
+#define FIRST_ACCURACY 1e-2
 
-enum { WITNESSES = 16, PILOT = 8192, MOST_ROUNDS = 4 };
+enum { PILOT = 8192, MOST_ROUNDS = 8 };
 
 typedef struct {
     sbip_pair_target pair;
@@ -32,8 +33,12 @@ typedef struct {
     sbip_comparison *comparison;
     sbip_arena arena;
     integral first, other, midway, ratio;
-    double *pilot, *volumes, *rows[2], *witnesses; /* the pilot's points are of the first posterior */
-    double worst_flaw; /* the interpolant's share of an error, over the error that is allowed */
+    double *pilot, *volumes; /* the pilot's points are of the first posterior */
+    double offset[SBIP_MAX_LIST + 1], spread[SBIP_MAX_LIST + 1]; /* of Phi_0 - Phi_k there */
+    double evidence_flaw;                                        /* of the first posterior */
+    bool is_rounded[SBIP_MAX_LIST + 1];                          /* rounding errors rule its flaw */
+    bool is_settled[SBIP_MAX_LIST + 1];                          /* no better interpolant is needed for it */
+    double excess;                                               /* the worst flaw, over its share */
 } comparing;
 
 static void forget(integral *one) {
@@ -51,11 +56,8 @@ static sbip_status begin(const comparing *c, integral *one, sbip_pairing pairing
     return sbip_estimate_init(&one->estimate, target, &one->survey.arena, err);
 }
 
-/* An integral that falls short of its tolerance shows that in its errors. */
 static sbip_status integrate(integral *one, double tolerance, sbip_error *err) {
-    if (one->estimate.error <= tolerance) return SBIP_OK;
-    const sbip_status status = sbip_race(&one->survey, NULL, tolerance, &one->estimate, err);
-    return status == SBIP_NOT_CONVERGED ? sbip_evaluator_poll(&one->pair.target.job->evaluator, err) : status;
+    return sbip_integrate_pair(&one->survey, tolerance, &one->estimate, err);
 }
 
 static sbip_status draw(integral *one, size_t count, double *u, double *volumes, sbip_error *err) {
@@ -63,52 +65,50 @@ static sbip_status draw(integral *one, size_t count, double *u, double *volumes,
     return sbip_draw_posterior_points(&one->survey, 1, count, u, volumes, err);
 }
 
-/* Adds sign * (Phi_0 - Phi_k) at some points, by the models themselves or by what stands for them. */
-static sbip_status add_gaps(const comparing *c, size_t k, bool is_exact, size_t count, const double *u,
-                            double sign, double *gaps, double *potentials, sbip_error *err) {
-    sbip_member *members[] = {c->family.members, c->family.members + k};
-    for (size_t first = 0; first < count; first += WITNESSES) {
-        size_t width[2];
-        for (size_t side = 0; side < 2; side++) {
-            const sbip_target *target = is_exact ? &members[side]->exact.target : members[side]->target;
-            width[side] = sbip_target_width(target);
-            SBIP_TRY(
-                target->evaluate(target->user, WITNESSES, u + first * target->dimension, c->rows[side], err));
-        }
-        for (size_t i = 0; i < WITNESSES; i++) {
-            const double *row = c->rows[0] + i * width[0];
-            gaps[first + i] +=
-                sign * sbip_potential_gap(c->first.pair.target.residuals, row, c->rows[1] + i * width[1]);
-            if (potentials) potentials[first + i] += sign * sbip_potential(&c->first.pair.target, row);
-        }
-    }
-    return SBIP_OK;
-}
-
-static double root_mean_square(const double *values) {
-    return hypot(gsl_stats_mean(values, 1, WITNESSES), gsl_stats_sd(values, 1, WITNESSES));
-}
+/* ---- Audits ---- */
 
 /* An error e in the difference of the potentials moves d by sd(e) / sqrt(8), and one that both share moves it
- * in proportion. Twice what the witnesses of either posterior show is counted. */
+ * in proportion. Since d is a metric, it also moves by no more than the two posteriors do, which says more of
+ * a distant pair. `a` and `b` are from the witnesses of either posterior. */
+static double flaw_in_distance(double d, const sbip_testimony *a, const sbip_testimony *b) {
+    const double together =
+        fmax(a->gap.spread / sqrt(8) + d * a->first.size, b->gap.spread / sqrt(8) + d * b->first.size);
+    return fmin(together, (a->first.spread + b->other.spread) / sqrt(8));
+}
+
+static double flaw_in_evidence(double d, const sbip_testimony *a, const sbip_testimony *b) {
+    const double together =
+        fmax(a->gap.size + sqrt(8) * d * a->first.size, b->gap.size + sqrt(8) * d * b->first.size);
+    return fmin(together, a->first.size + b->other.size);
+}
+
+static double allowed_error(double d) { return fmax(RELATIVE_ERROR * d, LEAST_ERROR); }
+
+/* The flaw over its share, but for a part that only the models' rounding causes. */
+static double weigh_flaw(comparing *c, size_t k, double d, sbip_testimony a, sbip_testimony b) {
+    sbip_member *member = &c->family.members[k];
+    const double share = SBIP_FLAW_SHARE * allowed_error(d), gap = fmax(a.gap.spread, b.gap.spread);
+    member->is_sharp = gap / sqrt(8) <= share / 2;
+    c->is_rounded[k] = !member->is_sharp && gap <= member->rounding;
+    member->is_sharp |= c->is_rounded[k];
+    if (c->is_rounded[k]) a.gap.spread = b.gap.spread = 0;
+    return flaw_in_distance(d, &a, &b) / share;
+}
+
 static sbip_status audit(comparing *c, size_t k, sbip_distance *found, sbip_error *err) {
-    double flaw = 0, evidence_flaw = 0, volumes[WITNESSES];
-    for (size_t side = 0; side < 2; side++) {
-        double gaps[WITNESSES] = {0}, potentials[WITNESSES] = {0};
-        SBIP_TRY(draw(side ? &c->other : &c->first, WITNESSES, c->witnesses, volumes, err));
-        SBIP_TRY(add_gaps(c, k, true, WITNESSES, c->witnesses, 1, gaps, potentials, err));
-        SBIP_TRY(add_gaps(c, k, false, WITNESSES, c->witnesses, -1, gaps, potentials, err));
-        const double shared = root_mean_square(potentials);
-        flaw = fmax(flaw, 2 * (gsl_stats_sd(gaps, 1, WITNESSES) / sqrt(8) + found->hellinger * shared));
-        evidence_flaw =
-            fmax(evidence_flaw, 2 * (root_mean_square(gaps) + sqrt(8) * found->hellinger * shared));
-        if (side == 0 && k == 1) c->comparison->log_evidence_error += 2 * shared;
-    }
-    found->error += flaw;
-    found->log_evidence_error += evidence_flaw;
-    c->worst_flaw = fmax(c->worst_flaw, flaw / fmax(RELATIVE_ERROR * found->hellinger, LEAST_ERROR));
+    sbip_testimony a, b;
+    SBIP_TRY(sbip_hear_witnesses(&c->family, k, &c->first.survey, &a, err));
+    SBIP_TRY(sbip_hear_witnesses(&c->family, k, &c->other.survey, &b, err));
+    const double d = found->hellinger, excess = weigh_flaw(c, k, d, a, b);
+    found->error += flaw_in_distance(d, &a, &b);
+    found->log_evidence_error += flaw_in_evidence(d, &a, &b);
+    c->is_settled[k] = excess <= 1 || found->error <= allowed_error(d);
+    c->family.members[k].is_sharp |= c->is_settled[k];
+    if (!c->is_settled[k]) c->excess = fmax(c->excess, excess);
     return SBIP_OK;
 }
+
+/* ---- Distances ---- */
 
 static sbip_status measure_by_evidences(comparing *c, double tolerance, sbip_distance *found,
                                         sbip_error *err) {
@@ -148,11 +148,8 @@ static sbip_status measure_far_kl(comparing *c, size_t k, sbip_distance *found, 
 }
 
 static sbip_status measure(comparing *c, size_t k, sbip_distance *found, sbip_error *err) {
-    double gaps[PILOT] = {0};
-    SBIP_TRY(add_gaps(c, k, false, PILOT, c->pilot, 1, gaps, NULL, err));
-    const double offset = gsl_stats_wmean(c->volumes, 1, gaps, 1, PILOT);
-    *found = (sbip_distance){.spread = gsl_stats_wsd_with_fixed_mean(c->volumes, 1, gaps, 1, PILOT, offset),
-                             .kl = NAN};
+    const double offset = c->offset[k];
+    *found = (sbip_distance){.spread = c->spread[k], .kl = NAN};
     SBIP_TRY(begin(c, &c->other, SBIP_ALONE, k, k, 0, err));
     SBIP_TRY(begin(c, &c->midway, SBIP_MIDWAY, 0, k, 0, err));
     SBIP_TRY(measure_by_evidences(c, GLANCE, found, err));
@@ -173,21 +170,43 @@ static sbip_status measure(comparing *c, size_t k, sbip_distance *found, sbip_er
     return c->comparison->wants_kl ? measure_far_kl(c, k, found, err) : SBIP_OK;
 }
 
-static sbip_status measure_all(comparing *c, sbip_error *err) {
-    sbip_comparison *comparison = c->comparison;
+/* Surveys the first posterior. Its witnesses foretell the flaws, before any integral is spent in vain. */
+static sbip_status preview(comparing *c, sbip_error *err) {
+    sbip_member *members = c->family.members;
+    const double evidence_tolerance = c->comparison->evidence_tolerance;
     SBIP_TRY(begin(c, &c->first, SBIP_ALONE, 0, 0, 0, err));
     SBIP_TRY(draw(&c->first, PILOT, c->pilot, c->volumes, err));
+    c->excess = c->evidence_flaw = 0;
+    for (size_t k = 1; k < c->family.count; k++) {
+        if (c->is_settled[k]) continue;
+        double gaps[PILOT];
+        SBIP_TRY(sbip_find_gaps(members->target, members[k].target, PILOT, c->pilot, gaps, NULL, err));
+        c->offset[k] = gsl_stats_wmean(c->volumes, 1, gaps, 1, PILOT);
+        c->spread[k] = gsl_stats_wsd_with_fixed_mean(c->volumes, 1, gaps, 1, PILOT, c->offset[k]);
+        sbip_testimony heard;
+        SBIP_TRY(sbip_hear_witnesses(&c->family, k, &c->first.survey, &heard, err));
+        heard.other = heard.first; /* the other posterior is taken to be as well served */
+        c->excess = fmax(c->excess, weigh_flaw(c, k, fmin(c->spread[k] / sqrt(8), 1), heard, heard));
+        c->evidence_flaw = heard.first.size;
+    }
+    if (evidence_tolerance > 0) c->excess = fmax(c->excess, c->evidence_flaw / evidence_tolerance);
+    return SBIP_OK;
+}
+
+static sbip_status measure_all(comparing *c, sbip_error *err) {
+    sbip_comparison *comparison = c->comparison;
     if (comparison->point_count)
         SBIP_TRY(draw(&c->first, comparison->point_count, comparison->points, comparison->volumes, err));
     SBIP_TRY(integrate(&c->first,
                        comparison->evidence_tolerance > 0 ? comparison->evidence_tolerance : GLANCE, err));
     comparison->log_evidence =
         c->first.estimate.log_evidence - c->family.members->exact.problem->likelihood.scatter;
-    comparison->log_evidence_error = c->first.estimate.log_evidence_error;
-    c->worst_flaw = 0;
+    comparison->log_evidence_error = c->first.estimate.log_evidence_error + c->evidence_flaw;
+    c->excess = 0;
     for (size_t k = 1; k < c->family.count; k++) {
+        if (c->is_settled[k]) continue;
         SBIP_TRY(measure(c, k, &comparison->distance[k - 1], err));
-        if (c->family.is_interpolated) SBIP_TRY(audit(c, k, &comparison->distance[k - 1], err));
+        SBIP_TRY(audit(c, k, &comparison->distance[k - 1], err));
     }
     return SBIP_OK;
 }
@@ -202,33 +221,36 @@ static sbip_status measure_round(comparing *c, sbip_error *err) {
 
 static sbip_status compare(comparing *c, sbip_error *err) {
     const size_t d = c->family.members->exact.target.dimension;
-    size_t width = 0;
-    for (size_t k = 0; k < c->family.count; k++)
-        width = sbip_max(width, sbip_target_width(&c->family.members[k].exact.target));
     SBIP_TAKE(&c->arena, c->pilot, PILOT * d);
     SBIP_TAKE(&c->arena, c->volumes, PILOT);
-    SBIP_TAKE(&c->arena, c->witnesses, WITNESSES * d);
-    for (size_t side = 0; side < 2; side++) SBIP_TAKE(&c->arena, c->rows[side], WITNESSES * width);
     SBIP_TRY(sbip_arena_check(&c->arena, "the study", err));
-    /* The integrals take up to 0.6 of the error that is allowed, and the interpolant has the rest. */
-    for (size_t round = 0; round == 0 || (round < MOST_ROUNDS && c->worst_flaw > 0.4); round++) {
-        bool grew;
-        const double accuracy =
-            round ? sbip_family_error(&c->family) * fmax(0.2 / c->worst_flaw, 0.01) : FIRST_ACCURACY;
-        SBIP_TRY(sbip_family_refine(&c->family, accuracy, &grew, err));
-        if (round && !grew) break;
-        SBIP_TRY(measure_round(c, err));
+    SBIP_TRY(sbip_family_focus(&c->family, FIRST_ACCURACY, err));
+    bool gained = true;
+    double before = INFINITY;
+    for (size_t round = 1;; round++) {
+        SBIP_TRY(preview(c, err));
+        const bool is_last = round == MOST_ROUNDS,
+                   measures = c->excess <= 1 || is_last || !gained || sbip_family_room(&c->family) == 0;
+        if (measures) SBIP_TRY(measure_round(c, err));
+        if (c->excess <= 1 || is_last) return SBIP_OK;
+        if (gained && sbip_family_room(&c->family) > 0)
+            SBIP_TRY(sbip_family_mend(&c->family, c->excess, measures ? INFINITY : before, &gained, err));
+        else if (!sbip_family_give_way(&c->family))
+            return SBIP_OK;
+        before = c->excess;
     }
-    return SBIP_OK;
 }
 
-static void judge(sbip_studio *studio, size_t count, const sbip_distance *distances) {
-    for (const sbip_distance *found = distances; found < distances + count; found++)
-        if (!(found->error <= fmax(RELATIVE_ERROR * found->hellinger, LEAST_ERROR)))
-            sbip_fail(&studio->shortfall, SBIP_NOT_CONVERGED,
-                      "a distance of %.3g has an error of %.2g, which is over 1%%. More noise or a larger "
-                      "method.max_solves would help",
-                      found->hellinger, found->error);
+static void judge(const comparing *c) {
+    for (size_t k = 1; k < c->family.count; k++) {
+        const sbip_distance *found = &c->comparison->distance[k - 1];
+        if (found->error <= allowed_error(found->hellinger)) continue;
+        sbip_fail(
+            &c->family.studio->shortfall, SBIP_NOT_CONVERGED,
+            "a distance of %.3g has an error of %.2g, which is over 1%%. %s", found->hellinger, found->error,
+            c->is_rounded[k] ? "Rounding inside the models hides so small a difference: compare coarser ones"
+                             : "More noise or a larger method.max_solves would help");
+    }
 }
 
 sbip_status sbip_compare_posteriors(sbip_studio *studio, size_t count, const sbip_variant *variants,
@@ -240,7 +262,7 @@ sbip_status sbip_compare_posteriors(sbip_studio *studio, size_t count, const sbi
     sbip_status status = sbip_family_open(&c.family, studio, count, variants, false, err);
     if (status == SBIP_OK) status = compare(&c, err);
     status = sbip_bear_shortfall(studio, sbip_family_explain(&c.family, status, err), err);
-    if (sbip_is_measured(comparison)) judge(studio, count - 1, comparison->distance);
+    if (sbip_is_measured(comparison)) judge(&c);
     integral *all[] = {&c.first, &c.other, &c.midway, &c.ratio};
     for (size_t i = 0; i < SBIP_COUNT(all); i++) forget(all[i]);
     sbip_family_close(&c.family);

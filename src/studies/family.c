@@ -4,22 +4,16 @@
 #include <string.h>
 
 #include "inference/stand_in/interpolation.h"
+#include "studies/frozen.h"
 
 /* A difference smaller than this, in units of the noise, is held to the accuracy of one of this size. */
 #define LEAST_DIFFERENCE 1e-5
 
 enum { MOST_NODES = 50000 };
 
-static size_t residuals_of(const sbip_family *f) { return f->members->exact.target.residuals; }
-
-/* The grid's outputs are the first member's residuals and QoI, and then the differences. */
-static size_t place_of(const sbip_family *f, size_t member) {
-    return member ? member * residuals_of(f) + f->qois : 0;
-}
-
 static sbip_status solve_all(void *user, size_t count, const double *u, double *stack, sbip_error *err) {
     sbip_family *f = user;
-    const size_t m = residuals_of(f), outputs = f->adaptive.sum.integrand.outputs;
+    const size_t m = f->stack.residuals, outputs = sbip_target_width(&f->stack);
     sbip_job_report(&f->studio->job, "interpolating the models", INFINITY);
     for (size_t k = 0; k < f->count; k++) {
         sbip_target *exact = &f->members[k].exact.target;
@@ -30,7 +24,7 @@ static sbip_status solve_all(void *user, size_t count, const double *u, double *
             if (i % block == 0)
                 SBIP_TRY(sbip_target_evaluate(exact, sbip_min(block, count - i), u + i * exact->dimension,
                                               f->rows, err));
-            double *to = stack + i * outputs + place_of(f, k);
+            double *to = stack + i * outputs + sbip_family_place(f, k);
             memcpy(to, f->rows + i % block * width, (k ? m : m + f->qois) * sizeof *to);
             if (k) cblas_daxpy((int)m, -1, stack + i * outputs, 1, to, 1);
         }
@@ -38,15 +32,29 @@ static sbip_status solve_all(void *user, size_t count, const double *u, double *
     return SBIP_OK;
 }
 
+double sbip_family_unit(const sbip_family *family, size_t member, const double *rms) {
+    const double size = cblas_dnrm2((int)family->stack.residuals, rms + sbip_family_place(family, member), 1);
+    const sbip_member *own = &family->members[member];
+    if (member == 0) return 1;
+    return own->slack * fmax(fmin(fmax(size, LEAST_DIFFERENCE), 1), own->rounding / family->accuracy);
+}
+
 static void scale_outputs(void *user, const double *integral, const double *rms, double *scale) {
     (void)integral;
-    const sbip_family *f = user;
-    const size_t m = residuals_of(f);
+    const sbip_family *f = ((const sbip_surrogate *)user)->model->user;
+    const size_t m = f->stack.residuals;
     sbip_scale_row(&f->members->exact.target, f->qois, 1, 1, rms, scale);
     for (size_t k = 1; k < f->count; k++) {
-        const double size = fmin(fmax(cblas_dnrm2((int)m, rms + place_of(f, k), 1), LEAST_DIFFERENCE), 1);
-        for (size_t o = 0; o < m; o++) scale[place_of(f, k) + o] = sqrt((double)m) / size;
+        const double unit = sbip_family_unit(f, k, rms);
+        for (size_t o = 0; o < m; o++) scale[sbip_family_place(f, k) + o] = sqrt((double)m) / unit;
     }
+}
+
+sbip_status sbip_family_add_stage(sbip_family *family, const double *mean, const double *std,
+                                  sbip_error *err) {
+    SBIP_TRY(sbip_surrogate_add_stage(&family->surrogate, mean, std, err));
+    sbip_family_grid(family)->strategy.scaler = scale_outputs;
+    return SBIP_OK;
 }
 
 static void stand_for_themselves(sbip_family *f) {
@@ -80,6 +88,7 @@ static sbip_status open_member(sbip_family *f, sbip_member *member, sbip_variant
         sbip_full_model_init(&member->exact, variant.problem, job, &owner->evaluator, false, &f->arena, err));
     sbip_full_model_drop(&member->exact, variant.dropped);
     member->exact.target.allowance = SIZE_MAX;
+    member->slack = 1;
     member->memory.evaluator = &member->evaluator;
     member->exact.memory = &owner->memory;
     return SBIP_OK;
@@ -106,14 +115,13 @@ sbip_status sbip_family_open(sbip_family *family, sbip_studio *studio, size_t co
     }
     share_budget(f);
     if (f->qois) SBIP_TRY(sbip_full_model_size_up(&f->members->exact, err));
-    if (is_cheap) {
-        stand_for_themselves(f);
-        return SBIP_OK;
-    }
-    const sbip_target *first = &f->members->exact.target;
-    const sbip_integrand stack = {
-        .outputs = count * first->residuals + f->qois, .function = solve_all, .user = f};
-    return sbip_interpolate_target(&f->adaptive, first, stack, scale_outputs, err);
+    f->stack = f->members->exact.target;
+    f->stack.qois = f->qois + (count - 1) * f->stack.residuals;
+    f->stack.user = f;
+    f->stack.evaluate = solve_all;
+    f->surrogate.model = &f->stack;
+    if (is_cheap) stand_for_themselves(f);
+    return is_cheap ? SBIP_OK : sbip_family_add_stage(f, NULL, NULL, err);
 }
 
 sbip_status sbip_family_explain(const sbip_family *family, sbip_status status, sbip_error *err) {
@@ -135,51 +143,16 @@ void sbip_family_close(sbip_family *family) {
         if (family->is_interpolated) family->studio->charged += member->evaluator.solves;
         sbip_evaluator_free(&member->evaluator);
         sbip_arena_free(&member->memory.arena);
+        sbip_arena_free(&member->surrogate.frozen);
     }
-    sbip_adaptive_free(&family->adaptive);
+    sbip_surrogate_free(&family->surrogate);
     sbip_arena_free(&family->frozen);
     sbip_arena_free(&family->arena);
 }
 
-static sbip_status interpolate(void *user, size_t count, const double *u, double *f, sbip_error *err) {
-    const sbip_member *member = user;
-    return sbip_expansion_share(&member->expansion, member->interpolated.job->threads, count, u, f, err);
-}
-
-static sbip_status differentiate(void *user, const double *u, double *jacobian, sbip_error *err) {
-    const sbip_member *member = user;
-    const sbip_target *target = &member->interpolated;
-    memset(jacobian, 0, target->residuals * target->dimension * sizeof *jacobian);
-    return sbip_expansion_differentiate(&member->expansion, u, target->residuals, jacobian, err);
-}
-
-static sbip_status freeze_member(sbip_family *f, size_t k, sbip_error *err) {
-    sbip_member *member = &f->members[k];
-    const sbip_expansion *all = &f->adaptive.expansion;
-    const size_t m = residuals_of(f), width = k ? m : m + f->qois;
-    double *coefficients = sbip_take(&f->frozen, all->terms * width, sizeof *coefficients);
-    SBIP_TRY(sbip_arena_check(&f->frozen, "an interpolant", err));
-    for (size_t t = 0; t < all->terms; t++) {
-        const double *row = all->coefficients + t * all->outputs;
-        for (size_t o = 0; o < width; o++)
-            coefficients[t * width + o] = row[o] + (k ? row[place_of(f, k) + o] : 0);
-    }
-    member->expansion = *all;
-    member->expansion.outputs = width;
-    member->expansion.coefficients = coefficients;
-    member->target = &member->interpolated;
-    *member->target = member->exact.target;
-    member->target->qois = width - m;
-    member->target->cost =
-        10 + 3 * (double)member->target->dimension + sbip_expansion_cost(all->terms, width);
-    member->target->user = member;
-    member->target->evaluate = interpolate;
-    member->target->differentiate = differentiate;
-    return SBIP_OK;
-}
-
 /* A node may cost one solve for each member that shares a model. A fifth of the budget is left for audits. */
-static size_t affordable_nodes(const sbip_family *f) {
+size_t sbip_family_room(const sbip_family *family) {
+    const sbip_family *f = family;
     size_t nodes = SIZE_MAX;
     for (const sbip_member *owner = f->members; owner < f->members + f->count; owner++) {
         const size_t remaining = sbip_evaluator_remaining(&owner->evaluator);
@@ -192,31 +165,39 @@ static size_t affordable_nodes(const sbip_family *f) {
     return nodes;
 }
 
-sbip_status sbip_family_refine(sbip_family *family, double accuracy, bool *grew, sbip_error *err) {
+/* The nodes from which on the interpolant costs more than the models, if the budget lets them take over. */
+static size_t break_even(const sbip_family *f) {
+    const sbip_target *latest = f->members->target ? f->members->target : &f->stack;
+    const double nodes = dearest_solve(f) / sbip_expansion_cost(1, latest->residuals + f->qois);
+    return f->studio->job.settings->max_solves >= SBIP_AMPLE_BUDGET && nodes < MOST_NODES ? (size_t)nodes
+                                                                                          : MOST_NODES;
+}
+
+bool sbip_family_give_way(sbip_family *family) {
+    if (!family->is_interpolated || break_even(family) == MOST_NODES) return false;
+    stand_for_themselves(family);
+    return true;
+}
+
+sbip_status sbip_family_refine(sbip_family *family, double accuracy, size_t most_nodes, bool *grew,
+                               sbip_error *err) {
     sbip_family *f = family;
-    sbip_adaptive *a = &f->adaptive;
     *grew = false;
     if (!f->is_interpolated) return SBIP_OK;
-    const size_t nodes = a->sum.solved;
-    const double break_even = dearest_solve(f) / sbip_expansion_cost(1, residuals_of(f) + f->qois);
-    const bool may_give_way =
-        f->studio->job.settings->max_solves >= SBIP_AMPLE_BUDGET && break_even < MOST_NODES;
-    const size_t most = may_give_way ? (size_t)break_even : MOST_NODES;
+    sbip_adaptive *a = sbip_family_grid(f);
+    const size_t nodes = a->sum.solved, most = sbip_min(most_nodes, break_even(f));
+    f->accuracy = accuracy;
     for (size_t before = SIZE_MAX; a->sum.evaluations != before && !(a->error <= accuracy);) {
         before = a->sum.evaluations;
         SBIP_TRY(sbip_adaptive_refine(a, accuracy,
-                                      sbip_min(before + affordable_nodes(f), sbip_max(most, before)), err));
+                                      sbip_min(before + sbip_family_room(f), sbip_max(most, before)), err));
     }
-    *grew = a->sum.solved > nodes || (may_give_way && !(a->error <= accuracy));
-    if (may_give_way && !(a->error <= accuracy)) {
-        stand_for_themselves(f);
-        return SBIP_OK;
-    }
+    const bool gives_way = !(a->error <= accuracy) && most < most_nodes && sbip_family_give_way(f);
+    *grew = a->sum.solved > nodes || gives_way;
+    if (gives_way) return SBIP_OK;
     if (isinf(a->error))
         return sbip_fail(err, SBIP_NOT_CONVERGED, "the budget is too small to interpolate the model");
-    sbip_arena_free(&f->frozen);
-    for (size_t k = 0; k < f->count; k++) SBIP_TRY(freeze_member(f, k, err));
-    return SBIP_OK;
+    return sbip_family_freeze(f, 1, err);
 }
 
 size_t sbip_family_allowance(const sbip_family *family, const sbip_target *target) {

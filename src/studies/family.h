@@ -5,8 +5,8 @@
 #define SBIP_STUDIES_FAMILY_H
 
 #include "evaluate/memory.h"
+#include "inference/stand_in/surrogate.h"
 #include "inference/target/full_model.h"
-#include "quadrature/adaptive.h"
 #include "studies/study.h"
 
 typedef struct {
@@ -18,9 +18,11 @@ typedef struct {
     sbip_full_model exact;
     sbip_evaluator evaluator; /* unused if an earlier member has the same model */
     sbip_memory memory;
-    sbip_expansion expansion;
-    sbip_target interpolated;
+    sbip_surrogate surrogate;
     sbip_target *target; /* whichever of the two stands for the member */
+    bool is_sharp;       /* an audit has found its difference accurate enough */
+    double slack;        /* on that difference's accuracy */
+    double rounding; /* the part of that difference which no interpolant can follow, in units of the noise */
 } sbip_member;
 
 typedef struct {
@@ -30,9 +32,25 @@ typedef struct {
     sbip_member *members;
     size_t qois; /* of the first member that are interpolated: all or none */
     bool is_interpolated;
-    sbip_adaptive adaptive;
+    bool keeps_data;          /* so that many interpolated residuals may be given by fewer coordinates */
+    sbip_target stack;        /* the first member's residuals and QoI, and then the differences */
+    sbip_surrogate surrogate; /* of the stack */
+    double accuracy;          /* that the last refinement aimed at */
     double *rows;
 } sbip_family;
+
+/* The member's model depends on no later coordinate. */
+static inline size_t sbip_member_dimension(const sbip_member *member) {
+    return member->exact.problem->prior.mixing ? member->exact.target.dimension : member->exact.kept;
+}
+
+/* Where a member's residuals or differences begin in the stack. */
+static inline size_t sbip_family_place(const sbip_family *family, size_t member) {
+    return member ? member * family->stack.residuals + family->qois : 0;
+}
+
+/* What their error is relative to, given the stack's root mean squares. */
+double sbip_family_unit(const sbip_family *family, size_t member, const double *rms);
 
 /* It must not move, and needs sbip_family_close even after a failure. Refine it before its targets are used.
  */
@@ -43,13 +61,26 @@ sbip_status sbip_family_explain(const sbip_family *family, sbip_status status, s
 /* Adds its solves to the study's. */
 void sbip_family_close(sbip_family *family);
 
-/* Refines toward a root mean square over the prior: in units of the noise for the residuals, and relative for
+/* Starts a stage, as sbip_surrogate_add_stage does. */
+sbip_status sbip_family_add_stage(sbip_family *family, const double *mean, const double *std,
+                                  sbip_error *err);
+static inline sbip_adaptive *sbip_family_grid(sbip_family *family) {
+    return sbip_surrogate_last(&family->surrogate);
+}
+/* The nodes that the budget has left. */
+size_t sbip_family_room(const sbip_family *family);
+
+/* Refines the last stage toward a root mean square: in units of the noise for the residuals, and relative for
  * a small difference or a QoI. *grew is false if there was nothing to do, or nothing that could be done. */
-sbip_status sbip_family_refine(sbip_family *family, double accuracy, bool *grew, sbip_error *err);
+sbip_status sbip_family_refine(sbip_family *family, double accuracy, size_t most_nodes, bool *grew,
+                               sbip_error *err);
+
+/* Lets the models stand for themselves, if they are cheap enough for that. Returns whether it did. */
+bool sbip_family_give_way(sbip_family *family);
 
 /* The error that the last refinement reached; 0 if the models stand for themselves. */
-static inline double sbip_family_error(const sbip_family *family) {
-    return family->is_interpolated ? family->adaptive.error : 0;
+static inline double sbip_family_error(sbip_family *family) {
+    return family->is_interpolated ? sbip_family_grid(family)->error : 0;
 }
 
 /* The points that one integral on a target made from these members may take. */

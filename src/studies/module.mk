@@ -4,6 +4,8 @@ libinternal_la_SOURCES += \
     src/studies/diffusion_limit.c \
     src/studies/distance.c src/studies/distance.h \
     src/studies/family.c src/studies/family.h \
+    src/studies/focus.c src/studies/focus.h \
+    src/studies/frozen.c src/studies/frozen.h \
     src/studies/mesh.c \
     src/studies/multilevel/levels.c src/studies/multilevel/levels.h \
     src/studies/multilevel/multilevel.c \
@@ -19,4 +21,5 @@ libinternal_la_SOURCES += \
     src/studies/stability.c \
     src/studies/studies.c \
     src/studies/study.c src/studies/study.h \
+    src/studies/testimony.c src/studies/testimony.h \
     src/studies/truncation.c

@@ -4,11 +4,12 @@
 #include <math.h>
 
 #include "core/vector.h"
+#include "inference/routes/route.h"
 
 /* Keeps the squares of the QoI finite. A ratio this large leaves no doubt that A and B are far apart. */
 #define HIGHEST_GAP 200.0
 
-double sbip_potential_gap(size_t residuals, const double *a, const double *b) {
+static double potential_gap(size_t residuals, const double *a, const double *b) {
     double gap = 0;
     for (size_t k = 0; k < residuals; k++) gap += (a[k] - b[k]) * (a[k] + b[k]) / 2;
     return gap;
@@ -38,8 +39,7 @@ static void combine(const sbip_pair_target *pair, const double *u, const double 
     if (pair->target.qois == 0) return;
     row[m] = 0;
     if (!pair->b && !pair->normal) return;
-    const double gap =
-        pair->b ? sbip_potential_gap(m, a, b) - pair->offset : gap_to_normal(pair, u, a, scratch);
+    const double gap = pair->b ? potential_gap(m, a, b) - pair->offset : gap_to_normal(pair, u, a, scratch);
     const double x = fmin(gap, HIGHEST_GAP);
     row[m] = pair->pairing == SBIP_GAP ? gap : pair->lift + expm1(x / 2);
     if (pair->pairing != SBIP_ENTROPY) return;
@@ -98,4 +98,30 @@ void sbip_pair_init(sbip_pair_target *pair, sbip_pairing pairing, sbip_target *a
     target->evaluate = evaluate;
     target->differentiate = is_differentiable ? differentiate : NULL;
     target->spent = 0;
+}
+
+sbip_status sbip_find_gaps(sbip_target *a, sbip_target *b, size_t count, const double *u, double *gaps,
+                           double *potentials, sbip_error *err) {
+    sbip_pair_target pair;
+    sbip_pair_init(&pair, SBIP_GAP, a, b, 0);
+    const size_t width = sbip_target_width(&pair.target), block = sbip_target_block(&pair.target);
+    sbip_arena arena = {0};
+    double *rows = sbip_take(&arena, block * width, sizeof *rows);
+    sbip_status status = sbip_arena_check(&arena, "a batch of solves", err);
+    for (size_t i = 0; i < count; i++) {
+        if (status == SBIP_OK && i % block == 0)
+            status = evaluate(&pair, sbip_min(block, count - i), u + i * a->dimension, rows, err);
+        if (status != SBIP_OK) break;
+        gaps[i] = rows[i % block * width + a->residuals];
+        if (potentials) potentials[i] = sbip_potential(a, rows + i % block * width);
+    }
+    sbip_arena_free(&arena);
+    return status;
+}
+
+sbip_status sbip_integrate_pair(sbip_survey *survey, double tolerance, sbip_estimate *estimate,
+                                sbip_error *err) {
+    if (estimate->error <= tolerance) return SBIP_OK;
+    const sbip_status status = sbip_race(survey, NULL, tolerance, estimate, err);
+    return status == SBIP_NOT_CONVERGED ? sbip_evaluator_poll(&survey->target->job->evaluator, err) : status;
 }

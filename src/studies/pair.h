@@ -3,7 +3,7 @@
 #ifndef SBIP_STUDIES_PAIR_H
 #define SBIP_STUDIES_PAIR_H
 
-#include "inference/target/estimate.h"
+#include "inference/survey/survey.h"
 #include "inference/target/gaussian.h"
 
 typedef enum {
@@ -29,8 +29,15 @@ typedef struct {
 void sbip_pair_init(sbip_pair_target *pair, sbip_pairing pairing, sbip_target *a, sbip_target *b,
                     double offset);
 
-/* Phi_A - Phi_B from two rows of residuals, without the loss of digits that two potentials would bring. */
-double sbip_potential_gap(size_t residuals, const double *a, const double *b);
+/* Writes Phi_A - Phi_B at some points, without the loss of digits that two potentials would bring; and Phi_A,
+ * unless `potentials` is NULL. */
+sbip_status sbip_find_gaps(sbip_target *a, sbip_target *b, size_t count, const double *u, double *gaps,
+                           double *potentials, sbip_error *err);
+
+/* Takes the estimate to the tolerance, unless it is there. An integral that falls short only shows that in
+ * its errors. */
+sbip_status sbip_integrate_pair(sbip_survey *survey, double tolerance, sbip_estimate *estimate,
+                                sbip_error *err);
 
 /* The Hellinger distance and its error, from an estimate of SBIP_RATIO whose e^(x/2) has this `mean`. It
  * keeps a small distance's relative accuracy, but misses any part of B that lies where A has no points. */

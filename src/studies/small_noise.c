@@ -6,60 +6,84 @@
 
 #include "inference/routes/direct.h"
 #include "inference/survey/laplace.h"
+#include "studies/focus.h"
 #include "studies/pair.h"
-#include "studies/study.h"
+#include "studies/testimony.h"
 
 #define RELATIVE_ERROR 0.02
 #define LEAST_ERROR 1e-5
-#define FIRST_TOLERANCE 2e-3
+#define FIRST_ACCURACY 1e-2
+#define GLANCE 0.25
+#define DEEPEST_FALL 0.1 /* of the tolerance, from one race to the next */
 /* Is added to the QoI, whose error is relative to its size, and which may be no more than rounding error. */
-#define LIFT (LEAST_ERROR / FIRST_TOLERANCE / 4)
+#define LIFT (2 * LEAST_ERROR / RELATIVE_ERROR)
 /* The distance and the spread fall as the noise where the theorem holds, and not at all where it does not. */
 #define LEAST_RATE 0.5
+/* Descents whose heights differ by less have found one mode, or two that are as good. */
+#define SAME_HEIGHT 1e-6
+
+enum { MOST_MENDS = 6, MOST_RACES = 5 };
 
 /* The posterior at one noise, with the QoI q = sqrt(L / posterior) - 1 for densities that are 1 at the mode.
  */
 typedef struct {
     sbip_arena arena;
     sbip_problem problem;
-    sbip_evaluator evaluator;
-    sbip_full_model full;
+    sbip_family family;
     sbip_pair_target ratio;
     sbip_survey survey;
     sbip_answer answer;
-    sbip_gaussian laplace;
+    sbip_gaussian laplace; /* of the model itself */
+    double lowest;         /* the height at its mode */
+    bool is_inside;        /* the box does not cut it */
+    double flaw;           /* what the interpolant adds to the distance's error */
 } posterior;
 
 typedef struct {
     double hellinger, error, spread;
+    double inside; /* a bound on the approximation's mass within the prior's ranges */
     size_t widest; /* the parameter that the widest axis moves most */
 } finding;
 
 static sbip_status open_posterior(posterior *p, sbip_studio *studio, double scale, sbip_error *err) {
-    sbip_job *job = &studio->job;
     p->problem = *studio->problem;
     SBIP_TRY(sbip_likelihood_rescale(&p->problem.likelihood, scale, &p->arena, err));
-    SBIP_TRY(sbip_evaluator_init(&p->evaluator, &p->problem.model, p->problem.prior.names, job->threads,
-                                 job->settings->max_solves, job->control->stop, err));
-    SBIP_TRY(sbip_full_model_init(&p->full, &p->problem, job, &p->evaluator, false, &p->arena, err));
-    sbip_pair_init(&p->ratio, SBIP_RATIO, &p->full.target, NULL, 0);
-    p->ratio.lift = LIFT;
+    studio->charged = 0; /* each scale has the whole budget */
+    SBIP_TRY(sbip_family_open(&p->family, studio, 1, &(sbip_variant){&p->problem, 0}, false, err));
+    sbip_full_model *exact = &p->family.members->exact;
+    exact->memory = NULL; /* it would serve one thread at a time */
+    exact->target.allowance = studio->job.settings->max_solves;
+    SBIP_TAKE(&p->arena, p->answer.map, exact->target.dimension);
+    SBIP_TAKE(&p->arena, p->answer.map_row, sbip_target_width(&exact->target));
+    SBIP_TRY(sbip_arena_check(&p->arena, "the study", err));
+    return sbip_require_solves(&exact->target, 2 * sbip_laplace_cost(&exact->target) + 1000, err);
+}
+
+static sbip_status survey(posterior *p, sbip_target *model, sbip_error *err) {
     sbip_target *target = &p->ratio.target;
-    SBIP_TAKE(&p->arena, p->answer.map, target->dimension);
-    SBIP_TAKE(&p->arena, p->answer.map_row, sbip_target_width(target));
-    SBIP_TRY(sbip_estimate_init(&p->answer.estimate, target, &p->arena, err));
-    return sbip_require_solves(target, 2 * sbip_laplace_cost(target) + 1000, err);
+    sbip_survey_free(&p->survey);
+    sbip_pair_init(&p->ratio, SBIP_RATIO, model, NULL, 0);
+    p->ratio.lift = LIFT;
+    target->allowance = model == p->family.members->target ? sbip_family_allowance(&p->family, target)
+                                                           : sbip_target_remaining(model);
+    SBIP_TRY(sbip_survey_init(&p->survey, target, err));
+    return sbip_estimate_init(&p->answer.estimate, target, &p->arena, err);
 }
 
 /* The longest axis of the approximation, in deviations of the prior. */
 static sbip_status find_spread(posterior *p, finding *found, sbip_error *err) {
-    const size_t d = p->ratio.target.dimension;
+    const sbip_target *model = &p->family.members->exact.target;
+    const size_t d = model->dimension;
     double *axes = sbip_take(&p->arena, (d + 2) * d, sizeof *axes);
     SBIP_TRY(sbip_arena_check(&p->arena, "the study", err));
     double *length = axes + d * d, *scratch = length + d;
     sbip_gaussian_axes(&p->laplace, axes);
-    for (size_t j = 0; j < d; j++)
-        cblas_dscal((int)d, sqrt(sbip_prior_precision(&p->ratio.target, j)), axes + j, (int)d);
+    found->inside = 1;
+    for (size_t j = 0; j < d; j++) {
+        if (!(sbip_normal_precision(model, j) > 0))
+            found->inside = fmin(found->inside, sqrt(2 / M_PI) / cblas_dnrm2((int)d, axes + j, (int)d));
+        cblas_dscal((int)d, sqrt(sbip_prior_precision(model, j)), axes + j, (int)d);
+    }
     if (LAPACKE_dgesvd(LAPACK_COL_MAJOR, 'O', 'N', (int)d, (int)d, axes, (int)d, length, NULL, 1, NULL, 1,
                        scratch))
         return sbip_fail(err, SBIP_FAILED, "the axes of the Laplace approximation were not found");
@@ -70,7 +94,7 @@ static sbip_status find_spread(posterior *p, finding *found, sbip_error *err) {
 }
 
 /* The overlap is (1 + E q) sqrt(Z / Z_L). That checks the close distance, which is the more accurate. */
-static void read_distance(const posterior *p, bool is_inside, finding *found) {
+static void read_distance(const posterior *p, finding *found) {
     const sbip_estimate *e = &p->answer.estimate;
     const size_t q = e->dimension;
     const double root = exp((e->log_evidence - p->laplace.log_evidence) / 2),
@@ -80,52 +104,94 @@ static void read_distance(const posterior *p, bool is_inside, finding *found) {
     const double close = sbip_close_distance(e, mean, &close_error);
     found->hellinger = sqrt(fmax(square, 0));
     found->error = sbip_std_error(found->hellinger, slack);
-    if (!is_inside || !(fabs(close * close - square) <= 2 * (slack + 2 * close * close_error) &&
-                        close_error < found->error))
+    if (!p->is_inside || !(fabs(close * close - square) <= 2 * (slack + 2 * close * close_error) &&
+                           close_error < found->error))
         return;
     found->hellinger = close;
     found->error = close_error;
 }
 
-static bool is_accurate(const finding *found) {
-    return found->error <= fmax(RELATIVE_ERROR * found->hellinger, LEAST_ERROR);
+static double allowed_error(const finding *found) {
+    return fmax(RELATIVE_ERROR * found->hellinger, LEAST_ERROR);
+}
+
+/* Descends on the model from the survey's best mode, and approximates anew if that ends lower. */
+static sbip_status approximate(posterior *p, finding *found, sbip_error *err) {
+    sbip_target *model = &p->family.members->exact.target;
+    sbip_tangent tangent;
+    SBIP_TRY(sbip_polish_map(model, sbip_mode(&p->survey.modes, p->survey.modes.best),
+                             sbip_target_remaining(model) / 4, &p->answer, err));
+    const double lowest = sbip_height(model, p->answer.map, p->answer.map_row);
+    if (p->laplace.dimension && lowest > p->lowest - SAME_HEIGHT) return SBIP_OK;
+    p->lowest = lowest;
+    SBIP_TRY(sbip_tangent_at(&tangent, model, p->answer.map, &p->arena, err));
+    const sbip_status fitted = sbip_laplace_fit(&p->laplace, model, &tangent, &p->arena, err);
+    p->is_inside = fitted == SBIP_OK;
+    return sbip_has_result(fitted) ? find_spread(p, found, err) : fitted;
+}
+
+static sbip_status integrate(posterior *p, double tolerance, finding *found, sbip_error *err) {
+    p->ratio.normal = &p->laplace;
+    p->ratio.offset = p->lowest;
+    SBIP_TRY(sbip_integrate_pair(&p->survey, tolerance, &p->answer.estimate, err));
+    read_distance(p, found);
+    return SBIP_OK;
+}
+
+/* An error e in the potential moves the posterior, and so the distance, by sd(e) / sqrt(8). */
+static sbip_status sharpen(posterior *p, finding *found, sbip_error *err) {
+    bool gained = true;
+    double before = INFINITY;
+    for (size_t mends = 0;; mends++) {
+        sbip_testimony heard;
+        sbip_target *target = p->family.members->target;
+        if (p->family.is_interpolated || p->ratio.a != target) SBIP_TRY(survey(p, target, err));
+        SBIP_TRY(approximate(p, found, err));
+        SBIP_TRY(integrate(p, GLANCE, found, err));
+        SBIP_TRY(sbip_hear_witnesses(&p->family, 0, &p->survey, &heard, err));
+        p->flaw = heard.first.spread / sqrt(8);
+        const double excess = p->flaw / allowed_error(found) / SBIP_FLAW_SHARE;
+        if (excess <= 1 || mends == MOST_MENDS) return SBIP_OK;
+        if (gained)
+            SBIP_TRY(sbip_family_mend(&p->family, excess, before, &gained, err));
+        else if (!sbip_family_give_way(&p->family))
+            return SBIP_OK;
+        before = excess;
+    }
 }
 
 static sbip_status measure(posterior *p, finding *found, sbip_error *err) {
-    sbip_target *target = &p->ratio.target;
-    sbip_tangent tangent;
-    SBIP_TRY(sbip_survey_init(&p->survey, target, err));
-    SBIP_TRY(sbip_polish_map(target, sbip_mode(&p->survey.modes, p->survey.modes.best),
-                             sbip_target_remaining(target) / 4, &p->answer, err));
-    SBIP_TRY(sbip_tangent_at(&tangent, target, p->answer.map, &p->arena, err));
-    const sbip_status fitted = sbip_laplace_fit(&p->laplace, target, &tangent, &p->arena, err);
-    if (!sbip_has_result(fitted)) return fitted;
-    p->ratio.normal = &p->laplace;
-    p->ratio.offset = sbip_height(target, tangent.u, tangent.row);
-    SBIP_TRY(find_spread(p, found, err));
-    double tolerance = FIRST_TOLERANCE;
-    for (size_t round = 0; round < 3; round++) {
-        const sbip_status status = sbip_race(&p->survey, NULL, tolerance, &p->answer.estimate, err);
-        SBIP_TRY(status == SBIP_NOT_CONVERGED ? sbip_evaluator_poll(&p->evaluator, err) : status);
-        read_distance(p, fitted == SBIP_OK, found);
-        if (status != SBIP_OK || is_accurate(found)) break;
-        tolerance = p->answer.estimate.error / 4;
+    SBIP_TRY(survey(p, &p->family.members->exact.target, err));
+    SBIP_TRY(approximate(p, found, err));
+    /* By Cauchy and Schwarz, the overlap is at most the root of the mass that is inside. That decides where
+     * the data leave a uniform parameter free. */
+    found->hellinger = 1;
+    found->error = 1 - sqrt(1 - sqrt(found->inside));
+    if (found->error <= allowed_error(found)) return SBIP_OK;
+    SBIP_TRY(sbip_family_focus(&p->family, FIRST_ACCURACY, err));
+    SBIP_TRY(sharpen(p, found, err));
+    double tolerance = GLANCE;
+    for (size_t round = 0; round < MOST_RACES && p->answer.estimate.error <= tolerance; round++) {
+        const double allowed = fmax(allowed_error(found) - p->flaw, p->flaw);
+        if (found->error <= allowed) break;
+        tolerance = p->answer.estimate.error * fmax(allowed / found->error / 2, DEEPEST_FALL);
+        SBIP_TRY(integrate(p, tolerance, found, err));
     }
+    found->error += p->flaw;
     return SBIP_OK;
 }
 
 static sbip_status measure_at(sbip_studio *studio, double scale, finding *found, sbip_error *err) {
     posterior p = {0};
     sbip_status status = open_posterior(&p, studio, scale, err);
-    if (status == SBIP_OK) status = measure(&p, found, err);
-    if (status == SBIP_OK && !is_accurate(found))
+    if (status == SBIP_OK) status = sbip_family_explain(&p.family, measure(&p, found, err), err);
+    if (status == SBIP_OK && !(found->error <= allowed_error(found)))
         sbip_fail(
             &studio->shortfall, SBIP_NOT_CONVERGED,
             "at the scale %g, the distance %.3g has an error of %.2g. A larger method.max_solves may help",
             scale, found->hellinger, found->error);
-    studio->job.evaluator.solves += p.evaluator.solves;
     sbip_survey_free(&p.survey);
-    sbip_evaluator_free(&p.evaluator);
+    sbip_family_close(&p.family);
     sbip_arena_free(&p.arena);
     return status;
 }

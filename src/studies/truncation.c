@@ -33,9 +33,7 @@ static sbip_status estimate_next_terms(const truncating *t, const sbip_problem *
     sbip_family family;
     sbip_status status =
         sbip_family_open(&family, studio, 2, (sbip_variant[]){{wider, 0}, {wider, d}}, false, err);
-    const size_t width = wider->model.observations + wider->model.qois;
-    double *u = sbip_take(&studio->arena, POINTS * 2 * d, sizeof *u),
-           *rows = sbip_take(&studio->arena, POINTS * 2 * width, sizeof *rows);
+    double *u = sbip_take(&studio->arena, POINTS * 2 * d, sizeof *u), gaps[POINTS];
     if (status == SBIP_OK) status = sbip_arena_check(&studio->arena, "the study", err);
     sbip_random random = {.seed = studio->job.settings->seed, .stream = sbip_stream(SBIP_MEASUREMENTS, 0)};
     for (size_t i = 0; status == SBIP_OK && i < POINTS; i++)
@@ -43,18 +41,27 @@ static sbip_status estimate_next_terms(const truncating *t, const sbip_problem *
             u[i * 2 * d + j] = j < d ? t->comparison.points[i * d + j]
                                      : sbip_prior_quantile(&family.members->exact.target, j,
                                                            2 * sbip_random_uniform(&random) - 1);
-    for (size_t k = 0; status == SBIP_OK && k < 2; k++)
-        status =
-            sbip_target_evaluate(&family.members[k].exact.target, POINTS, u, rows + k * POINTS * width, err);
+    if (status == SBIP_OK)
+        status = sbip_find_gaps(&family.members->exact.target, &family.members[1].exact.target, POINTS, u,
+                                gaps, NULL, err);
     status = sbip_family_explain(&family, status, err);
     sbip_family_close(&family);
     SBIP_TRY(status);
-    double gaps[POINTS];
-    for (size_t i = 0; i < POINTS; i++)
-        gaps[i] =
-            sbip_potential_gap(wider->model.observations, rows + i * width, rows + (POINTS + i) * width);
     *estimate = gsl_stats_wsd(t->comparison.volumes, 1, gaps, 1, POINTS) / sqrt(8);
     return SBIP_OK;
+}
+
+/* The q of terms^-q from about J / 2 terms to J, which lie at `beyond` from all. The fitted one serves if it
+ * is higher; it is often too low, since the distances of the first few terms saturate. */
+static double latest_rate(const truncating *t, double beyond) {
+    const double all = (double)t->checks->terms;
+    double last = 0, distance = NAN;
+    for (size_t k = 0; k < t->terms.count; k++) {
+        if (t->kept[k] <= last || 2 * t->kept[k] > all + 1) continue;
+        last = t->kept[k];
+        distance = hypot(t->hellinger[k], beyond);
+    }
+    return fmax(log(distance / beyond) / log(all / last), -t->law.slope);
 }
 
 /* The distance to the posterior with all terms. The squares of successive doublings fall by 4^-q. */
@@ -68,7 +75,7 @@ static sbip_status estimate_beyond(const truncating *t, double *beyond, sbip_err
     if (status == SBIP_BAD_INPUT) *beyond = 1; /* more terms make the problem ill posed */
     if (status != SBIP_OK) return status == SBIP_BAD_INPUT ? SBIP_OK : status;
     SBIP_TRY(estimate_next_terms(t, wider, beyond, err));
-    *beyond = fmin(*beyond / sqrt(1 - pow(4, fmin(t->law.slope, -0.5))), 1);
+    *beyond = fmin(*beyond / sqrt(1 - pow(4, -fmax(latest_rate(t, *beyond), 0.5))), 1);
     return SBIP_OK;
 }
 
@@ -82,17 +89,8 @@ static double measured_need(const truncating *t, double tolerance) {
     return need;
 }
 
-/* The distance to the posterior with all terms falls to `beyond` at J. Its rate is that of the last doubling.
- */
 static double projected_need(const truncating *t, double beyond, double tolerance) {
-    const double all = (double)t->checks->terms;
-    double last = 0, distance = NAN;
-    for (size_t k = 0; k < t->terms.count; k++) {
-        if (t->kept[k] <= last || 2 * t->kept[k] > all + 1) continue;
-        last = t->kept[k];
-        distance = hypot(t->hellinger[k], beyond);
-    }
-    const double rate = fmax(log(distance / beyond) / log(all / last), -t->law.slope),
+    const double all = (double)t->checks->terms, rate = latest_rate(t, beyond),
                  factor = pow(beyond / tolerance, 1 / rate);
     return rate > 0 && factor > 1 && factor <= FURTHEST_PROJECTION && beyond < 1 ? ceil(all * factor) : NAN;
 }

@@ -1,4 +1,7 @@
 /* The studies through the program, against closed forms and direct quadrature. */
+#include <smolyak-bip/study.h>
+#include <stdatomic.h>
+
 #include "core/random.h"
 #include "core/status.h"
 #include "tests/cli/program.h"
@@ -29,6 +32,26 @@ static void stability_has_the_gaussian_distances_from_tiny_to_far(void **state) 
             assert_true(item_at("error", k) <= 0.01 * exact);
         }
     }
+}
+
+/* So little noise makes the posteriors normal, and y1 alone follows the first observation. An interpolant for
+ * the whole prior would need eight digits. */
+static void a_narrow_posterior_with_many_observations_takes_few_solves(void **state) {
+    (void)state;
+    FILE *yaml = fopen("p.yaml", "w");
+    assert_non_null(yaml);
+    fputs("model: {type: formula, observe: [exp(2*y1+y2*y3)", yaml);
+    for (int k = 1; k < 16; k++) fprintf(yaml, ", 1/(3+y2+%g*y3)", cos(k));
+    fputs(
+        "]}\nparameters: 3\ndata: {truth: [0.3, -0.2, 0.4]}\nnoise: {std: 1e-6}\nmethod: {max_solves: 4000}\n"
+        "study: {sizes: [0.01, 3], direction: [1e-6, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]}\n",
+        yaml);
+    fclose(yaml);
+    assert_exits(0, "study", "stability", "p.yaml", "--json");
+    for (size_t k = 0; k < 2; k++)
+        assert_near(item_at("hellinger", k), sqrt(-expm1(-pow(item_at("sizes", k), 2) / 8)),
+                    item_at("error", k));
+    assert_true(number_at("work.solves") < 600);
 }
 
 /* G = exp(y1) + 0.3 y2 + 0.001 y1 y3, where y2 has a range that does not hold 0. */
@@ -169,6 +192,14 @@ static void the_mesh_converges_at_second_order(void **state) {
     assert_near(evidence, number_at("log_evidence"), 1e-3);
 }
 
+static void meshes_that_differ_by_rounding_are_given_up_early(void **state) {
+    (void)state;
+    write_file("p.yaml", ROD "study: {cells: [20000, 40000]}");
+    assert_exits(3, "study", "mesh", "p.yaml", "--json", "--set", "noise.std=0.02");
+    assert_contains(json_string_value(json_at("advice")), "Rounding");
+    assert_true(number_at("work.solves") < 2000);
+}
+
 /* With G = y far inside the box, the posterior is N(delta, s^2): E[y^2 | delta] = delta^2 + s^2. */
 #define DIRECT                                                                                               \
     "model: {type: formula, observe: [y1, y2, y3], qoi: [y1^2, 1e200*(1+y2)]}\nparameters: 3\nnoise: {std: " \
@@ -278,17 +309,31 @@ static void small_noise_tells_when_the_posterior_turns_normal(void **state) {
         "p.yaml",
         "model: {type: formula, observe: [y1+y1^2/2, y2]}\nparameters: {count: 2, normal: {}}\ndata: [0, 0]\n"
         "noise: {std: 0.01}\nstudy: {scales: [1, 0.1]}");
-    assert_exits(0, "study", "small-noise", "p.yaml", "--json", "--set",
-                 "model.observe=[y1+y1^2/2+y1^3, y2]");
-    assert_near(item_at("hellinger", 1) / (0.5e-3 * sqrt(15.0 / 8)), 1, 0.02);
-    assert_true(json_is_true(json_at("approaches")) && json_is_true(json_at("identified")));
-    assert_exits(0, "study", "small-noise", "p.yaml", "--json", "--set", "model.observe=[y1^2-1, y2]");
-    assert_near(item_at("hellinger", 1), sqrt(1 - M_SQRT1_2), item_at("error", 1) + 1e-5);
-    assert_true(json_is_false(json_at("approaches")) && json_is_true(json_at("identified")));
+    for (size_t b = 0; b < 2; b++) {
+        assert_exits(0, "study", "small-noise", "p.yaml", "--json", "--set", budgets[b], "--set",
+                     "model.observe=[y1+y1^2/2+y1^3, y2]");
+        assert_near(item_at("hellinger", 1) / (0.5e-3 * sqrt(15.0 / 8)), 1, 0.02);
+        assert_true(json_is_true(json_at("approaches")) && json_is_true(json_at("identified")));
+        assert_exits(0, "study", "small-noise", "p.yaml", "--json", "--set", budgets[b], "--set",
+                     "model.observe=[y1^2-1, y2]");
+        assert_near(item_at("hellinger", 1), sqrt(1 - M_SQRT1_2), item_at("error", 1) + 1e-5);
+        assert_true(json_is_false(json_at("approaches")) && json_is_true(json_at("identified")));
+    }
     assert_exits(0, "study", "small-noise", "p.yaml", "--set", "model.observe=[y1+y2^2/4, 0]", "--set",
                  "noise.std=0.1");
     assert_contains(last.out, "does NOT approach");
     assert_contains(last.out, "mostly of y2");
+}
+
+/* The approximation is flat along y1 = -y2, and so has no mass within the ranges. */
+static void small_noise_needs_no_integral_for_a_free_parameter(void **state) {
+    (void)state;
+    write_file("p.yaml",
+               "model: {type: formula, observe: [y1+y2]}\nparameters: 2\ndata: [0.1]\nnoise: {std: 0.01}");
+    assert_exits(0, "study", "small-noise", "p.yaml", "--json");
+    assert_near(item_at("hellinger", 4), 1, 0);
+    assert_near(number_at("work.evaluations"), 0, 0);
+    assert_true(json_is_false(json_at("identified")));
 }
 
 /* With G = y1, the posterior of y1 has the variance 1/2 and the mean delta / 2, and y2 follows y1 by 0.6. */
@@ -327,6 +372,33 @@ static void convergence_gives_up_a_reference_grid_that_sees_no_posterior(void **
     assert_in_range((size_t)number_at("work.solves"), 2048, 8 * 2048);
 }
 
+static sbip_status count_solves(void *solves, size_t count, const double *y, double *f, sbip_error *error) {
+    (void)error;
+    *(atomic_size_t *)solves += count;
+    for (size_t i = 0; i < count; i++, y += 4) f[i] = 1 / (4.5 + y[0] + y[1] + y[2] + y[3] / 2);
+    return SBIP_OK;
+}
+
+/* The trials up to 512 solves take twice that, and the reference grids ten times. */
+static void convergence_spares_a_costly_model_its_largest_budgets(void **state) {
+    (void)state;
+    atomic_size_t solves = 0;
+    const sbip_model model = {.version = SBIP_MODEL_VERSION,
+                              .parameters = 4,
+                              .qois = 1,
+                              .cost = 1e8,
+                              .is_analytic = true,
+                              .state = &solves,
+                              .solve = count_solves};
+    sbip_settings *settings;
+    sbip_document *document;
+    assert_ok(sbip_settings_parse("parameters: 4\nstudy: {methods: [smolyak]}", &settings, &err));
+    assert_ok(sbip_study("convergence", settings, &model, NULL, &document, &err));
+    assert_in_range(solves, 1024, 16 * 512);
+    sbip_document_free(document);
+    sbip_settings_free(settings);
+}
+
 static void bad_settings_are_named(void **state) {
     (void)state;
     write_file("p.yaml", ROD);
@@ -340,6 +412,7 @@ static void bad_settings_are_named(void **state) {
         {"multilevel", "study.truth=[1]", "one value per parameter"},
         {"convergence", "study.methods=[mc, sobol]", "study.methods[1]: unknown choice"},
         {"convergence", "study.cases={a: [study.repeats=2]}", "all cases share"},
+        {"convergence", "method.rule=gauss-hermite", "the model uses none"},
         {"diffusion-limit", "study=null", "this study is for the model rte"},
         {"stabilty", "study=null", "did you mean 'stability'"},
     };
@@ -352,12 +425,14 @@ static void bad_settings_are_named(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stability_has_the_gaussian_distances_from_tiny_to_far),
+        cmocka_unit_test(a_narrow_posterior_with_many_observations_takes_few_solves),
         cmocka_unit_test(truncation_matches_a_direct_quadrature),
         cmocka_unit_test(no_bound_falls_below_the_measured_distance),
         cmocka_unit_test(the_terms_beyond_are_estimated_as_a_longer_model_measures_them),
         cmocka_unit_test(more_sizes_cost_hardly_more_solves),
         cmocka_unit_test(a_study_keeps_to_its_budget_and_prints_however_small_that_is),
         cmocka_unit_test(the_mesh_converges_at_second_order),
+        cmocka_unit_test(meshes_that_differ_by_rounding_are_given_up_early),
         cmocka_unit_test(multilevel_averages_over_the_noise_at_rate_one_half),
         cmocka_unit_test(multilevel_averages_over_given_rows),
         cmocka_unit_test(multilevel_gives_a_field_as_it_gives_a_point),
@@ -366,9 +441,11 @@ int main(void) {
         cmocka_unit_test(the_diffusion_limit_of_a_slab_has_the_published_gap),
         cmocka_unit_test(the_linearised_posterior_is_the_normal_one_of_the_tangent),
         cmocka_unit_test(small_noise_tells_when_the_posterior_turns_normal),
+        cmocka_unit_test(small_noise_needs_no_integral_for_a_free_parameter),
         cmocka_unit_test(the_studies_take_a_correlated_prior),
         cmocka_unit_test(convergence_finds_the_known_rates),
         cmocka_unit_test(convergence_gives_up_a_reference_grid_that_sees_no_posterior),
+        cmocka_unit_test(convergence_spares_a_costly_model_its_largest_budgets),
         cmocka_unit_test(bad_settings_are_named),
     };
     return find_program() ? cmocka_run_group_tests(tests, enter_scratch, leave_scratch) : 1;

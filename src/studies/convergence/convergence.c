@@ -10,6 +10,7 @@ enum { MOST_METHODS = 8, MOST_POINTS = 10, LEAST_SOLVES = 64, LEAST_FITTED = 4, 
 typedef struct {
     size_t count, type[MOST_METHODS];
     size_t max_solves, repeats, points;
+    bool spares_time; /* no budget was asked for, so the costly ones are left out */
 } plan;
 
 typedef struct {
@@ -33,7 +34,8 @@ static sbip_status read_plan(const sbip_studio *studio, plan *p, sbip_error *err
                 {sbip_method_index(&sbip_smolyak_method), sbip_method_index(&sbip_qmc_method),
                  sbip_method_index(&sbip_mc_method)},
                 .max_solves = studio->problem->model.cost > 0 ? 16384 : 1024,
-                .repeats = 16};
+                .repeats = 16,
+                .spares_time = studio->problem->model.cost > 0 && !sbip_node_exists(solves)};
     if (sbip_node_exists(methods)) p->count = sbip_list_size(methods);
     if (p->count < 1 || p->count > MOST_METHODS)
         return sbip_node_fail(methods, err, "expected 1 to %d methods", MOST_METHODS);
@@ -53,6 +55,21 @@ static sbip_status read_plan(const sbip_studio *studio, plan *p, sbip_error *err
     return SBIP_OK;
 }
 
+static size_t repeats_of(const plan *p, size_t type) {
+    return sbip_method_at(type)->samples ? p->repeats : 1;
+}
+static size_t budget_at(const plan *p, size_t point) { return p->max_solves >> (p->points - 1 - point); }
+
+/* The points that a method gets. Those of `auto` are no budgets. */
+static size_t points_of(const contest *c, size_t type) {
+    const plan *p = c->plan;
+    size_t points = p->points;
+    while (p->spares_time && sbip_method_at(type) != &sbip_auto_method && points > LEAST_FITTED &&
+           !sbip_trials_are_quick(&c->ground, type, repeats_of(p, type) * budget_at(p, points - 1)))
+        points--;
+    return points;
+}
+
 /* `auto` plans its solves from the tolerance, so its points are tolerances. Any other method's are budgets.
  */
 static sbip_method_settings settings_at(const contest *c, size_t type, size_t point) {
@@ -62,7 +79,7 @@ static sbip_method_settings settings_at(const contest *c, size_t type, size_t po
                                      .tolerance = SBIP_LEAST_TOLERANCE,
                                      .rule = own->rule,
                                      .seed = own->seed,
-                                     .max_solves = c->plan->max_solves >> (c->plan->points - 1 - point)};
+                                     .max_solves = budget_at(c->plan, point)};
     if (method == &sbip_auto_method) {
         settings.max_solves = c->plan->max_solves;
         settings.tolerance = 0.1 * pow(fmin(c->ground.reference_error * 100, 0.1),
@@ -75,7 +92,7 @@ static sbip_method_settings settings_at(const contest *c, size_t type, size_t po
 /* The root mean square of the errors over the repeats, and the means of the solves and the times. */
 static sbip_status measure_point(contest *c, size_t type, size_t point, const series *s, sbip_error *err) {
     sbip_method_settings settings = settings_at(c, type, point);
-    const size_t repeats = sbip_method_at(type)->samples ? c->plan->repeats : 1;
+    const size_t repeats = repeats_of(c->plan, type);
     sbip_trial total = {0}, trial;
     for (size_t r = 0; r < repeats; r++) {
         settings.seed = c->ground.problem->method.seed + (repeats > 1 ? 2 + point * repeats + r : 0);
@@ -107,7 +124,7 @@ static double fit_rate(size_t count, const double *x, const double *error, doubl
 static sbip_status measure_method(contest *c, size_t index, sbip_error *err) {
     static const char *const parts[] = {"evidence_", "numerator_", "mean_", ""};
     sbip_document *document = c->ground.studio->document;
-    const size_t type = c->plan->type[index], points = c->plan->points;
+    const size_t type = c->plan->type[index], points = points_of(c, type);
     const char *name = sbip_method_entry(type)->name, *key = sbip_say(document, "%smethods.%s", c->key, name);
     series *s = &c->series[index];
     sbip_column_request columns[3 + SBIP_ERROR_KINDS] = {
@@ -163,7 +180,8 @@ static sbip_status hold_contest(contest *c, sbip_figure *figure, sbip_error *err
         has_grid |= sbip_method_at(p->type[i]) == &sbip_smolyak_method;
         if (sbip_method_at(p->type[i])->samples) sampled += 2 * (double)(p->max_solves * p->repeats);
     }
-    SBIP_TRY(sbip_find_reference(&c->ground, REFERENCE_FACTOR * p->max_solves, has_grid, err));
+    const size_t grid_solves = budget_at(p, points_of(c, sbip_method_index(&sbip_smolyak_method)) - 1);
+    SBIP_TRY(sbip_find_reference(&c->ground, REFERENCE_FACTOR * grid_solves, has_grid, err));
     if (c->ground.reference_error > c->ground.problem->method.tolerance)
         sbip_fail(&c->ground.studio->shortfall, SBIP_NOT_CONVERGED,
                   "the reference has an error of %.2g, above method.tolerance: raise method.max_solves",

@@ -1,14 +1,17 @@
 #include "studies/convergence/trial.h"
 
+#include <string.h>
+
 #include "core/clock.h"
 #include "inference/method.h"
+#include "studies/focus.h"
 
 /* Nanoseconds of solves from which on the samplers get an interpolant, and the accuracy that it then has. */
 #define QUICK 3e9
 #define ACCURACY 3e-4
 
-/* A grid with this error has not resolved the posterior, and four times its solves will give no reference. */
-#define HOPELESS 0.5
+/* If a grid errs by this many times the reference, the trials stand clear of that without a better one. */
+#define CLEAR 4.0
 
 enum { TIMED_SOLVES = 32 };
 
@@ -63,16 +66,25 @@ static sbip_status run_with(const sbip_proving_ground *g, const sbip_problem *pr
     if (*result && problem == g->problem) job->evaluator.solves += (*result)->solves;
     if (*result && problem == g->problem) job->evaluator.reused += (*result)->reused;
     if (*result) job->evaluations += (*result)->evaluations;
-    return status == SBIP_FAILED ? status : sbip_evaluator_poll(&job->evaluator, err);
+    const bool lacks_budget = status == SBIP_BAD_INPUT && strstr(err->message, "method.max_solves");
+    return !sbip_has_result(status) && !lacks_budget ? status : sbip_evaluator_poll(&job->evaluator, err);
+}
+
+static const sbip_problem *problem_for(const sbip_proving_ground *g, size_t type) {
+    return g->solve_seconds > 0 && sbip_method_at(type)->samples ? &g->stand_in : g->problem;
+}
+
+bool sbip_trials_are_quick(const sbip_proving_ground *ground, size_t type, size_t solves) {
+    return is_quick(&problem_for(ground, type)->model, (double)solves);
 }
 
 sbip_status sbip_run_trial(sbip_proving_ground *ground, sbip_method_settings settings, sbip_trial *trial,
                            sbip_error *err) {
-    const bool stands_in = ground->solve_seconds > 0 && sbip_method_at(settings.type)->samples;
+    const sbip_problem *problem = problem_for(ground, settings.type);
+    const bool stands_in = problem != ground->problem;
     const double start = sbip_now();
     sbip_result *result;
-    const sbip_status status =
-        run_with(ground, stands_in ? &ground->stand_in : ground->problem, settings, &result, err);
+    const sbip_status status = run_with(ground, problem, settings, &result, err);
     *trial = (sbip_trial){NAN, NAN, {NAN, NAN, NAN, NAN}};
     /* Without an error estimate, it is only the pilot sample that went before the method. */
     if (result && !isnan(result->error)) {
@@ -99,7 +111,7 @@ static sbip_status try_grid(sbip_proving_ground *g, size_t solves, sbip_result *
         SBIP_TRY(run_with(g, g->problem, settings, &grids[i], err));
         if (!grids[i]) return SBIP_OK;
         measure_errors(g->problem, grids[i], g->reference, gap);
-        if (!(gap[SBIP_LARGEST_ERROR] < HOPELESS)) return SBIP_OK;
+        if (!(gap[SBIP_LARGEST_ERROR] <= CLEAR * g->reference_error)) return SBIP_OK;
     }
     measure_errors(g->problem, grids[0], grids[1], own);
     const bool grew = 2 * (grids[0]->solves + grids[0]->reused) < grids[1]->solves + grids[1]->reused;
@@ -160,7 +172,8 @@ static sbip_status time_a_solve(sbip_proving_ground *g, sbip_error *err) {
     double *u =
         sbip_take(&g->family.arena, TIMED_SOLVES * (exact->dimension + sbip_target_width(exact)), sizeof *u);
     SBIP_TRY(sbip_arena_check(&g->family.arena, "a batch of solves", err));
-    sbip_prior_rows(exact, &g->family.adaptive.sobol, sbip_stream(SBIP_SCOUTS, 0), 0, TIMED_SOLVES, u);
+    sbip_prior_rows(exact, &sbip_family_grid(&g->family)->sobol, sbip_stream(SBIP_SCOUTS, 0), 0, TIMED_SOLVES,
+                    u);
     const double start = sbip_now();
     SBIP_TRY(sbip_target_evaluate(exact, TIMED_SOLVES, u, u + TIMED_SOLVES * exact->dimension, err));
     g->solve_seconds = (sbip_now() - start) / TIMED_SOLVES;
@@ -171,10 +184,9 @@ sbip_status sbip_prepare_samplers(sbip_proving_ground *ground, double solves, sb
     sbip_proving_ground *g = ground;
     const sbip_model *model = &g->problem->model;
     if (is_quick(model, solves)) return SBIP_OK;
-    bool grew;
     g->studio->charged = 0; /* each case has the whole budget */
     SBIP_TRY(sbip_family_open(&g->family, g->studio, 1, &(sbip_variant){g->problem, 0}, true, err));
-    SBIP_TRY(sbip_family_explain(&g->family, sbip_family_refine(&g->family, ACCURACY, &grew, err), err));
+    SBIP_TRY(sbip_family_explain(&g->family, sbip_family_focus(&g->family, ACCURACY, err), err));
     if (!g->family.is_interpolated) return SBIP_OK;
     const sbip_target *target = g->family.members->target;
     g->stand_in = *g->problem;
@@ -188,6 +200,7 @@ sbip_status sbip_prepare_samplers(sbip_proving_ground *ground, double solves, sb
                                      .state = g->family.members,
                                      .solve = solve_stand_in};
     sbip_likelihood *likelihood = &g->stand_in.likelihood;
+    likelihood->observations = target->residuals;
     likelihood->factor = NULL;
     SBIP_TAKE(&g->family.arena, likelihood->mean, target->residuals);
     SBIP_TAKE(&g->family.arena, likelihood->inverse_std, target->residuals);

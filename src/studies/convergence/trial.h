@@ -32,6 +32,8 @@ sbip_status sbip_find_reference(sbip_proving_ground *ground, size_t grid_solves,
 sbip_status sbip_prepare_samplers(sbip_proving_ground *ground, double solves, sbip_error *err);
 void sbip_proving_ground_free(sbip_proving_ground *ground);
 
+/* Whether so many solves of a method take a few seconds at most, by their declared cost. */
+bool sbip_trials_are_quick(const sbip_proving_ground *ground, size_t type, size_t solves);
 /* A run that its budget is too small for gives NaN. */
 sbip_status sbip_run_trial(sbip_proving_ground *ground, sbip_method_settings settings, sbip_trial *trial,
                            sbip_error *err);

@@ -84,7 +84,7 @@ static sbip_status build_rule(averaging *a, sbip_error *err) {
         const double accuracy = round
                                     ? sbip_family_error(&a->family) * fmax(0.5 * allowed / a->rule.flaw, 0.01)
                                     : 10 * a->tolerance;
-        SBIP_TRY(sbip_family_refine(&a->family, accuracy, &grew, err));
+        SBIP_TRY(sbip_family_refine(&a->family, accuracy, SIZE_MAX, &grew, err));
         if (round && !grew) break;
         sbip_shared_rule_free(&a->rule);
         a->rule = (sbip_shared_rule){.family = &a->family, .centre = a->centre, .widening = a->widening};
