@@ -54,8 +54,9 @@ static sbip_status refuse(const sbip_odd_rows *rows, const sbip_cells *cells, co
 /* Among labels that are all words, only their meaning tells. A table may hold nothing but means. */
 sbip_status sbip_labels_check(const sbip_labels *labels, const sbip_cells *cells, size_t rows,
                               sbip_error *err) {
+    const size_t enough = sbip_max(sbip_shares(rows, MOST_ROWS_PER_NUMBER), 2);
     for (size_t i = 0; i < labels->first_read; i++)
-        if (labels->column[i].words.count && MOST_ROWS_PER_NUMBER * labels->column[i].numbers >= rows)
+        if (labels->column[i].words.count && labels->column[i].numbers >= enough)
             return refuse(&labels->column[i].words, cells,
                           "has a word where others have a number, and may be no measurement",
                           "give it a number", err);

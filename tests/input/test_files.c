@@ -318,11 +318,12 @@ static void a_word_among_numbered_rows_is_refused(void **state) {
     };
     for (size_t i = 0; i < SBIP_COUNT(cases); i++) assert_refused(cases[i][0], cases[i][1], cases[i][2]);
     static const char *const forms[] = {
-        "t,y\n1,2.5\n2,4.5\n# SD,1.1\n", "t,y\nNA,2.5\n2,4.5\n",           "t,a,y\n1,broken,2.5\n2,3,4.5\n",
-        "t,site,y\n1,A,2.5\n,B,4.5\n",   "id,y\n3fa2c1,2.5\nc91b07,4.5\n",
+        "t,y\n1,1\n2,2\n3,3\n# SD,1\n",         "t,y\nNA,1\n2,2\n3,3\n",
+        "t,a,y\n1,broken,1\n2,3,2\n3,4,3\n",    "t,site,y\n1,A,1\n,B,2\n2,A,3\n",
+        "id,y\n3fa2c1,1\nc91b07,2\n07e5d2,3\n", "drug,y\n5-HT,1\nsaline,2\nnone given,3\n",
     };
     for (size_t i = 0; i < SBIP_COUNT(forms); i++)
-        assert_reads(forms[i], "y", &(small_matrix){2, 1, {2.5, 4.5}});
+        assert_reads(forms[i], "y", &(small_matrix){3, 1, {1, 2, 3}});
 }
 
 static void a_header_is_found_or_its_fault_is_named(void **state) {
