@@ -1,6 +1,7 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 #include "cli/ranks.h"
@@ -47,20 +48,20 @@ typedef struct {
     const char *name;
     cli_command *execute;
     size_t operands;
-    const char *wanted; /* what they are */
-    unsigned options;   /* a bit for each option that applies */
+    const char *taken, *wanted; /* how many they are, and what */
+    unsigned options;           /* a bit for each option that applies */
 } command;
 
 /* The first is the default. */
 static const command commands[] = {
-    {"run", cli_run, 1, "a problem file", ON_A_PROBLEM | 1 << CLI_OUTPUT},
-    {"study", cli_study, 2, "a name, as `smolyak-bip list` shows them, and a problem file",
-     ON_A_PROBLEM | 1 << CLI_OUTPUT},
-    {"forward", cli_forward, 1, "a problem file", ON_A_PROBLEM | 1 << CLI_AT},
-    {"check", cli_check, 1, "a problem file", ON_A_PROBLEM},
-    {"grid", cli_grid, 0, NULL, ON_A_GRID | 1 << CLI_JSON},
-    {"list", cli_list, 0, NULL, 1 << CLI_JSON},
-    {"init", cli_init, 1, "a model type, as `smolyak-bip list` shows them", 0},
+    {"run", cli_run, 1, "one file", "a problem file", ON_A_PROBLEM | 1 << CLI_OUTPUT},
+    {"study", cli_study, 2, "one name and one file",
+     "a name, as `smolyak-bip list` shows them, and a problem file", ON_A_PROBLEM | 1 << CLI_OUTPUT},
+    {"forward", cli_forward, 1, "one file", "a problem file", ON_A_PROBLEM | 1 << CLI_AT},
+    {"check", cli_check, 1, "one file", "a problem file", ON_A_PROBLEM},
+    {"grid", cli_grid, 0, "only options", NULL, ON_A_GRID | 1 << CLI_JSON},
+    {"list", cli_list, 0, "only options", NULL, 1 << CLI_JSON},
+    {"init", cli_init, 1, "one type", "a model type, as `smolyak-bip list` shows them", 0},
     {0},
 };
 
@@ -75,7 +76,9 @@ static sbip_status execute(const command *chosen, const cli_options *options, sb
         if (!options->operands[i])
             return sbip_fail(err, SBIP_BAD_INPUT, "%s needs %s", chosen->name, chosen->wanted);
     const char *surplus = options->operands[chosen->operands];
-    if (surplus) return sbip_fail(err, SBIP_BAD_INPUT, "%s has no use for '%s'", chosen->name, surplus);
+    if (surplus)
+        return sbip_fail(err, SBIP_BAD_INPUT, "%s takes %s, and has no use for '%s'", chosen->name,
+                         chosen->taken, surplus);
     for (cli_option option = 0; option < CLI_OPTIONS; option++)
         if (options->value[option] && !((chosen->options | ANY_COMMAND) >> option & 1))
             return sbip_fail(err, SBIP_BAD_INPUT, "--%s does not apply to %s", cli_option_name(option),
@@ -93,9 +96,9 @@ static sbip_status dispatch(cli_options *options, sbip_error *err) {
     if (!first)
         return sbip_fail(err, SBIP_BAD_INPUT, "give a problem file or a command; --help shows the usage");
     const command *named = find_command(first);
-    if (!named && options->operands[1])
-        return sbip_fail(err, SBIP_BAD_INPUT,
-                         "'%s' is no command, and a run takes one file; --help lists the commands", first);
+    if (!named && options->operands[1] && access(first, F_OK) != 0)
+        return sbip_fail(err, SBIP_BAD_INPUT, "'%s' is no command and no file; --help lists the commands",
+                         first);
     if (named) options->operands++;
     return execute(named ? named : commands, options, err);
 }

@@ -43,6 +43,9 @@ static sbip_status refuse(const char *argument, sbip_error *err) {
                      optopt ? letter : argument);
 }
 
+/* Options may be cut short, so any word with two dashes could be one. */
+static bool is_option(const char *word) { return strncmp(word, "--", 2) == 0 || strcmp(word, "-h") == 0; }
+
 sbip_status cli_options_parse(int argc, char **argv, cli_options *options, sbip_error *err) {
     *options = (cli_options){.settings = calloc((size_t)argc + 1, sizeof *options->settings)};
     if (!options->settings) return no_memory(err);
@@ -51,6 +54,9 @@ sbip_status cli_options_parse(int argc, char **argv, cli_options *options, sbip_
     for (int code; (code = getopt_long(argc, argv, "h", table, NULL)) != -1;) {
         if (code == '?') return refuse(argv[optind - 1], err);
         const cli_option option = code == 'h' ? CLI_HELP : (cli_option)(code - FIRST_CODE);
+        if (table[option].has_arg && optarg == argv[optind - 1] && is_option(optarg))
+            return sbip_fail(err, SBIP_BAD_INPUT, "--%s needs a value, and '%s' looks like an option",
+                             table[option].name, optarg);
         options->value[option] = table[option].has_arg ? optarg : "";
         if (option == CLI_SET) options->settings[settings++] = optarg;
     }

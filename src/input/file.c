@@ -32,7 +32,11 @@ static sbip_status read_all(int descriptor, bool is_text, size_t limit, sbip_are
         got = TEMP_FAILURE_RETRY(read(descriptor, text + size, CHUNK));
         if (got < 0) return unreadable(file->path, err);
         if (is_text && memchr(text + size, '\0', (size_t)got))
-            return sbip_fail(err, SBIP_BAD_INPUT, "%s is not UTF-8 text; save it as such", file->path);
+            return sbip_fail(
+                err, SBIP_BAD_INPUT,
+                "%s is not UTF-8 text; save it as such. Export a table in .xlsx, .mat, .npy or Excel's "
+                "\"Unicode Text\" as CSV in UTF-8",
+                file->path);
     }
     text[size] = '\0';
     file->next = text + (strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);

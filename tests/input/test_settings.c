@@ -205,6 +205,7 @@ static void unreadable_files_are_refused(void **state) {
     assert_fails(sbip_settings_read(".", &settings, &err), SBIP_BAD_INPUT, "directory");
     write_bytes("wide.yaml", "\xFF\xFEx\0:\0", 6);
     assert_fails(sbip_settings_read("wide.yaml", &settings, &err), SBIP_BAD_INPUT, "not UTF-8");
+    assert_fails(sbip_settings_read("wide.yaml", &settings, &err), SBIP_BAD_INPUT, "as CSV in UTF-8");
     assert_int_equal(truncate("wide.yaml", 100000000), 0);
     assert_fails(sbip_settings_read("wide.yaml", &settings, &err), SBIP_BAD_INPUT, "100000000 bytes");
 }
