@@ -11,6 +11,9 @@
 #include "quadrature/keys.h"
 
 #define MAX_NODES 2e8
+#define MAX_COUNTING_STEPS 1e8
+
+enum { MAX_BINS = 1 << 16 };
 
 struct sbip_grid {
     sbip_arena arena;
@@ -51,6 +54,51 @@ static void visit(census *c, const sbip_key *index, size_t first_axis, double bu
     }
 }
 
+/* A power of two of bins for each unit of cost: enough to hold every cost exactly, if there is time for that.
+ */
+static size_t bins_per_level(const axis *axes, size_t dimension, unsigned level, bool *is_exact) {
+    for (size_t bins = 1;; bins *= 2) {
+        double steps = 0;
+        *is_exact = true;
+        for (size_t a = 0; a < dimension && axes[a].cost <= level; a++) {
+            *is_exact &= fmod(axes[a].cost * (double)bins, 1) == 0;
+            steps += (double)(level * bins) * floor(level / axes[a].cost);
+        }
+        if (*is_exact || steps > MAX_COUNTING_STEPS || level * bins > MAX_BINS) return bins;
+    }
+}
+
+/* Counts the nodes without a walk: the product over the axes of sum_l new_nodes[l] x^(l cost) has those of
+ * cost c at x^c. `count` gets these coefficients, by bins of cost up to `last`. */
+static double count_nodes(const axis *axes, size_t dimension, size_t bins, size_t last, double *count) {
+    double total = count[0] = 1;
+    for (size_t a = 0; a < dimension && isfinite(total); a++) {
+        const double step = axes[a].cost * (double)bins;
+        for (size_t from = last + 1; from-- > 0;)
+            for (unsigned l = 1; count[from] > 0 && (double)from + l * step < (double)last + 0.5; l++) {
+                const double added = count[from] * axes[a].new_nodes[l];
+                count[sbip_min(from + (size_t)rint(l * step), last)] += added;
+                total += added;
+            }
+    }
+    return total;
+}
+
+static sbip_status refuse_size(sbip_grid *grid, const axis *axes, unsigned level, double counted,
+                               sbip_error *err) {
+    bool is_exact = false;
+    const size_t bins = bins_per_level(axes, grid->dimension, level, &is_exact);
+    double *count = sbip_take(&grid->arena, level * bins + 1, sizeof *count);
+    SBIP_TRY(sbip_arena_check(&grid->arena, "the grid", err));
+    const double nodes = fmax(count_nodes(axes, grid->dimension, bins, level * bins, count), counted);
+    char size[32] = "over 1e+308";
+    if (isfinite(nodes))
+        sbip_print_to(size, sizeof size, is_exact && nodes < 0x1p53 ? "%.0f" : "about %.2g", nodes);
+    return sbip_fail(err, SBIP_BAD_INPUT,
+                     "a grid of level %u in %zu dimensions needs %s nodes, and the limit is %.0f", level,
+                     grid->dimension, size, MAX_NODES);
+}
+
 static int by_cost(const void *left, const void *right) {
     const axis *a = left, *b = right;
     if (a->cost < b->cost || a->cost > b->cost) return a->cost < b->cost ? -1 : 1;
@@ -78,10 +126,7 @@ static sbip_status list_indices(sbip_grid *grid, unsigned level, const double *w
     const double budget = level * (1 + 1e-12); /* keeps an index that rounding has pushed over the edge */
     census counting = {.grid = grid, .axes = axes}, storing = counting;
     visit(&counting, &origin, 0, budget, 1);
-    if (counting.node_count > MAX_NODES)
-        return sbip_fail(err, SBIP_BAD_INPUT,
-                         "a grid of level %u in %zu dimensions has more nodes than the limit of %.0f", level,
-                         grid->dimension, MAX_NODES);
+    if (counting.node_count > MAX_NODES) return refuse_size(grid, axes, level, counting.node_count, err);
     storing.stores = true;
     visit(&storing, &origin, 0, budget, 1);
     return sbip_arena_check(&grid->arena, "the grid", err);

@@ -148,6 +148,23 @@ static void bad_grids_are_refused(void **state) {
     assert_null(grid);
 }
 
+/* Leja's rule adds two nodes a level: the nodes are the whole vectors with sum w_j |k_j| <= level. */
+static void a_grid_past_the_limit_is_refused_with_its_size(void **state) {
+    (void)state;
+    sbip_grid *grid;
+    double weights[40];
+    assert_fails(sbip_grid_new("leja", 30, 12, NULL, &grid, &err), SBIP_BAD_INPUT,
+                 "needs 6325929820185 nodes");
+    for (size_t j = 0; j < 40; j++) weights[j] = j % 2 ? 1.5 : 1;
+    assert_fails(sbip_grid_new("leja", 40, 12, weights, &grid, &err), SBIP_BAD_INPUT,
+                 "needs 2385754557889 nodes");
+    for (size_t j = 0; j < 40; j++) weights[j] = j % 2 ? 1.37 : 1;
+    assert_fails(sbip_grid_new("leja", 40, 12, weights, &grid, &err), SBIP_BAD_INPUT,
+                 "needs about 3.2e+12 nodes");
+    assert_fails(sbip_grid_new("gauss-legendre", 10000, 255, NULL, &grid, &err), SBIP_BAD_INPUT,
+                 "over 1e+308");
+}
+
 /* Every coordinate puts one of the first 2^k points in each of 2^k intervals; the first two form a net. */
 static void sobol_points_are_stratified(void **state) {
     (void)state;
@@ -201,6 +218,7 @@ int main(void) {
         cmocka_unit_test(grids_have_the_published_sizes),
         cmocka_unit_test(weighted_grids_integrate_what_they_promise),
         cmocka_unit_test(bad_grids_are_refused),
+        cmocka_unit_test(a_grid_past_the_limit_is_refused_with_its_size),
         cmocka_unit_test(sobol_points_are_stratified),
         cmocka_unit_test(scrambles_have_the_variance_of_owens),
     };
