@@ -1,13 +1,12 @@
 #include "problem/supply.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <xxhash.h>
 
 #include "core/batch.h"
+#include "core/digest.h"
 #include "evaluate/cluster.h"
 #include "evaluate/evaluator.h"
 #include "input/inputs.h"
@@ -17,22 +16,12 @@
 
 /* ---- The store ---- */
 
-static sbip_status digest_file(const char *path, XXH3_state_t *state, sbip_error *err) {
+static sbip_status digest_input(const char *path, XXH3_state_t *state, sbip_error *err) {
     struct stat about;
     if (stat(path, &about) == 0 && !S_ISREG(about.st_mode))
         return sbip_fail(err, SBIP_BAD_INPUT,
                          "%s is no regular file, so a store cannot tell whether it has changed", path);
-    FILE *file = fopen(path, "rbe");
-    char block[1 << 16];
-    uint64_t total = 0;
-    for (size_t size; file && (size = fread(block, 1, sizeof block, file)) > 0; total += size)
-        XXH3_128bits_update(state, block, size);
-    XXH3_128bits_update(state, &total, sizeof total);
-    const sbip_status status =
-        file && !ferror(file) ? SBIP_OK
-                              : sbip_fail(err, SBIP_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
-    if (file) fclose(file);
-    return status;
+    return sbip_digest_file(path, state, err);
 }
 
 /* Stores on users' disks depend on what goes in here, and in which order. */
@@ -46,7 +35,7 @@ static sbip_status digest_model(const sbip_settings *settings, const char *descr
         XXH3_128bits_update(state, prior->names[j], strlen(prior->names[j]) + 1);
     sbip_status status = SBIP_OK;
     for (size_t i = first_input; status == SBIP_OK && i < sbip_settings_inputs(settings); i++)
-        status = digest_file(sbip_settings_input(settings, i), state, err);
+        status = digest_input(sbip_settings_input(settings, i), state, err);
     XXH128_canonicalFromHash((XXH128_canonical_t *)digest->bytes, XXH3_128bits_digest(state));
     XXH3_freeState(state);
     return status;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "core/digest.h"
 #include "input/file.h"
 
 #define NAME ".smolyak-bip"
@@ -18,16 +19,15 @@ typedef struct {
     sbip_file earlier;
 } ledger;
 
-/* The checksum is FNV-1a. NULL for what is no regular file, or cannot be read. */
+/* NULL for what is no regular file, or cannot be read. */
 static const char *line_for(const char *path, const char *name, sbip_arena *arena) {
     struct stat about;
-    FILE *stream = lstat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "re") : NULL;
-    if (!stream) return NULL;
-    uint64_t checksum = 0xCBF29CE484222325;
-    for (int byte; (byte = getc_unlocked(stream)) != EOF;)
-        checksum = (checksum ^ (uint64_t)byte) * 0x100000001B3;
-    const bool is_whole = !ferror(stream);
-    fclose(stream);
+    XXH3_state_t *state = lstat(path, &about) == 0 && S_ISREG(about.st_mode) ? XXH3_createState() : NULL;
+    if (!state) return NULL;
+    XXH3_128bits_reset(state);
+    const bool is_whole = sbip_digest_file(path, state, NULL) == SBIP_OK;
+    const uint64_t checksum = XXH3_128bits_digest(state).low64;
+    XXH3_freeState(state);
     return is_whole ? sbip_print(arena, "%0*" PRIx64 " %s\n", CHECKSUM_DIGITS, checksum, name) : NULL;
 }
 
