@@ -23,11 +23,13 @@ SBIP_API sbip_status sbip_document_write(const sbip_document *document, sbip_for
 
 /* Writes result.json, result.txt, CSV tables, gnuplot scripts, report.html and any VTK file into a folder,
  * and the SVG figures if gnuplot is on the PATH. None of them appears if one cannot be written, or would
- * replace a file that is not as an earlier call left it, or one that `settings` name; they may be NULL. */
+ * replace a file that is not as an earlier call left it, or one that `settings` name; they may be NULL.
+ * `undrawn`, which may be NULL too, gets the number of figures that have no SVG. */
 SBIP_API sbip_status sbip_document_save(const sbip_document *document, const sbip_settings *settings,
-                                        const char *folder, sbip_error *err);
-/* Makes a folder and those above it, or says why it cannot be written to. */
-SBIP_API sbip_status sbip_make_folder(const char *folder, sbip_error *err);
+                                        const char *folder, size_t *undrawn, sbip_error *err);
+/* For use before the work: makes the folder, and fails as sbip_document_save would if it cannot be written
+ * to, or if a file is in the way of result.json, result.txt or report.html. */
+SBIP_API sbip_status sbip_folder_prepare(const sbip_settings *settings, const char *folder, sbip_error *err);
 
 /* Every node and weight of a grid that was made with this `dimension`. The text is CSV. */
 SBIP_API sbip_status sbip_grid_write(const sbip_grid *grid, size_t dimension, sbip_format format,

@@ -11,8 +11,8 @@ sbip_status cli_read_settings(const cli_options *options, const char *path, sbip
     if (status == SBIP_OK && options->value[CLI_STORE])
         status = sbip_settings_use_store(*settings, options->value[CLI_STORE], err);
     if (status == SBIP_OK) sbip_settings_use_cluster(*settings, options->cluster);
-    return status == SBIP_OK && options->value[CLI_OUTPUT] ? sbip_make_folder(options->value[CLI_OUTPUT], err)
-                                                           : status;
+    const char *folder = options->value[CLI_OUTPUT];
+    return status == SBIP_OK && folder ? sbip_folder_prepare(*settings, folder, err) : status;
 }
 
 sbip_status cli_deliver(const cli_options *options, const sbip_settings *settings,
@@ -20,7 +20,13 @@ sbip_status cli_deliver(const cli_options *options, const sbip_settings *setting
     /* Either copy of the result is kept, whatever becomes of the other. */
     const char *folder = options->value[CLI_OUTPUT];
     const sbip_status printed = sbip_document_write(document, options->format, stdout, err);
-    const sbip_status saved = folder ? sbip_document_save(document, settings, folder, err) : SBIP_OK;
+    size_t undrawn = 0;
+    const sbip_status saved =
+        folder ? sbip_document_save(document, settings, folder, &undrawn, err) : SBIP_OK;
+    if (saved == SBIP_OK && undrawn)
+        fputs("smolyak-bip: the output has no figures, since gnuplot was not found; once it is installed, "
+              "`gnuplot NAME.gp` draws each\n",
+              stderr);
     return saved != SBIP_OK ? saved : printed != SBIP_OK ? printed : status;
 }
 

@@ -11,8 +11,8 @@ typedef sbip_status cli_command(const cli_options *options, sbip_error *err);
 
 cli_command cli_run, cli_study, cli_forward, cli_check, cli_grid, cli_list, cli_init;
 
-/* The file with every --set applied. It also makes the folder of --output, so that a fault there shows before
- * the work. Free the settings even after a failure. */
+/* The file with every --set applied. It also prepares the folder of --output, so that a fault there shows
+ * before the work. Free the settings even after a failure. */
 sbip_status cli_read_settings(const cli_options *options, const char *path, sbip_settings **settings,
                               sbip_error *err);
 

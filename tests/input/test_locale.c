@@ -20,7 +20,7 @@ static void save_run(const char *folder, sbip_error *refusal) {
     assert_ok(sbip_settings_read("p.yaml", &settings, &err));
     assert_ok(sbip_problem_new(settings, NULL, &problem, &err));
     assert_ok(sbip_portray(problem, NULL, &result, &document, &err));
-    assert_ok(sbip_document_save(document, settings, folder, &err));
+    assert_ok(sbip_document_save(document, settings, folder, NULL, &err));
     sbip_document_free(document);
     sbip_result_free(result);
     sbip_problem_free(problem);

@@ -59,19 +59,21 @@ static void a_full_disk_or_a_closed_pipe_fails_every_command(void **state) {
 /* The limit is 4 KiB, which the summaries and tables keep to, and the image does not. */
 static void a_failed_write_leaves_the_folder_as_it_was(void **state) {
     (void)state;
-    assert_int_equal(mkdir("small", 0700), 0);
-    write_file("small/result.json", "earlier");
+    assert_exits(0, "study", "truncation", "p.yaml", "--output", "small");
+    const size_t files = count_files("small");
+    char earlier[1 << 14];
+    read_file("small/result.json", earlier, sizeof earlier);
     assert_exits_under("-f 8", 1, "study", "stability", "p.yaml", "--output", "small");
     assert_contains(last.err, "cannot write small/stability.svg: File too large");
     assert_contains(last.out, "Hellinger");
-    assert_string_equal(contents("small/result.json"), "earlier");
-    assert_int_equal(count_files("small"), 1);
+    assert_string_equal(contents("small/result.json"), earlier);
+    assert_int_equal(count_files("small"), files);
 
-    assert_int_equal(mkdir("small/report.html", 0700), 0);
+    assert_int_equal(unlink("small/report.html") || mkdir("small/report.html", 0700), 0);
     assert_exits(1, "study", "stability", "p.yaml", "--output", "small");
     assert_contains(last.err, "small/report.html: it is a folder");
-    assert_string_equal(contents("small/result.json"), "earlier");
-    assert_int_equal(count_files("small"), 2);
+    assert_string_equal(contents("small/result.json"), earlier);
+    assert_int_equal(count_files("small"), files);
 }
 
 static void a_store_that_cannot_grow_is_a_failure(void **state) {
@@ -98,6 +100,23 @@ static void a_failure_of_gnuplot_costs_only_the_images(void **state) {
     assert_int_not_equal(access("undrawn/stability.svg", F_OK), 0);
 }
 
+static void the_lack_of_gnuplot_is_told(void **state) {
+    (void)state;
+    expect_exit(start((const char *const[]){"/bin/sh", "-c", "PATH=/nonexistent exec \"$0\" \"$@\"", program,
+                                            "study", "stability", "p.yaml", "--output", "bare", NULL},
+                      -1, -1),
+                0);
+    assert_contains(last.err, "gnuplot was not found");
+    assert_exits(0, "study", "stability", "p.yaml", "--output", "bare");
+    assert_string_equal(last.err, "");
+}
+
+static void a_line_of_one_point_is_drawn_as_a_mark(void **state) {
+    (void)state;
+    assert_exits(0, "p.yaml", "--output", "lone", "--set", "method={type: mc, samples: 64}");
+    assert_contains(contents("lone/progress.gp"), "using 1:4 with points");
+}
+
 typedef struct {
     const char *text, *setting; /* the setting names the file `input` */
 } input;
@@ -117,8 +136,13 @@ static const input inputs[] = {
 static void assert_spared(const char *const *arguments, const char *path, const char *text) {
     expect_exit(start(arguments, -1, -1), 2);
     assert_contains(last.err, "result.txt is an input");
-    assert_contains(last.out, "Status");
-    if (text) assert_string_equal(contents(path), text);
+    /* A file that is there from the start is found before the run, and a new store after it. */
+    if (text) {
+        assert_string_equal(last.out, "");
+        assert_string_equal(contents(path), text);
+    } else {
+        assert_contains(last.out, "Status");
+    }
     assert_int_equal(count_files("o"), 1);
     assert_int_equal(unlink("o/result.txt"), 0);
 }
@@ -176,6 +200,7 @@ static void only_unchanged_outputs_are_replaced(void **state) {
     write_file("mine/stability.csv", "by hand");
     assert_exits(2, STUDY_INTO("mine"));
     assert_contains(last.err, "mine/stability.csv would be overwritten");
+    assert_contains(last.out, "Hellinger");
     assert_string_equal(contents("mine/stability.csv"), "by hand");
     assert_int_equal(count_files("mine"), 1);
 
@@ -190,12 +215,32 @@ static void only_unchanged_outputs_are_replaced(void **state) {
     assert_string_equal(contents("mine/stability.gp"), "edited");
 }
 
+/* The model would leave a trace if it were started. */
+static void a_file_in_the_way_is_found_before_the_work(void **state) {
+    (void)state;
+    static const char *const paths[] = {"way/result.json", "way/result.txt", "way/report.html"};
+    assert_int_equal(mkdir("way", 0700), 0);
+    for (size_t i = 0; i < SBIP_COUNT(paths); i++) {
+        write_file(paths[i], "");
+        assert_exits(2, "p.yaml", "--output", "way", "--set", "model={type: command, run: [touch, started]}");
+        assert_contains(last.err, paths[i]);
+        assert_int_not_equal(access("started", F_OK), 0);
+        assert_exits(2, STUDY_INTO("way"));
+        assert_string_equal(last.out, "");
+        assert_int_equal(count_files("way"), 1);
+        assert_int_equal(unlink(paths[i]), 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_full_disk_or_a_closed_pipe_fails_every_command),
         cmocka_unit_test(a_failed_write_leaves_the_folder_as_it_was),
         cmocka_unit_test(a_store_that_cannot_grow_is_a_failure),
         cmocka_unit_test(a_failure_of_gnuplot_costs_only_the_images),
+        cmocka_unit_test(the_lack_of_gnuplot_is_told),
+        cmocka_unit_test(a_line_of_one_point_is_drawn_as_a_mark),
+        cmocka_unit_test(a_file_in_the_way_is_found_before_the_work),
         cmocka_unit_test(no_kind_of_input_is_overwritten_under_any_name),
         cmocka_unit_test(a_named_file_is_spared_though_it_is_not_read),
         cmocka_unit_test(only_unchanged_outputs_are_replaced),

@@ -114,7 +114,7 @@ static void without_gnuplot_the_scripts_are_still_written(void **state) {
     assert_ok(sbip_settings_read("p.yaml", &settings, &err));
     assert_ok(sbip_study("stability", settings, NULL, NULL, &document, &err));
     setenv("PATH", "/nonexistent", 1);
-    assert_ok(sbip_document_save(document, settings, "bare", &err));
+    assert_ok(sbip_document_save(document, settings, "bare", NULL, &err));
     assert_contains(contents("bare/stability.gp"), "stability.csv");
     assert_contains(contents("bare/report.html"), "gnuplot was not found");
     assert_int_not_equal(access("bare/stability.svg", F_OK), 0);

@@ -12,7 +12,8 @@ static sbip_status unwritable(const char *path, sbip_error *err) {
     return sbip_fail(err, SBIP_FAILED, "cannot write %s: %s", path, strerror(errno));
 }
 
-sbip_status sbip_make_folder(const char *folder, sbip_error *err) {
+/* Makes those above it too. */
+static sbip_status make_folder(const char *folder, sbip_error *err) {
     char *path = strdup(folder);
     for (char *slash = path; path && *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
@@ -29,7 +30,7 @@ sbip_status sbip_make_folder(const char *folder, sbip_error *err) {
 
 sbip_status sbip_draft_open(const char *folder, sbip_draft *draft, sbip_error *err) {
     *draft = (sbip_draft){.folder = folder};
-    SBIP_TRY(sbip_make_folder(folder, err));
+    SBIP_TRY(make_folder(folder, err));
     char *pattern = sbip_print(&draft->arena, "%s/.draft-XXXXXX", folder);
     SBIP_TRY(sbip_arena_check(&draft->arena, "the output", err));
     draft->hidden = mkdtemp(pattern);

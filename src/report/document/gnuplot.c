@@ -43,29 +43,30 @@ typedef struct {
     double lowest[2], highest[2];
 } extent;
 
-/* Widens the extent by the points that the axes can show, and says whether there are any. */
-static bool take_in(const sbip_document *document, const sbip_panel *panel, const sbip_curve *curve,
-                    extent *e) {
+/* Widens the extent by the points that the axes can show, and gives their number. */
+static size_t take_in(const sbip_document *document, const sbip_panel *panel, const sbip_curve *curve,
+                      extent *e) {
     const sbip_table *table = table_of(document, curve->x);
-    bool has_points = false;
+    size_t points = 0;
     for (size_t i = 0; table && curve->y && i < table->rows; i++) {
         const double point[] = {curve->x[i], curve->y[i]};
         if (!isfinite(point[0] + point[1]) || (panel->log_x && point[0] <= 0) ||
             (panel->log_y && point[1] <= 0))
             continue;
-        has_points = true;
+        points++;
         for (size_t axis = 0; axis < 2; axis++) {
             e->lowest[axis] = fmin(e->lowest[axis], point[axis]);
             e->highest[axis] = fmax(e->highest[axis], point[axis]);
         }
     }
-    return has_points;
+    return points;
 }
 
 static bool measure(const sbip_document *document, const sbip_panel *panel, extent *e) {
     bool has_points = false;
     *e = (extent){{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
-    for (size_t k = 0; k < panel->count; k++) has_points |= take_in(document, panel, &panel->curves[k], e);
+    for (size_t k = 0; k < panel->count; k++)
+        has_points |= take_in(document, panel, &panel->curves[k], e) > 0;
     return has_points;
 }
 
@@ -157,9 +158,14 @@ static void write_panel(const sbip_document *document, const sbip_panel *panel, 
         fputs("set offsets graph 0.03, graph 0.03, graph 0.1, 0\n", stream);
     const char *joint = "plot ";
     for (const sbip_curve *curve = first; curve < first + panel->count; curve++) {
-        if (!take_in(document, panel, curve, &e)) continue;
+        const size_t points = take_in(document, panel, curve, &e);
+        if (points == 0) continue;
+        /* A line through one point would not show. */
+        sbip_curve shown = *curve;
+        if (points == 1 && (shown.stroke == SBIP_LINE || shown.stroke == SBIP_DASHES))
+            shown.stroke = SBIP_MARKS;
         fputs(joint, stream);
-        write_curve(table_of(document, curve->x), curve, stream);
+        write_curve(table_of(document, curve->x), &shown, stream);
         joint = ", \\\n    ";
     }
     fputc('\n', stream);

@@ -31,13 +31,12 @@ static const char *line_for(const char *path, const char *name, sbip_arena *aren
     return is_whole ? sbip_print(arena, "%0*" PRIx64 " %s\n", CHECKSUM_DIGITS, checksum, name) : NULL;
 }
 
-/* Nothing is lost with a file that is the same as the new one. */
 static bool may_replace(const ledger *l, size_t i) {
     const sbip_draft_file *file = &l->draft->files[i];
     struct stat about;
     if (lstat(file->path, &about) != 0) return true;
     const char *line = line_for(file->path, file->name, &l->draft->arena);
-    return line && (strstr(l->earlier.next, line) || strcmp(line, l->lines[i]) == 0);
+    return line && strstr(l->earlier.next, line);
 }
 
 static bool is_renewed(const ledger *l, const char *line, size_t length) {
