@@ -5,7 +5,6 @@
 #include <math.h>
 #include <smolyak-bip/quadrature.h>
 #include <string.h>
-#include <strings.h>
 
 static const sbip_rule_type *const types[] = {&sbip_clenshaw_curtis, &sbip_gauss_patterson,
                                               &sbip_gauss_legendre,  &sbip_leja,
@@ -17,15 +16,10 @@ const sbip_entry *sbip_rule_entry(size_t index) {
 
 sbip_status sbip_rule_find(const char *name, const sbip_rule_type **type, sbip_error *err) {
     if (!name) return SBIP_OK;
-    for (size_t i = 0; i < SBIP_COUNT(types); i++) {
-        if (strcasecmp(name, types[i]->entry.name) != 0) continue;
-        *type = types[i];
-        return SBIP_OK;
-    }
-    sbip_fail(err, SBIP_BAD_INPUT, "there is no rule '%.100s'; the rules are", name);
-    for (size_t i = 0; err && i < SBIP_COUNT(types); i++)
-        sbip_fail(err, SBIP_BAD_INPUT, "%s%s %s", err->message, i ? "," : "", types[i]->entry.name);
-    return SBIP_BAD_INPUT;
+    size_t index = 0;
+    SBIP_TRY(sbip_entry_find(sbip_rule_entry, "rule", name, &index, err));
+    *type = types[index];
+    return SBIP_OK;
 }
 
 size_t sbip_rule_new_nodes(const sbip_rule_type *type, unsigned level) {

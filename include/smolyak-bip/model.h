@@ -121,7 +121,15 @@ typedef struct {
     const char *starter; /* model types only: a commented problem file to start from */
 } sbip_entry;
 
-/* The built-in model types, from index 0; NULL past the last. */
+/* Gives the rows from index 0, and NULL past the last. */
+typedef const sbip_entry *sbip_registry(size_t index);
+
+/* Finds a row by its name, in any letter case. Otherwise the message calls it a `kind`, and suggests names.
+ */
+SBIP_API sbip_status sbip_entry_find(sbip_registry *registry, const char *kind, const char *name,
+                                     size_t *index, sbip_error *err);
+
+/* The registry of the built-in model types. */
 SBIP_API const sbip_entry *sbip_model_entry(size_t index);
 
 #endif

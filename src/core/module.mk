@@ -6,6 +6,7 @@ libinternal_la_SOURCES += \
     src/core/cgroup.c src/core/cgroup.h \
     src/core/clock.h \
     src/core/digest.c src/core/digest.h \
+    src/core/names.c src/core/names.h \
     src/core/normal.c src/core/normal.h \
     src/core/numerics.c src/core/numerics.h \
     src/core/parallel.c src/core/parallel.h \

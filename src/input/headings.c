@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "core/names.h"
 #include "input/lookalike.h"
 #include "input/marks.h"
-#include "input/names.h"
 #include "input/number.h"
 
 typedef struct {

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "core/names.h"
 #include "core/status.h"
 #include "core/utf8.h"
-#include "input/names.h"
 
 /* Characters that are no letters, and may stand before a number. */
 static bool is_symbol(unsigned code) {

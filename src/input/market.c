@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "core/names.h"
 #include "input/lookalike.h"
-#include "input/names.h"
 #include "input/number.h"
 
 enum { MAX_SIDE = 100000000, MAX_WORDS = 5, MAX_LINE = 2048 };

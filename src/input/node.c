@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "input/names.h"
+#include "core/names.h"
 #include "input/number.h"
 #include "input/tree.h"
 
-enum { MAX_PATH = 256, MAX_ENTRIES = 64 };
+enum { MAX_PATH = 256 };
 
 sbip_node sbip_settings_root(const sbip_settings *settings) {
     return (sbip_node){settings, settings->root, NULL};
@@ -147,11 +147,9 @@ sbip_status sbip_node_choice(sbip_node node, const char *const *choices, size_t 
                           hint.text);
 }
 
-sbip_status sbip_node_entry(sbip_node node, const sbip_entry *(*registry)(size_t), size_t *index,
-                            sbip_error *err) {
-    const char *names[MAX_ENTRIES + 1] = {NULL};
-    for (size_t i = 0; i < MAX_ENTRIES && registry(i); i++) names[i] = registry(i)->name;
-    return sbip_node_choice(node, names, index, err);
+sbip_status sbip_node_entry(sbip_node node, sbip_registry *registry, size_t *index, sbip_error *err) {
+    const sbip_names names = sbip_names_of(registry);
+    return sbip_node_choice(node, names.list, index, err);
 }
 
 size_t sbip_list_size(sbip_node list) {

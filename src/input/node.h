@@ -57,8 +57,7 @@ sbip_status sbip_node_count(sbip_node node, size_t least, size_t most, size_t *c
 /* The index of the node's text in the NULL-ended list. */
 sbip_status sbip_node_choice(sbip_node node, const char *const *choices, size_t *index, sbip_error *err);
 /* The same among the names of a registry. */
-sbip_status sbip_node_entry(sbip_node node, const sbip_entry *(*registry)(size_t), size_t *index,
-                            sbip_error *err);
+sbip_status sbip_node_entry(sbip_node node, sbip_registry *registry, size_t *index, sbip_error *err);
 
 /* Settings that can be changed without changing these, which must outlive them. They share their inputs.
  * Free the copy even after a failure. */

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "core/names.h"
 #include "input/lookalike.h"
-#include "input/names.h"
 #include "input/number.h"
 
 typedef struct {

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "core/names.h"
 #include "input/headings.h"
 #include "input/labels.h"
 #include "input/lookalike.h"
 #include "input/marks.h"
-#include "input/names.h"
 #include "input/number.h"
 #include "input/strays.h"
 

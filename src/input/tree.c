@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "input/names.h"
+#include "core/names.h"
 
 enum { POOL_SIZE = 1 << 16 };
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/names.h"
 #include "core/utf8.h"
-#include "input/names.h"
 #include "input/tree.h"
 
 /* YAML wants its keys short, unless a question mark comes first. */

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <yaml.h>
 
-#include "input/names.h"
+#include "core/names.h"
 #include "input/tree.h"
 
 enum { MAX_ALIASED_VALUES = 2000000, MAX_ALIASED_BYTES = 64 << 20 };

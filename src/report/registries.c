@@ -3,7 +3,7 @@
 
 static const struct {
     const char *key, *heading;
-    const sbip_entry *(*entry)(size_t index);
+    sbip_registry *entry;
 } registries[] = {
     {"models", "Model types (model.type)", sbip_model_entry},
     {"methods", "Methods (method.type)", sbip_method_entry},

@@ -199,6 +199,8 @@ static void bad_usage_gets_one_line_and_no_output(void **state) {
         {ARGUMENTS("grid", "--dimension", "2", "--level", "-1"), "'-1'"},
         {ARGUMENTS("grid", "--dimension", "2", "--level", "1", "--weights", "1"), "one per dimension"},
         {ARGUMENTS("init", "heat"), "diffusion"},
+        {ARGUMENTS("init", "difusion"), "there is no model type 'difusion'; did you mean 'diffusion'?"},
+        {ARGUMENTS("grid", "--dimension", "2", "--level", "1", "--rule", "lejo"), "did you mean 'leja'?"},
     };
     for (size_t i = 0; i < SBIP_COUNT(cases); i++) {
         expect_exit(start(cases[i].arguments, -1, -1), 2);

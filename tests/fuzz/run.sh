@@ -13,7 +13,7 @@ trap 'rm -rf "$scratch"' EXIT
 export scratch root compiler=${FUZZ_CC:-clang}
 
 readers=(table market gmsh settings)
-sources=("$root"/src/input/*.c "$root"/src/core/{allowance,arena,cgroup,print,status}.c
+sources=("$root"/src/input/*.c "$root"/src/core/{allowance,arena,cgroup,names,print,status}.c
     "$root"/problems/{fem/locate,fem/mesh,fem/simplices,parameters}.c)
 
 compile() {

@@ -1,4 +1,4 @@
-#include "input/names.h"
+#include "core/names.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -68,4 +68,18 @@ sbip_hint sbip_suggest(const char *word, const char *const *names) {
         snprintf(hint.text + used, sizeof hint.text - used, "%s%s", i ? joint : "expected ", names[i]);
     }
     return hint;
+}
+
+sbip_names sbip_names_of(sbip_registry *registry) {
+    sbip_names names = {{NULL}};
+    for (size_t i = 0; i < SBIP_MAX_ENTRIES && registry(i); i++) names.list[i] = registry(i)->name;
+    return names;
+}
+
+sbip_status sbip_entry_find(sbip_registry *registry, const char *kind, const char *name, size_t *index,
+                            sbip_error *err) {
+    const sbip_names names = sbip_names_of(registry);
+    if (sbip_find_name(name, names.list, index)) return SBIP_OK;
+    return sbip_fail(err, SBIP_BAD_INPUT, "there is no %s '%.80s'; %s", kind, name,
+                     sbip_suggest(name, names.list).text);
 }
