@@ -28,7 +28,7 @@ fuzz() {
     shift
     read -ra libraries < <(pkg-config --libs yaml-0.1 muparser gsl)
     mkdir "$scratch/$name"
-    compile -fsanitize=fuzzer "$root/tests/fuzz/$name.c" "$scratch"/*.o "${libraries[@]}" -lcsv -lm \
+    compile -fsanitize=fuzzer "$root/tests/fuzz/$name.c" "$scratch"/*.o "${libraries[@]}" -lcsv -lunistring -lm \
         -o "$scratch/fuzz-$name" || return
     if "$scratch/fuzz-$name" -seed=1 -runs=50000 -max_len=1500 -timeout=20 -artifact_prefix="fuzz-$name-" "$@" \
         "$scratch/$name" "$root/tests/fuzz/seeds/$name" >"$scratch/$name.log" 2>&1; then
