@@ -235,7 +235,8 @@ static sbip_status refuse_width(const reader *r, const sbip_file *at, size_t wid
 /* Without quotes, decimal commas make rows wider than their header, and move the cells that follow them. */
 static sbip_status refuse_split_numbers(reader *r) {
     sbip_cells *cells = r->cells;
-    if (!r->has_heading || (r->found->names && *r->found->names[cells->filled_width - 1])) return SBIP_OK;
+    if (!r->has_heading || cells->filled_width < 2) return SBIP_OK;
+    if (r->found->names && *r->found->names[cells->filled_width - 1]) return SBIP_OK;
     SBIP_TRY(sbip_cells_seek(cells, r->before_last, r->err));
     const sbip_file header = cells->file;
     const size_t width = cells->filled;

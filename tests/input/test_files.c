@@ -156,6 +156,7 @@ static void a_table_is_never_misread(void **state) {
         {"0.5-100\n", "'0.5-100'"},
         {"1,5 2,5\n", "decimal commas need semicolons"},
         {"a,b\n-,m\n1,2\n", "f:2: '-'"},
+        {"Title\nx 2\n\"\"\n", "f:"},
         {"a,b\n", "no numbers"},
         {"", "no numbers"},
     };
