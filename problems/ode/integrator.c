@@ -51,7 +51,6 @@ static int write_rates(double t, const double *x, double *rates, void *integrato
     if (undefined == s->equations->states) return GSL_SUCCESS;
     s->pass.culprit = find_stray(s, undefined);
     s->pass.undefined = undefined;
-    s->pass.is_undefined = true;
     return GSL_EBADFUNC;
 }
 
@@ -101,7 +100,7 @@ static double attempt(sbip_ode_integrator *s, double h) {
     p->steps++;
     p->stint++;
     p->work += step_cost(s, p->is_stiff);
-    p->is_undefined = false;
+    p->undefined = s->equations->states;
     memcpy(s->next, s->x, s->equations->states * sizeof *s->x);
     if (p->is_stiff ? !sbip_radau_step(s->radau, p->t, h, s->next, s->error)
                     : gsl_odeiv2_step_apply(s->explicit_stepper, p->t, h, s->next, s->error, NULL, NULL,
@@ -199,7 +198,7 @@ static sbip_status fail_stuck(const sbip_ode_integrator *s, sbip_error *err) {
     const sbip_ode_pass *p = &s->pass;
     const char *name = s->equations->names[p->culprit];
     const bool settles = s->scales.scale[p->culprit].layer > 0 || culprit_decay(s) > 0;
-    if (p->is_undefined)
+    if (p->undefined < s->equations->states)
         return sbip_fail(err, SBIP_FAILED, "the rate of %.64s is not finite at t = %.9g, where %.64s = %.6g",
                          s->equations->names[p->undefined], p->t, name, s->x[p->culprit]);
     return sbip_fail(err, SBIP_FAILED, "%s at t = %.9g, where %.64s = %.6g",

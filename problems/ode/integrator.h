@@ -23,8 +23,7 @@ typedef struct {
     size_t wait;       /* the explicit method's least stint */
     double reach;      /* its h times the damping, when it last gave way */
     size_t culprit;    /* the state that spoilt the last step */
-    bool is_undefined; /* it made a rate not finite */
-    size_t undefined;  /* that rate */
+    size_t undefined;  /* the rate that it made not finite; otherwise the number of states */
     double work;       /* nanoseconds, from counts of operations */
 } sbip_ode_pass;
 
