@@ -55,7 +55,8 @@ static sbip_status reveal(void *workspace, const double *y, double *observations
  * time. */
 static sbip_status stage(void *state, sbip_scene **scene, sbip_error *err) {
     const sbip_diffusion *self = state;
-    sbip_cast cast = {.model = &self->served, .space = &self->space, .reveal = reveal};
+    sbip_cast cast = {
+        .model = &self->served, .space = &self->space, .reveal = reveal, .cost = self->system.lone_cost};
     for (size_t p = 0; p <= SBIP_SOURCE; p++) {
         const sbip_part *part = &self->parts[p];
         if (p > 0 && !sbip_part_varies(part)) continue;

@@ -84,6 +84,7 @@ static sbip_status sample_at_vertices(stage *s, size_t k, sbip_error *err) {
         average_at_vertices(space, sampler.values, values, values + n);
         if (status == SBIP_OK) status = sbip_series_set(&s->given[k], j, values, &s->arena, err);
     }
+    s->scene.model.cost += sbip_series_cost(&s->given[k], 1);
     sbip_field_sampler_close(&sampler);
     sbip_arena_free(&scratch);
     return status;
@@ -101,6 +102,7 @@ sbip_status sbip_scene_new(const sbip_cast *cast, sbip_scene **scene, sbip_error
                                       .parameters = cast->model->parameters,
                                       .observations = cast->model->observations,
                                       .qois = (cast->count + 1) * mesh->vertices,
+                                      .cost = cast->cost,
                                       .state = s,
                                       .open = open_workspace,
                                       .close = close_workspace,

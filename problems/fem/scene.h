@@ -21,6 +21,7 @@ typedef struct {
     const char *names[SBIP_MAX_SHOWN + 1]; /* the last is the solution's */
     size_t qoi_field;
     sbip_revealer *reveal;
+    double cost;        /* of that, in nanoseconds */
     sbip_sensor *sense; /* may be NULL */
 } sbip_cast;
 

@@ -320,11 +320,11 @@ sbip_status sbip_system_serve(sbip_model *model, sbip_arena *arena, sbip_error *
     const sbip_assembler *assembler = &system->assembler;
     const size_t width = batch_width(system);
     SBIP_TRY(prepare_width(system, 1, arena, &model->cost, err));
+    system->lone_cost = model->cost;
     system->least_tile = SIZE_MAX;
     if (width > 1) {
-        const double alone = model->cost;
         SBIP_TRY(prepare_width(system, width, arena, &model->cost, err));
-        system->least_tile = (size_t)fmin(ceil(SBIP_LANES * model->cost / alone), SBIP_LANES);
+        system->least_tile = (size_t)fmin(ceil(SBIP_LANES * model->cost / system->lone_cost), SBIP_LANES);
     }
 
     bool *ignores = sbip_take(arena, system->box.count, sizeof *ignores);

@@ -60,6 +60,7 @@ typedef struct {
     size_t repeats;
     double conclusion_cost;
     sbip_plan plan;
+    double lone_cost;  /* nanoseconds for a point that is solved on its own */
     size_t least_tile; /* fewer points than this are solved faster one by one */
 } sbip_system;
 

@@ -179,6 +179,7 @@ static sbip_status stage(void *state, sbip_scene **scene, sbip_error *err) {
                                        {"scattering", "light"},
                                        0,
                                        reveal,
+                                       self->served.cost,
                                        sbip_rte_sense},
                           scene, err);
 }

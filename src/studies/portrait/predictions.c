@@ -5,6 +5,8 @@
 #include "studies/portrait/portrait.h"
 
 #define SECONDS 1.5
+/* Nanoseconds that the moments take for each value. */
+#define MOMENT_COST 3.0
 
 enum { LEAST_SOLVES = 32, MOST_SOLVES = 2048, BATCH_VALUES = 1 << 22 };
 
@@ -104,7 +106,11 @@ static sbip_status predict(predicting *p, sbip_error *err) {
     const sbip_model *model = &portrait->inquiry.full.problem->model;
     const sbip_summary *qoi = &portrait->result->qoi;
     if (model->stage) SBIP_TRY(model->stage(model->state, &p->scene, err));
-    SBIP_TRY(find_moments(p, p->scene ? &p->scene->model : model, err));
+    const sbip_model *shown = p->scene ? &p->scene->model : model;
+    const double cost = shown->cost + MOMENT_COST * (double)(shown->observations + shown->qois);
+    if (shown->cost > 0)
+        p->count = sbip_min(p->count, sbip_max(LEAST_SOLVES, (size_t)(1e9 * SECONDS / cost)));
+    SBIP_TRY(find_moments(p, shown, err));
     if (p->scene) {
         double *mean = p->mean + model->observations, *std = p->std + model->observations;
         if (model->qoi_is_field && p->scene->qoi_field < p->scene->fields) {
