@@ -7,12 +7,26 @@
 #include "problems/fem/range.h"
 #include "problems/proof/norms.h"
 
+/* An affine problem has let go of its samples. */
+static sbip_status measure_variation(const sbip_diffusion *model, sbip_arena *arena,
+                                     sbip_variation *variation, sbip_truncation *truncation,
+                                     sbip_error *err) {
+    const sbip_parameters *box = &model->system.box;
+    sbip_sampled a = model->parts->sampled;
+    sbip_arena samples = {0};
+    sbip_status status = model->affine.pattern
+                             ? sbip_sample_field(&a.field, a.places, box->count, &samples, &a.series, err)
+                             : SBIP_OK;
+    if (status == SBIP_OK) status = sbip_variation_measure(&a, box, arena, variation, truncation, err);
+    sbip_arena_free(&samples);
+    return status;
+}
+
 static sbip_status bound(const sbip_diffusion *model, sbip_whiten *whiten, const void *noise,
                          sbip_truncation *truncation, sbip_arena *arena, sbip_solve *solve, sbip_error *err) {
     const size_t terms = model->system.box.count;
     sbip_variation variation;
-    SBIP_TRY(sbip_variation_measure(&model->parts->sampled.field, sbip_gauss_places(&model->space),
-                                    &model->system.box, arena, &variation, truncation, err));
+    SBIP_TRY(measure_variation(model, arena, &variation, truncation, err));
     const sbip_extremes whole = variation.kept[terms];
     if (!whiten || !(whole.relative_least > 0)) return SBIP_OK;
 

@@ -7,10 +7,15 @@
 
 static size_t place_of_j(const sbip_mesh *mesh) { return mesh->dimension + mesh->groups; }
 
+static void hint_at_space(const sbip_mesh *mesh, sbip_formulas *formulas) {
+    formulas->restless = mesh->dimension;
+    formulas->sweeps_grid = mesh->dimension > 1;
+}
+
 static sbip_status read_formula(sbip_node node, const sbip_mesh *mesh, sbip_arena *arena,
                                 sbip_formulas *formula, sbip_error *err) {
     SBIP_TRY(sbip_formulas_init(place_of_j(mesh), mesh->variables, arena, formula, err));
-    formula->axes = mesh->dimension;
+    hint_at_space(mesh, formula);
     return sbip_formulas_add(formula, node, err);
 }
 
@@ -65,6 +70,24 @@ sbip_status sbip_node_places(const sbip_space *space, const bool *chosen, sbip_a
         memmove(groups + places->count++ * mesh->words, groups + node * mesh->words,
                 mesh->words * sizeof *groups);
     }
+    return SBIP_OK;
+}
+
+sbip_status sbip_pick_places(sbip_places places, size_t count, const size_t *index, sbip_arena *arena,
+                             sbip_places *picked, sbip_error *err) {
+    const sbip_mesh *mesh = &places.space->mesh;
+    double *position = sbip_take(arena, count * mesh->dimension, sizeof *position);
+    uint64_t *groups = sbip_take(arena, count * mesh->words, sizeof *groups);
+    SBIP_TRY(sbip_arena_check(arena, "sampling a formula", err));
+    for (size_t i = 0; i < count; i++) {
+        sbip_place(places, index[i], position + i * mesh->dimension);
+        if (index[i] < places.gauss)
+            sbip_join_groups(mesh, mesh->cell_groups, index[i] / places.space->element.points,
+                             groups + i * mesh->words);
+        else
+            sbip_join_groups(mesh, places.groups, index[i] - places.gauss, groups + i * mesh->words);
+    }
+    *picked = (sbip_places){.space = places.space, .count = count, .further = position, .groups = groups};
     return SBIP_OK;
 }
 
@@ -189,7 +212,7 @@ sbip_status sbip_field_read(sbip_node node, const sbip_mesh *mesh, size_t parame
                             sbip_field *field, sbip_error *err) {
     *field = (sbip_field){0};
     SBIP_TRY(sbip_formulas_init(place_of_j(mesh) + 1, mesh->variables, arena, &field->modes, err));
-    field->modes.axes = mesh->dimension;
+    hint_at_space(mesh, &field->modes);
     if (sbip_node_kind_of(node) == SBIP_SCALAR) return read_formula(node, mesh, arena, &field->mean, err);
 
     SBIP_TRY(

@@ -22,6 +22,9 @@ static inline sbip_places sbip_gauss_places(const sbip_space *space) {
 /* The nodes that are `chosen`, in order. A node is in the groups of the cells and facets that it touches. */
 sbip_status sbip_node_places(const sbip_space *space, const bool *chosen, sbip_arena *arena,
                              sbip_places *places, sbip_error *err);
+/* The places with these numbers. */
+sbip_status sbip_pick_places(sbip_places places, size_t count, const size_t *index, sbip_arena *arena,
+                             sbip_places *picked, sbip_error *err);
 void sbip_place(sbip_places places, size_t index, double *x);
 
 /* Samples one formula. */
@@ -44,7 +47,7 @@ sbip_status sbip_field_read(sbip_node node, const sbip_mesh *mesh, size_t parame
 
 /* Samples a field's parts one at a time, so that no more than one needs to be in memory. */
 typedef struct {
-    sbip_places places;
+    sbip_places places; /* may be exchanged for some that are picked from them */
     const sbip_field *field;
     size_t threads;
     sbip_calculator *calculators; /* threads: for the modes */

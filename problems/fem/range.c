@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <gsl/gsl_statistics_double.h>
+#include <string.h>
 
 #include "problems/verdict.h"
 
@@ -85,17 +86,17 @@ typedef struct {
 } interval;
 
 typedef struct {
+    const sbip_sampled *sampled;
     const sbip_parameters *box;
-    sbip_field_sampler sampler;
     interval *all, *dropped; /* at each place; `all` includes the mean */
 } survey;
 
 static void add_mode(const survey *s, size_t j, interval *sum) {
-    const sbip_parameters *box = s->box;
-    const double centre = sbip_centre(box, j), radius = sbip_half_width(box, j), *mode = s->sampler.values;
-    for (size_t q = 0; q < s->sampler.places.count; q++) {
-        sum[q].centre += centre * mode[q];
-        sum[q].radius += radius * fabs(mode[q]);
+    const sbip_term *mode = &s->sampled->series.term[j];
+    const double centre = sbip_centre(s->box, j), radius = sbip_half_width(s->box, j);
+    for (size_t k = 0; k < mode->count; k++) {
+        sum[sbip_term_index(mode, k)].centre += centre * mode->value[k];
+        sum[sbip_term_index(mode, k)].radius += radius * fabs(mode->value[k]);
     }
 }
 
@@ -103,12 +104,12 @@ static double larger(double a, double b) { return a > b ? a : b; }
 
 static sbip_extremes find_extremes(const survey *s) {
     sbip_extremes e = {.relative_least = INFINITY};
-    for (size_t q = 0; q < s->sampler.places.count; q++) {
+    for (size_t q = 0; q < s->sampled->places.count; q++) {
         const interval all = s->all[q], dropped = s->dropped[q];
         const double kept_radius = larger(all.radius - dropped.radius, 0);
         double c = all.centre, low = -dropped.centre - kept_radius, high = -dropped.centre + kept_radius;
         double change = fabs(dropped.centre) + dropped.radius;
-        if (s->sampler.field->exponential) {
+        if (s->sampled->field.exponential) {
             c = exp(c);
             change = c * exp(high) *
                      larger(expm1(dropped.centre + dropped.radius), -expm1(dropped.centre - dropped.radius));
@@ -124,18 +125,28 @@ static sbip_extremes find_extremes(const survey *s) {
     return e;
 }
 
-/* Adds |psi_j| for first <= j < end to the radii of `dropped`, and gives the largest that they add. */
-static sbip_status add_later_modes(survey *s, size_t first, size_t end, double *largest, sbip_error *err) {
-    const size_t points = s->sampler.places.count;
-    for (size_t q = 0; q < points; q++) s->dropped[q].centre = 0;
+/* ---- The modes past the last, at a few places ---- */
+
+enum { LEAST_PROBES = 1024, PLACES_PER_PROBE = 16 };
+
+typedef struct {
+    sbip_field_sampler sampler;
+    size_t *place;
+    double *sum, *total; /* of |psi_j|: over one doubling of j, and over all */
+} probes;
+
+/* Adds the modes with first <= j < end, and gives the largest that they add. */
+static sbip_status add_later_modes(const probes *p, size_t first, size_t end, double *largest) {
+    const sbip_field_sampler *sampler = &p->sampler;
+    memset(p->sum, 0, sampler->places.count * sizeof *p->sum);
     for (size_t j = first; j < end; j++) {
-        SBIP_TRY(sbip_sample_mode(&s->sampler, j, err));
-        for (size_t q = 0; q < points; q++) s->dropped[q].centre += fabs(s->sampler.values[q]);
+        SBIP_TRY(sbip_sample_mode(sampler, j, NULL));
+        for (size_t i = 0; i < sampler->places.count; i++) p->sum[i] += fabs(sampler->values[i]);
     }
     *largest = 0;
-    for (size_t q = 0; q < points; q++) {
-        s->dropped[q].radius += s->dropped[q].centre;
-        *largest = larger(*largest, s->dropped[q].centre);
+    for (size_t i = 0; i < sampler->places.count; i++) {
+        p->total[i] += p->sum[i];
+        *largest = larger(*largest, p->sum[i]);
     }
     return SBIP_OK;
 }
@@ -143,58 +154,64 @@ static sbip_status add_later_modes(survey *s, size_t first, size_t end, double *
 /* Sums the modes from J to about 4 J, for parameters with the last one's range. If they decay as a power of
  * j, the sums over successive doublings of j fall geometrically, which gives the rest. NaN if the formula has
  * no finite value for some later j. */
-static double estimate_beyond(survey *s) {
+static double extend_modes(const survey *s, const probes *p) {
     const sbip_parameters *box = s->box;
     const size_t base = sbip_max(box->count, 8), ends[] = {box->count, base, 2 * base, 4 * base};
     double sums[3], beyond = 0;
-    for (size_t q = 0; q < s->sampler.places.count; q++) s->dropped[q].radius = 0;
     for (size_t k = 0; k < 3; k++)
-        if (add_later_modes(s, ends[k], ends[k + 1], &sums[k], NULL) != SBIP_OK) return NAN;
+        if (add_later_modes(p, ends[k], ends[k + 1], &sums[k]) != SBIP_OK) return NAN;
     if (sums[2] > 0 && sums[2] > 0.95 * sums[1]) return INFINITY;
     const double rest = sums[2] > 0 ? sums[2] * sums[2] / (sums[1] - sums[2]) : 0;
-    for (size_t q = 0; q < s->sampler.places.count; q++) {
-        double change = sbip_reach(box, box->count - 1) * (s->dropped[q].radius + rest);
-        if (s->sampler.field->exponential) change = exp(s->all[q].centre + s->all[q].radius) * expm1(change);
+    for (size_t i = 0; i < p->sampler.places.count; i++) {
+        const interval all = s->all[p->place[i]];
+        double change = sbip_reach(box, box->count - 1) * (p->total[i] + rest);
+        if (s->sampled->field.exponential) change = exp(all.centre + all.radius) * expm1(change);
         beyond = larger(beyond, change);
     }
     return beyond;
 }
 
-static sbip_status measure(survey *s, sbip_variation *variation, sbip_truncation *truncation,
-                           sbip_error *err) {
-    const sbip_field *field = s->sampler.field;
-    SBIP_TRY(sbip_sample_mean(&s->sampler, err));
-    for (size_t q = 0; q < s->sampler.places.count; q++) s->all[q].centre = s->sampler.values[q];
-    for (size_t j = field->first; j < field->first + field->terms; j++) {
-        SBIP_TRY(sbip_sample_mode(&s->sampler, j, err));
-        add_mode(s, j, s->all);
+/* Of many places, it takes `peak` and others in steps of the golden ratio, which no mesh's rows repeat. */
+static sbip_status estimate_beyond(const survey *s, size_t peak, sbip_arena *arena, double *beyond,
+                                   sbip_error *err) {
+    const sbip_places places = s->sampled->places;
+    const size_t count = sbip_min(places.count, sbip_max(LEAST_PROBES, places.count / PLACES_PER_PROBE));
+    probes p;
+    SBIP_TAKE(arena, p.place, count);
+    SBIP_TAKE(arena, p.sum, count);
+    SBIP_TAKE(arena, p.total, count);
+    SBIP_TRY(sbip_arena_check(arena, "the truncation bounds", err));
+    for (size_t i = 0; i < count; i++) {
+        const double turn = fmod((double)i * (sqrt(5) - 1) / 2, 1);
+        p.place[i] =
+            count == places.count ? i : (peak + (size_t)(turn * (double)places.count)) % places.count;
     }
-    for (size_t q = 0; q < s->sampler.places.count; q++)
-        variation->centre[q] = field->exponential ? exp(s->all[q].centre) : s->all[q].centre;
-    variation->kept[s->box->count] = find_extremes(s);
-    for (size_t j = s->box->count; j-- > 0;) {
-        const bool enters = j >= field->first && j < field->first + field->terms;
-        if (enters) {
-            SBIP_TRY(sbip_sample_mode(&s->sampler, j, err));
-            add_mode(s, j, s->dropped);
-        }
-        variation->kept[j] = enters ? find_extremes(s) : variation->kept[j + 1];
-        truncation->operator_bound[j] = variation->kept[j].change;
-    }
-    if (field->endless) truncation->beyond = estimate_beyond(s);
-    return SBIP_OK;
+    sbip_status status = sbip_field_sampler_open(&s->sampled->field, places, arena, &p.sampler, err);
+    if (status == SBIP_OK) status = sbip_pick_places(places, count, p.place, arena, &p.sampler.places, err);
+    if (status == SBIP_OK) *beyond = extend_modes(s, &p);
+    sbip_field_sampler_close(&p.sampler);
+    return status;
 }
 
-sbip_status sbip_variation_measure(const sbip_field *field, sbip_places places, const sbip_parameters *box,
-                                   sbip_arena *arena, sbip_variation *variation, sbip_truncation *truncation,
-                                   sbip_error *err) {
-    survey s = {.box = box};
-    SBIP_TAKE(arena, s.all, places.count);
-    SBIP_TAKE(arena, s.dropped, places.count);
+sbip_status sbip_variation_measure(const sbip_sampled *sampled, const sbip_parameters *box, sbip_arena *arena,
+                                   sbip_variation *variation, sbip_truncation *truncation, sbip_error *err) {
+    const size_t count = sampled->places.count;
+    survey s = {sampled, box, sbip_take(arena, count, sizeof *s.all),
+                sbip_take(arena, count, sizeof *s.dropped)};
     SBIP_TAKE(arena, variation->kept, box->count + 1);
-    SBIP_TAKE(arena, variation->centre, places.count);
-    sbip_status status = sbip_field_sampler_open(field, places, arena, &s.sampler, err);
-    if (status == SBIP_OK) status = measure(&s, variation, truncation, err);
-    sbip_field_sampler_close(&s.sampler);
-    return status;
+    SBIP_TAKE(arena, variation->centre, count);
+    SBIP_TRY(sbip_arena_check(arena, "the truncation bounds", err));
+    for (size_t q = 0; q < count; q++) s.all[q].centre = sampled->series.mean[q];
+    for (size_t j = 0; j < box->count; j++) add_mode(&s, j, s.all);
+    for (size_t q = 0; q < count; q++)
+        variation->centre[q] = sampled->field.exponential ? exp(s.all[q].centre) : s.all[q].centre;
+    variation->kept[box->count] = find_extremes(&s);
+    size_t peak = 0; /* of the later half of the modes */
+    for (size_t j = box->count; j-- > 0;) {
+        add_mode(&s, j, s.dropped);
+        variation->kept[j] = sampled->series.term[j].count ? find_extremes(&s) : variation->kept[j + 1];
+        truncation->operator_bound[j] = variation->kept[j].change;
+        if (j == box->count / 2) peak = gsl_stats_max_index(&s.dropped->radius, 2, count);
+    }
+    return sampled->field.endless ? estimate_beyond(&s, peak, arena, &truncation->beyond, err) : SBIP_OK;
 }

@@ -40,8 +40,7 @@ typedef struct {
 } sbip_variation;
 
 /* Also sets the truncation's operator_bound and beyond. */
-sbip_status sbip_variation_measure(const sbip_field *field, sbip_places places, const sbip_parameters *box,
-                                   sbip_arena *arena, sbip_variation *variation, sbip_truncation *truncation,
-                                   sbip_error *err);
+sbip_status sbip_variation_measure(const sbip_sampled *sampled, const sbip_parameters *box, sbip_arena *arena,
+                                   sbip_variation *variation, sbip_truncation *truncation, sbip_error *err);
 
 #endif

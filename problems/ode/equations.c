@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-/* The stiff integrator's matrices are dense. */
 enum { MOST_STATES = 2000 };
 
 /* Nanoseconds that the interpreter loses by going from one formula to another. */
@@ -99,6 +98,7 @@ sbip_status sbip_ode_read_equations(sbip_node node, const sbip_parameters *param
     SBIP_TRY(sbip_arena_check(arena, "the states", err));
     SBIP_TRY(read_names(node, parameters, arena, e, err));
     SBIP_TRY(sbip_formulas_init(variables, e->names, arena, &e->formulas, err));
+    e->formulas.restless = states + 1;
     for (size_t i = 0; i < states; i++) {
         const double before = e->formulas.cost;
         SBIP_TRY(add_formula(sbip_node_get(sbip_node_item(node, i), "rate"), arena, e, err));

@@ -53,8 +53,8 @@ static sbip_status find_scale(const sbip_rte *model, sbip_whiten *whiten, const 
 static sbip_status bound(const sbip_rte *model, sbip_whiten *whiten, const void *noise,
                          sbip_truncation *truncation, sbip_arena *arena, sbip_error *err) {
     sbip_variation variation;
-    SBIP_TRY(sbip_variation_measure(&model->scattering, model->places, &model->box, arena, &variation,
-                                    truncation, err));
+    SBIP_TRY(sbip_variation_measure(&(sbip_sampled){model->scattering, model->places, model->sigma},
+                                    &model->box, arena, &variation, truncation, err));
     const sbip_extremes whole = variation.kept[model->box.count];
     if (!whiten || !(whole.relative_least > 0) || (model->is_corrected && model->directions)) return SBIP_OK;
     double scale = NAN;

@@ -105,7 +105,8 @@ sbip_status sbip_calculator_open(const sbip_formulas *formulas, sbip_calculator 
     *calculator = (sbip_calculator){.formulas = formulas};
     SBIP_TAKE(&calculator->arena, calculator->variables, formulas->variables + formulas->pieces);
     SBIP_TAKE(&calculator->arena, calculator->parser, formulas->pieces);
-    SBIP_TAKE(&calculator->arena, calculator->memo, formulas->axes > 1 ? SBIP_MEMO_SIZE : 0);
+    SBIP_TAKE(&calculator->arena, calculator->memo, formulas->sweeps_grid ? SBIP_MEMO_SIZE : 0);
+    SBIP_TAKE(&calculator->arena, calculator->latest, formulas->restless ? formulas->pieces : 0);
     double bytes = 0;
     for (size_t p = 0; p < formulas->pieces; p++)
         bytes += PARSER_BYTES + CHARACTER_BYTES * (double)strlen(formulas->piece[p].text);
@@ -120,12 +121,13 @@ sbip_status sbip_calculator_open(const sbip_formulas *formulas, sbip_calculator 
 
 static double evaluate_piece(const sbip_calculator *calculator, size_t p) {
     const sbip_piece *piece = &calculator->formulas->piece[p];
-    if (!piece->recurs) return mupEval(calculator->parser[p]);
-    const double first = calculator->variables[piece->input[0]],
-                 second = calculator->variables[piece->input[1]];
-    double *value = NULL;
-    if (!sbip_memo_find(calculator->memo, p, first, second, &value)) *value = mupEval(calculator->parser[p]);
-    return *value;
+    if (piece->habit == SBIP_FLEETING) return mupEval(calculator->parser[p]);
+    const sbip_memo key =
+        sbip_memo_key(p, calculator->variables[piece->input[0]], calculator->variables[piece->input[1]]);
+    sbip_memo *entry =
+        piece->habit == SBIP_RESTS ? &calculator->latest[p] : &calculator->memo[sbip_memo_place(key)];
+    if (!sbip_memo_claim(entry, key)) entry->result = mupEval(calculator->parser[p]);
+    return entry->result;
 }
 
 double sbip_calculate(const sbip_calculator *calculator, size_t formula) {

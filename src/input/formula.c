@@ -3,10 +3,10 @@
  *  - cut a long sum or product into pieces, since muparser stops at 20,000 characters and parses in
  *    quadratic time. Each piece is a left operand, so the order of the arithmetic stays as written;
  *  - square by a multiplication, which is several times faster than pow;
- *  - on a grid, make a call such as sin(j*pi*x1) a piece of its own, whose few values can be remembered. */
+ *  - make a call or a power a piece of its own if its few values can be remembered: j^1.5, or sin(j*pi*x1) on
+ * a grid. */
 #include "input/formula.h"
 
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +18,7 @@
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define BLANKS " \t\r\n"
 
-enum { PIECE_LENGTH = 500, MUPARSER_LENGTH = 20000, MAX_DEPTH = 256, LAST_BIT = 63 };
+enum { PIECE_LENGTH = 500, MUPARSER_LENGTH = 20000, MAX_DEPTH = 256 };
 
 /* Nanoseconds in muparser's interpreter. */
 static const double STEP_COST = 1, CALL_COST = 8, POWER_COST = 15, PIECE_COST = 4;
@@ -34,13 +34,41 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(((const variable *)a)->name, ((const variable *)b)->name);
 }
 
+/* The lowest and the highest of the variables that a part of a formula names. */
+typedef struct {
+    size_t first, last;
+    bool has_any, has_others;
+} inputs;
+
+static void add_input(inputs *set, size_t index) {
+    if (!set->has_any) *set = (inputs){index, index, true, false};
+    set->has_others |= set->first < set->last && index != set->first && index != set->last;
+    set->first = sbip_min(set->first, index);
+    set->last = sbip_max(set->last, index);
+}
+
+static void join_inputs(inputs *set, inputs more) {
+    if (!more.has_any) return;
+    add_input(set, more.first);
+    add_input(set, more.last);
+    set->has_others |= more.has_others;
+}
+
+/* An operand of a product, without its sign. */
+typedef struct {
+    size_t start; /* in the output */
+    double cost;  /* of all formulas, before it */
+    inputs inputs;
+    bool is_open, is_costly; /* the latter if it is a call or a power */
+} factor;
+
 /* The whole formula, or the inside of a pair of brackets. */
 typedef struct {
     const sbip_builtin *called;
     size_t commas;
     bool compared;
-    size_t start;        /* where the call begins in the output */
-    uint64_t variables;  /* a bit for each that is used inside; the last bit stands for all later ones */
+    inputs inputs;
+    factor factor;       /* the current one */
     size_t sum, product; /* where the current sum and its last term begin in the output */
 } level;
 
@@ -112,21 +140,26 @@ static size_t number_length(const char *text) {
 
 static sbip_status open_bracket(translator *t, const sbip_builtin *called, sbip_error *err) {
     if (t->depth + 1 == MAX_DEPTH) return refuse(t, "brackets nest too deeply", err);
-    const size_t start = t->length - (called ? strlen(called->name) : 0);
     copy(t, 1);
-    t->levels[++t->depth] = (level){.called = called, .start = start, .sum = t->length, .product = t->length};
+    t->levels[++t->depth] = (level){.called = called, .sum = t->length, .product = t->length};
     return SBIP_OK;
 }
 
-/* A call recurs all over a grid if it sees at most one axis, and at most one other variable. */
-static sbip_status cut_if_recurring(translator *t, const level *call, sbip_error *err) {
+/* A factor recurs all over a grid if it sees one axis, and at most one other variable. */
+static sbip_status end_factor(translator *t, level *here, sbip_error *err) {
     sbip_formulas *f = t->formulas;
-    const uint64_t used = call->variables;
-    if (f->axes < 2 || f->variables > LAST_BIT || used == 0) return SBIP_OK;
-    const size_t first = (size_t)__builtin_ctzll(used), last = (size_t)(LAST_BIT - __builtin_clzll(used));
-    if (__builtin_popcountll(used) > 2 || (first < last && last < f->axes)) return SBIP_OK;
-    SBIP_TRY(cut_piece(t, call->start, err));
-    f->piece[f->pieces - 1] = (sbip_piece){f->piece[f->pieces - 1].text, true, {first, last}};
+    const factor ended = here->factor;
+    const inputs used = ended.inputs;
+    here->factor = (factor){0};
+    join_inputs(&here->inputs, used);
+    if (!f->restless || !ended.is_costly || !used.has_any || used.has_others) return SBIP_OK;
+    const bool rests = used.first >= f->restless,
+               recurs = f->sweeps_grid && (used.first == used.last || used.last >= f->restless);
+    if (!rests && !recurs) return SBIP_OK;
+    if (rests) f->cost = ended.cost;
+    SBIP_TRY(cut_piece(t, ended.start, err));
+    sbip_piece *piece = &f->piece[f->pieces - 1];
+    *piece = (sbip_piece){piece->text, rests ? SBIP_RESTS : SBIP_RECURS, {used.first, used.last}};
     return SBIP_OK;
 }
 
@@ -138,8 +171,9 @@ static sbip_status close_bracket(translator *t, sbip_error *err) {
         return sbip_node_fail(t->node, err, "%s takes %s", called->name,
                               called->of_two ? "two arguments" : "one argument");
     copy(t, 1);
-    t->levels[t->depth].variables |= inside->variables;
-    return called ? cut_if_recurring(t, inside, err) : SBIP_OK;
+    join_inputs(&t->levels[t->depth].factor.inputs, inside->inputs);
+    t->levels[t->depth].factor.is_costly |= called != NULL;
+    return SBIP_OK;
 }
 
 static sbip_status refuse_name(const translator *t, sbip_error *err) {
@@ -185,7 +219,7 @@ static sbip_status read_name(translator *t, sbip_error *err) {
     }
     if (!found) return refuse_name(t, err);
     f->uses[found->index] = true;
-    t->levels[t->depth].variables |= (uint64_t)1 << sbip_min(found->index, LAST_BIT);
+    add_input(&t->levels[t->depth].factor.inputs, found->index);
     write_slot(t, found->index);
     return SBIP_OK;
 }
@@ -195,6 +229,9 @@ static sbip_status read_value(translator *t, sbip_error *err) {
     for (; *t->next == '+' || *t->next == '-'; t->next = skip_blanks(t->next + 1))
         negative ^= *t->next == '-';
     if (negative) t->out[t->length++] = '-';
+    factor *current = &t->levels[t->depth].factor;
+    if (!current->is_open)
+        *current = (factor){.start = t->length, .cost = t->formulas->cost, .is_open = true};
     if (*t->next == '(') return open_bracket(t, NULL, err);
     if (strspn(t->next, LETTERS)) return read_name(t, err);
     const size_t length = number_length(t->next);
@@ -215,6 +252,7 @@ static void read_power(translator *t) {
         return;
     }
     t->formulas->cost += POWER_COST;
+    t->levels[t->depth].factor.is_costly = true;
     copy(t, 1);
 }
 
@@ -252,6 +290,7 @@ static sbip_status read_arithmetic(translator *t, level *here, sbip_error *err) 
 
 static sbip_status read_operator(translator *t, sbip_error *err) {
     level *here = &t->levels[t->depth];
+    if (*t->next != '^') SBIP_TRY(end_factor(t, here, err));
     t->formulas->cost += STEP_COST;
     t->wants_value = *t->next != ')';
     if (*t->next == ')') return close_bracket(t, err);
@@ -266,7 +305,9 @@ static sbip_status read_operator(translator *t, sbip_error *err) {
 static sbip_status translate(translator *t, sbip_error *err) {
     for (t->next = skip_blanks(t->next); *t->next || t->wants_value; t->next = skip_blanks(t->next))
         SBIP_TRY(t->wants_value ? read_value(t, err) : read_operator(t, err));
-    return t->depth ? refuse_brackets(t, err) : cut_piece(t, 0, err);
+    if (t->depth) return refuse_brackets(t, err);
+    SBIP_TRY(end_factor(t, t->levels, err));
+    return cut_piece(t, 0, err);
 }
 
 /* ---- Sets of formulas ---- */

@@ -10,9 +10,11 @@ typedef struct {
     const char **text; /* count: as the user wrote them */
     bool *uses;        /* variables: true where some formula names the variable */
     double cost;       /* nanoseconds to evaluate all of them once, roughly */
-    /* The first `axes` variables will sweep a grid, and the others will seldom change. This is a hint for
-     * speed, to be set before any formula is added. */
-    size_t axes;
+    /* Hints for speed, to be set before any formula is added. The first `restless` variables change all the
+     * time, and the others seldom; 0 says nothing. With `sweeps_grid` the former take the same values again
+     * and again. */
+    size_t restless;
+    bool sweeps_grid;
 
     sbip_arena *arena;
     struct sbip_variable *by_name;
@@ -39,7 +41,7 @@ typedef struct {
     double *variables; /* the caller sets these */
     const sbip_formulas *formulas;
     void **parser;
-    struct sbip_memo *memo;
+    struct sbip_memo *memo, *latest; /* a table for the pieces that recur, and an entry for each that rests */
     sbip_arena arena;
 } sbip_calculator;
 

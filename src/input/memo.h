@@ -14,17 +14,22 @@ typedef struct sbip_memo {
     double result;
 } sbip_memo;
 
-/* Where a table of SBIP_MEMO_SIZE entries keeps this result. Returns true if it is there already; otherwise
- * the caller must write it. */
-static inline bool sbip_memo_find(sbip_memo *table, size_t function, double first, double second,
-                                  double **result) {
-    const uint64_t golden = 0x9e3779b97f4a7c15; /* 2^64 over the golden ratio */
+static inline sbip_memo sbip_memo_key(size_t function, double first, double second) {
     sbip_memo key = {.function = function + 1};
     memcpy(&key.first, &first, sizeof first);
     memcpy(&key.second, &second, sizeof second);
+    return key;
+}
+
+/* Where a table of SBIP_MEMO_SIZE entries keeps this result. */
+static inline size_t sbip_memo_place(sbip_memo key) {
+    const uint64_t golden = 0x9e3779b97f4a7c15; /* 2^64 over the golden ratio */
     const uint64_t mixed = key.first + key.second + key.function * golden;
-    sbip_memo *entry = table + ((mixed ^ mixed >> 32) * golden >> (64 - SBIP_MEMO_BITS));
-    *result = &entry->result;
+    return (mixed ^ mixed >> 32) * golden >> (64 - SBIP_MEMO_BITS);
+}
+
+/* Returns true if the entry has this result already; otherwise the caller must write it. */
+static inline bool sbip_memo_claim(sbip_memo *entry, sbip_memo key) {
     if (entry->function == key.function && entry->first == key.first && entry->second == key.second)
         return true;
     *entry = key;

@@ -9,8 +9,9 @@ enum { SBIP_SLOT_LENGTH = 24 };
 /* In the text, `_k` is entry k of an array that holds the variables and then the pieces' values. */
 typedef struct sbip_piece {
     const char *text;
-    bool recurs;     /* its value is worth remembering */
-    size_t input[2]; /* then it depends on no variables but these, which may be the same */
+    /* A piece that rests mostly keeps its last value, and one that recurs has had its value before. */
+    enum { SBIP_FLEETING, SBIP_RESTS, SBIP_RECURS } habit;
+    size_t input[2]; /* those depend on no variables but these, which may be the same */
 } sbip_piece;
 
 /* A function that formulas may call. One of the three pointers is set. */

@@ -13,7 +13,8 @@ static void read_formula(sbip_node node, sbip_arena *arena) {
     sbip_formulas formulas;
     sbip_calculator calculator;
     REQUIRE(sbip_formulas_init(SBIP_COUNT(NAMES) - 1, NAMES, arena, &formulas, &err) == SBIP_OK);
-    formulas.axes = strlen(sbip_node_key(node)) % 3;
+    formulas.restless = strlen(sbip_node_key(node)) % 3;
+    formulas.sweeps_grid = formulas.restless > 1;
     if (!is_accepted(sbip_formulas_add(&formulas, node, &err), &err)) return;
     REQUIRE(sbip_calculator_open(&formulas, &calculator, &err) == SBIP_OK);
     const double first = sbip_calculate(&calculator, 0);

@@ -145,7 +145,8 @@ static void remembered_calls_keep_their_values(void **state) {
         "f: sin(j*a)*cos(j*b) + exp(sin(a)*b) + atan2(b, -j) + max(sin(a), j*a) + sin(j*b)", &settings,
         &err));
     assert_ok(sbip_formulas_init(3, (const char *const[]){"a", "b", "j"}, &arena, &formulas, &err));
-    formulas.axes = 2;
+    formulas.restless = 2;
+    formulas.sweeps_grid = true;
     assert_ok(sbip_formulas_add(&formulas, sbip_node_get(sbip_settings_root(settings), "f"), &err));
     assert_ok(sbip_calculator_open(&formulas, &calculator, &err));
     double *v = calculator.variables;
@@ -161,10 +162,38 @@ static void remembered_calls_keep_their_values(void **state) {
     sbip_arena_free(&arena);
 }
 
+static void powers_and_calls_that_rest_follow_their_variables(void **state) {
+    (void)state;
+    sbip_arena arena = {0};
+    sbip_settings *settings = NULL;
+    sbip_formulas formulas;
+    sbip_calculator calculator;
+    assert_ok(sbip_settings_parse(
+        "f: -j^1.5*x + 2^-j*3 - x/exp(k)^j^2 + max(j^k, x^k, -(k+1)^-0.5) + (x < k^3) + sin(j)^2", &settings,
+        &err));
+    assert_ok(sbip_formulas_init(3, (const char *const[]){"x", "j", "k"}, &arena, &formulas, &err));
+    formulas.restless = 1;
+    assert_ok(sbip_formulas_add(&formulas, sbip_node_get(sbip_settings_root(settings), "f"), &err));
+    assert_ok(sbip_calculator_open(&formulas, &calculator, &err));
+    for (size_t i = 0; i < 60; i++) {
+        const size_t stretch = i / 3, era = i / 20;
+        const double x = (double)(i % 7), j = (double)(stretch % 4), k = 0.7 * (double)era;
+        memcpy(calculator.variables, (double[]){x, j, k}, 3 * sizeof x);
+        assert_near(sbip_calculate(&calculator, 0),
+                    -pow(j, 1.5) * x + 3 * pow(2, -j) - x / exp(k * j * j) + fmax(pow(j, k), pow(x, k)) +
+                        (x < k * k * k) + sin(j) * sin(j),
+                    1e-13);
+    }
+    sbip_calculator_close(&calculator);
+    sbip_settings_free(settings);
+    sbip_arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(operators_bind_as_in_mathematics),
         cmocka_unit_test(remembered_calls_keep_their_values),
+        cmocka_unit_test(powers_and_calls_that_rest_follow_their_variables),
         cmocka_unit_test(min_and_max_keep_nan),
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(long_sums_and_products_keep_their_order),

@@ -123,6 +123,12 @@ static void operator_bounds_match_closed_forms(void **state) {
     assert_near(c.checks->truncation.beyond, M_PI * M_PI / 6 - tail, 0.005);
     release(&c);
 
+    /* These modes live on one cell of 40,000. */
+    c = check_text("model: {type: diffusion, domain: square, cells: 200, source: 1, coefficient: {mean: 2, "
+                   "modes: (x1 > 0.995)*(abs(x2 - 0.3025) < 0.0025)/j^2}}\nparameters: 10");
+    assert_near(c.checks->truncation.beyond, M_PI * M_PI / 6 - tail, 0.005);
+    release(&c);
+
     c = check_text(ROD "coefficient: {form: exp, mean: 0, modes: 1/j}}\nparameters: 2");
     assert_near(c.checks->truncation.operator_bound[1], exp(1.5) - exp(1), 1e-14);
     assert_true(isinf(c.checks->truncation.beyond));
