@@ -8,6 +8,7 @@
 
 #include "inference/stand_in/posterior_audit.h"
 #include "studies/focus.h"
+#include "studies/normal_distance.h"
 #include "studies/pair.h"
 #include "studies/testimony.h"
 
@@ -220,6 +221,8 @@ static sbip_status measure_round(comparing *c, sbip_error *err) {
 }
 
 static sbip_status compare(comparing *c, sbip_error *err) {
+    if (sbip_family_is_normal(&c->family) && !c->comparison->wants_kl)
+        return sbip_compare_normals(&c->family, c->comparison, err);
     const size_t d = c->family.members->exact.target.dimension;
     SBIP_TAKE(&c->arena, c->pilot, PILOT * d);
     SBIP_TAKE(&c->arena, c->volumes, PILOT);

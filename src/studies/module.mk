@@ -10,6 +10,7 @@ libinternal_la_SOURCES += \
     src/studies/multilevel/levels.c src/studies/multilevel/levels.h \
     src/studies/multilevel/multilevel.c \
     src/studies/multilevel/shared_rule.c src/studies/multilevel/shared_rule.h \
+    src/studies/normal_distance.c src/studies/normal_distance.h \
     src/studies/pair.c src/studies/pair.h \
     src/studies/portrait/chaos.c \
     src/studies/portrait/densities.c \

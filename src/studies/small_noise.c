@@ -7,6 +7,7 @@
 #include "inference/routes/direct.h"
 #include "inference/survey/laplace.h"
 #include "studies/focus.h"
+#include "studies/normal_distance.h"
 #include "studies/pair.h"
 #include "studies/testimony.h"
 
@@ -59,13 +60,12 @@ static sbip_status open_posterior(posterior *p, sbip_studio *studio, double scal
     return sbip_require_solves(&exact->target, 2 * sbip_laplace_cost(&exact->target) + 1000, err);
 }
 
-static sbip_status survey(posterior *p, sbip_target *model, sbip_error *err) {
+static sbip_status survey(posterior *p, sbip_error *err) {
     sbip_target *target = &p->ratio.target;
     sbip_survey_free(&p->survey);
-    sbip_pair_init(&p->ratio, SBIP_RATIO, model, NULL, 0);
+    sbip_pair_init(&p->ratio, SBIP_RATIO, p->family.members->target, NULL, 0);
     p->ratio.lift = LIFT;
-    target->allowance = model == p->family.members->target ? sbip_family_allowance(&p->family, target)
-                                                           : sbip_target_remaining(model);
+    target->allowance = sbip_family_allowance(&p->family, target);
     SBIP_TRY(sbip_survey_init(&p->survey, target, err));
     return sbip_estimate_init(&p->answer.estimate, target, &p->arena, err);
 }
@@ -115,12 +115,11 @@ static double allowed_error(const finding *found) {
     return fmax(RELATIVE_ERROR * found->hellinger, LEAST_ERROR);
 }
 
-/* Descends on the model from the survey's best mode, and approximates anew if that ends lower. */
-static sbip_status approximate(posterior *p, finding *found, sbip_error *err) {
+/* Descends on the model from `start`, and approximates anew if that ends lower. */
+static sbip_status approximate(posterior *p, const double *start, finding *found, sbip_error *err) {
     sbip_target *model = &p->family.members->exact.target;
     sbip_tangent tangent;
-    SBIP_TRY(sbip_polish_map(model, sbip_mode(&p->survey.modes, p->survey.modes.best),
-                             sbip_target_remaining(model) / 4, &p->answer, err));
+    SBIP_TRY(sbip_polish_map(model, start, sbip_target_remaining(model) / 4, &p->answer, err));
     const double lowest = sbip_height(model, p->answer.map, p->answer.map_row);
     if (p->laplace.dimension && lowest > p->lowest - SAME_HEIGHT) return SBIP_OK;
     p->lowest = lowest;
@@ -128,6 +127,14 @@ static sbip_status approximate(posterior *p, finding *found, sbip_error *err) {
     const sbip_status fitted = sbip_laplace_fit(&p->laplace, model, &tangent, &p->arena, err);
     p->is_inside = fitted == SBIP_OK;
     return sbip_has_result(fitted) ? find_spread(p, found, err) : fitted;
+}
+
+/* By Cauchy and Schwarz, the overlap is at most the root of the mass that is inside. That decides the
+ * distance where the data leave a uniform parameter free. */
+static bool lies_outside(finding *found) {
+    found->hellinger = 1;
+    found->error = 1 - sqrt(1 - sqrt(found->inside));
+    return found->error <= allowed_error(found);
 }
 
 static sbip_status integrate(posterior *p, double tolerance, finding *found, sbip_error *err) {
@@ -144,9 +151,10 @@ static sbip_status sharpen(posterior *p, finding *found, sbip_error *err) {
     double before = INFINITY;
     for (size_t mends = 0;; mends++) {
         sbip_testimony heard;
-        sbip_target *target = p->family.members->target;
-        if (p->family.is_interpolated || p->ratio.a != target) SBIP_TRY(survey(p, target, err));
-        SBIP_TRY(approximate(p, found, err));
+        SBIP_TRY(survey(p, err));
+        SBIP_TRY(approximate(p, sbip_mode(&p->survey.modes, p->survey.modes.best), found, err));
+        p->flaw = 0;
+        if (lies_outside(found)) return SBIP_OK;
         SBIP_TRY(integrate(p, GLANCE, found, err));
         SBIP_TRY(sbip_hear_witnesses(&p->family, 0, &p->survey, &heard, err));
         p->flaw = heard.first.spread / sqrt(8);
@@ -161,13 +169,18 @@ static sbip_status sharpen(posterior *p, finding *found, sbip_error *err) {
 }
 
 static sbip_status measure(posterior *p, finding *found, sbip_error *err) {
-    SBIP_TRY(survey(p, &p->family.members->exact.target, err));
-    SBIP_TRY(approximate(p, found, err));
-    /* By Cauchy and Schwarz, the overlap is at most the root of the mass that is inside. That decides where
-     * the data leave a uniform parameter free. */
-    found->hellinger = 1;
-    found->error = 1 - sqrt(1 - sqrt(found->inside));
-    if (found->error <= allowed_error(found)) return SBIP_OK;
+    sbip_target *model = &p->family.members->exact.target;
+    if (sbip_family_is_normal(&p->family)) {
+        sbip_tangent tangent;
+        SBIP_TRY(sbip_tangent_at(&tangent, model, NULL, &p->arena, err));
+        SBIP_TRY(sbip_gaussian_fit(&p->laplace, model, &tangent, true, &p->arena, err));
+        return find_spread(p, found, err);
+    }
+    /* With more uniform parameters than observations, any mode leaves one free. */
+    if (model->dimension - sbip_normal_count(model) > model->residuals) {
+        SBIP_TRY(approximate(p, p->answer.map, found, err));
+        if (lies_outside(found)) return SBIP_OK;
+    }
     SBIP_TRY(sbip_family_focus(&p->family, FIRST_ACCURACY, err));
     SBIP_TRY(sharpen(p, found, err));
     double tolerance = GLANCE;

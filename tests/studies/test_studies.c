@@ -344,9 +344,29 @@ static void the_studies_take_a_correlated_prior(void **state) {
                          "data: [1]\nnoise: {std: 1}\nstudy: {sizes: [0.1], truth: [1, 0], tolerance: 0.01}");
     assert_exits(0, "study", "stability", "p.yaml", "--json");
     assert_near(item_at("hellinger", 0), sqrt(-expm1(-0.01 / 16)), item_at("error", 0) + 1e-9);
+    assert_exits(0, "study", "stability", "p.yaml", "--json", "--set",
+                 "model={type: formula, observe: [y1]}");
+    assert_near(item_at("hellinger", 0), sqrt(-expm1(-0.01 / 16)), item_at("error", 0) + 1e-9);
     assert_exits(0, "study", "multilevel", "p.yaml", "--json");
     assert_near(item_at("qoi.mean", 0), 0.5, item_at("qoi.error", 0));
     assert_near(item_at("qoi.mean", 1), 0.3, item_at("qoi.error", 1));
+}
+
+/* y1 is N(1/2, 1/2) either way. Without its term, y2 is N(0, 1) in place of N(2/5, 1/5), and the gap is
+ * (2 y2 - 1)^2 / 2, where 2 y2 - 1 is N(-1/5, 4/5). */
+static void normal_posteriors_need_no_integral(void **state) {
+    (void)state;
+    write_file("p.yaml",
+               "model: {type: linear, matrix: [[1, 0], [0, 2]]}\nparameters: {count: 2, normal: {}}\n"
+               "data: [1, 1]\nnoise: {std: 1}");
+    assert_exits(0, "study", "truncation", "p.yaml", "--json");
+    assert_near(item_at("hellinger", 0), sqrt(1 - sqrt(2 * sqrt(0.2) / 1.2) * exp(-0.16 / 4.8)), 1e-13);
+    assert_near(item_at("estimate", 0), sqrt((0.64 / 2 + 0.04 * 0.8) / 8), 1e-13);
+    assert_near(number_at("work.evaluations"), 0, 0);
+    assert_exits(0, "study", "small-noise", "p.yaml", "--json");
+    assert_near(item_at("hellinger", 0), 0, 0);
+    assert_near(item_at("spread", 0), M_SQRT1_2, 1e-13);
+    assert_true(json_is_true(json_at("approaches")) && json_is_true(json_at("identified")));
 }
 
 static void convergence_finds_the_known_rates(void **state) {
@@ -443,6 +463,7 @@ int main(void) {
         cmocka_unit_test(small_noise_tells_when_the_posterior_turns_normal),
         cmocka_unit_test(small_noise_needs_no_integral_for_a_free_parameter),
         cmocka_unit_test(the_studies_take_a_correlated_prior),
+        cmocka_unit_test(normal_posteriors_need_no_integral),
         cmocka_unit_test(convergence_finds_the_known_rates),
         cmocka_unit_test(convergence_gives_up_a_reference_grid_that_sees_no_posterior),
         cmocka_unit_test(convergence_spares_a_costly_model_its_largest_budgets),
