@@ -59,6 +59,7 @@ sbip_status sbip_family_add_stage(sbip_family *family, const double *mean, const
 
 static void stand_for_themselves(sbip_family *f) {
     f->is_interpolated = false;
+    f->field = (sbip_subspace){.length = f->qois, .rank = f->qois};
     for (sbip_member *member = f->members; member < f->members + f->count; member++) {
         member->exact.memory = NULL;
         member->evaluator.max_solves = SIZE_MAX;
@@ -168,7 +169,9 @@ size_t sbip_family_room(const sbip_family *family) {
 /* The nodes from which on the interpolant costs more than the models, if the budget lets them take over. */
 static size_t break_even(const sbip_family *f) {
     const sbip_target *latest = f->members->target ? f->members->target : &f->stack;
-    const double nodes = dearest_solve(f) / sbip_expansion_cost(1, latest->residuals + f->qois);
+    const double nodes =
+        dearest_solve(f) /
+        sbip_expansion_cost(1, latest->residuals + (f->members->target ? latest->qois : f->qois));
     return f->studio->job.settings->max_solves >= SBIP_AMPLE_BUDGET && nodes < MOST_NODES ? (size_t)nodes
                                                                                           : MOST_NODES;
 }

@@ -32,8 +32,10 @@ typedef struct {
     sbip_member *members;
     size_t qois; /* of the first member that are interpolated: all or none */
     bool is_interpolated;
-    bool keeps_data;          /* so that many interpolated residuals may be given by fewer coordinates */
-    sbip_target stack;        /* the first member's residuals and QoI, and then the differences */
+    sbip_subspace
+        field;         /* if it has a basis, the first member's target gives its QoI as coordinates in that */
+    bool keeps_data;   /* so that many interpolated residuals may be given by fewer coordinates */
+    sbip_target stack; /* the first member's residuals and QoI, and then the differences */
     sbip_surrogate surrogate; /* of the stack */
     double accuracy;          /* that the last refinement aimed at */
     double *rows;

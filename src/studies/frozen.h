@@ -7,4 +7,8 @@
 /* The targets are valid until the interpolant grows. Their noise is `temperature` times the true one. */
 sbip_status sbip_family_freeze(sbip_family *family, double temperature, sbip_error *err);
 
+/* Evaluates the first member's target, but writes rows with all its QoI, and not their coordinates. */
+sbip_status sbip_family_evaluate(const sbip_family *family, size_t count, const double *u, double *rows,
+                                 sbip_error *err);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "core/random.h"
 #include "core/status.h"
+#include "document/document.h"
 #include "tests/cli/program.h"
 
 /* A budget this small makes the studies interpolate the model. */
@@ -419,6 +420,42 @@ static void convergence_spares_a_costly_model_its_largest_budgets(void **state) 
     sbip_settings_free(settings);
 }
 
+enum { FIELD = 40 };
+
+static sbip_status solve_field(void *solves, size_t count, const double *y, double *f, sbip_error *error) {
+    (void)error;
+    *(atomic_size_t *)solves += count;
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; k < FIELD; k++) *f++ = exp(y[i] * (double)k / FIELD);
+    return SBIP_OK;
+}
+
+/* The last entry is nearly e^y, whose deviation is half its root mean square. That over sqrt(4096) is the
+ * error. */
+static void convergence_samples_an_interpolated_field(void **state) {
+    (void)state;
+    atomic_size_t solves = 0;
+    const sbip_model model = {.version = SBIP_MODEL_VERSION,
+                              .parameters = 1,
+                              .qois = FIELD,
+                              .qoi_is_field = true,
+                              .cost = 1e8,
+                              .is_analytic = true,
+                              .state = &solves,
+                              .solve = solve_field};
+    sbip_settings *settings;
+    sbip_document *document;
+    assert_ok(sbip_settings_parse("parameters: 1\nstudy: {methods: [mc], max_solves: 4096, repeats: 32}",
+                                  &settings, &err));
+    assert_ok(sbip_study("convergence", settings, &model, NULL, &document, &err));
+    assert_true(solves < 1000);
+    const sbip_table *errors = document->tables->next;
+    assert_string_equal(errors->name, "mc");
+    assert_near(errors->column[errors->columns - 1].values[errors->rows - 1] * 64, 0.48, 0.2);
+    sbip_document_free(document);
+    sbip_settings_free(settings);
+}
+
 static void bad_settings_are_named(void **state) {
     (void)state;
     write_file("p.yaml", ROD);
@@ -465,6 +502,7 @@ int main(void) {
         cmocka_unit_test(the_studies_take_a_correlated_prior),
         cmocka_unit_test(normal_posteriors_need_no_integral),
         cmocka_unit_test(convergence_finds_the_known_rates),
+        cmocka_unit_test(convergence_samples_an_interpolated_field),
         cmocka_unit_test(convergence_gives_up_a_reference_grid_that_sees_no_posterior),
         cmocka_unit_test(convergence_spares_a_costly_model_its_largest_budgets),
         cmocka_unit_test(bad_settings_are_named),

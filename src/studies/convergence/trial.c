@@ -5,6 +5,7 @@
 #include "core/clock.h"
 #include "inference/method.h"
 #include "studies/focus.h"
+#include "studies/frozen.h"
 
 /* Nanoseconds of solves from which on the samplers get an interpolant, and the accuracy that it then has. */
 #define QUICK 3e9
@@ -13,7 +14,11 @@
 /* If a grid errs by this many times the reference, the trials stand clear of that without a better one. */
 #define CLEAR 4.0
 
-enum { TIMED_SOLVES = 32 };
+/* Nanoseconds for each entry and direction of a field. Scaling and summing it takes as long as SUMS
+ * directions. */
+#define LIFT_COST 0.2
+
+enum { TIMED_SOLVES = 32, SUMS = 16 };
 
 static bool is_quick(const sbip_model *model, double solves) {
     return model->cost > 0 && model->cost * solves < QUICK;
@@ -151,19 +156,20 @@ sbip_status sbip_find_reference(sbip_proving_ground *ground, size_t grid_solves,
 /* ---- The samplers' stand-in, as a model whose observations are whitened already ---- */
 
 static sbip_status solve_stand_in(void *state, size_t count, const double *y, double *f, sbip_error *err) {
-    const sbip_member *member = state;
-    const sbip_target *target = member->target;
+    const sbip_family *family = state;
+    const sbip_member *member = family->members;
+    const size_t m = member->target->residuals;
     const sbip_prior *prior = &member->exact.problem->prior;
     sbip_arena arena = {0};
     double *u = sbip_reserve(&arena, NULL, count * prior->count, sizeof *u);
     SBIP_TRY(sbip_arena_check(&arena, "a batch of solves", err));
     for (size_t i = 0; i < count; i++)
         sbip_prior_coordinates(prior, y + i * prior->count, u + i * prior->count);
-    const sbip_status status = target->evaluate(target->user, count, u, f, err);
+    const sbip_status status = sbip_family_evaluate(family, count, u, f, err);
     sbip_arena_free(&arena);
     for (size_t i = 0; status == SBIP_OK && i < count; i++)
-        for (size_t k = 0; k < target->qois; k++)
-            f[i * sbip_target_width(target) + target->residuals + k] /= member->exact.qoi_factor[k];
+        for (size_t k = 0; k < family->qois; k++)
+            f[i * (m + family->qois) + m + k] /= member->exact.qoi_factor[k];
     return status;
 }
 
@@ -189,16 +195,18 @@ sbip_status sbip_prepare_samplers(sbip_proving_ground *ground, double solves, sb
     SBIP_TRY(sbip_family_explain(&g->family, sbip_family_focus(&g->family, ACCURACY, err), err));
     if (!g->family.is_interpolated) return SBIP_OK;
     const sbip_target *target = g->family.members->target;
+    const size_t lifted = g->family.field.basis ? g->family.field.rank : 0;
     g->stand_in = *g->problem;
-    g->stand_in.model = (sbip_model){.version = SBIP_MODEL_VERSION,
-                                     .parameters = model->parameters,
-                                     .observations = target->residuals,
-                                     .qois = model->qois,
-                                     .qoi_is_field = model->qoi_is_field,
-                                     .cost = target->cost,
-                                     .grain = SBIP_LANES,
-                                     .state = g->family.members,
-                                     .solve = solve_stand_in};
+    g->stand_in.model =
+        (sbip_model){.version = SBIP_MODEL_VERSION,
+                     .parameters = model->parameters,
+                     .observations = target->residuals,
+                     .qois = model->qois,
+                     .qoi_is_field = model->qoi_is_field,
+                     .cost = target->cost + LIFT_COST * (double)((lifted + SUMS) * model->qois),
+                     .grain = SBIP_LANES,
+                     .state = &g->family,
+                     .solve = solve_stand_in};
     sbip_likelihood *likelihood = &g->stand_in.likelihood;
     likelihood->observations = target->residuals;
     likelihood->factor = NULL;

@@ -8,6 +8,7 @@
 
 #include "core/parallel.h"
 #include "inference/stand_in/posterior_audit.h"
+#include "studies/frozen.h"
 
 #define STANDARD_ERRORS 3.0
 /* The share of the tolerance that dropping directions may take. */
@@ -16,6 +17,7 @@
 enum { PILOT = 256, WITNESSES = 32, LONGEST_UNCOMPRESSED = 12, MOST_VALUES = 1 << 27 };
 
 static sbip_target *model_of(const sbip_shared_rule *rule) { return rule->family->members->target; }
+static sbip_target *exact_of(const sbip_shared_rule *rule) { return &rule->family->members->exact.target; }
 static size_t tile_height(const sbip_shared_rule *rule) {
     return 1 + rule->residuals.rank + rule->quantities.rank;
 }
@@ -26,14 +28,17 @@ static double residual_factor(const sbip_shared_rule *rule) {
     return 1 / (rule->widening * sqrt((double)rule->family->members->exact.problem->likelihood.rows));
 }
 
-static sbip_status evaluate_widened(void *user, size_t count, const double *u, double *f, sbip_error *err) {
-    const sbip_shared_rule *rule = user;
-    const sbip_target *model = model_of(rule);
+static void widen(const sbip_shared_rule *rule, size_t count, size_t width, double *rows) {
     const double factor = residual_factor(rule);
-    SBIP_TRY(model->evaluate(model->user, count, u, f, err));
-    for (double *row = f; row < f + count * sbip_target_width(model); row += sbip_target_width(model))
-        for (size_t k = 0; k < model->residuals; k++)
+    for (double *row = rows; row < rows + count * width; row += width)
+        for (size_t k = 0; k < rule->widened.residuals; k++)
             row[k] = factor * row[k] - rule->centre[k] / rule->widening;
+}
+
+static sbip_status evaluate_widened(void *user, size_t count, const double *u, double *f, sbip_error *err) {
+    const sbip_target *model = model_of(user);
+    SBIP_TRY(model->evaluate(model->user, count, u, f, err));
+    widen(user, count, sbip_target_width(model), f);
     return SBIP_OK;
 }
 
@@ -52,14 +57,14 @@ static const double *quantities_of(const sbip_target *target, const double *u, c
 /* ---- Coordinates ---- */
 
 typedef struct {
-    double *u, *volume, *rows;
+    double *u, *volume, *rows; /* with all the QoI */
 } pilot;
 
 static sbip_status find_subspace(sbip_shared_rule *rule, sbip_subspace *subspace, const double *vectors,
                                  double error, bool by_entry, sbip_error *err) {
     subspace->count = PILOT;
     if (subspace->length > LONGEST_UNCOMPRESSED && error > 0)
-        SBIP_TRY(sbip_subspace_take(subspace, PILOT, vectors, sbip_target_width(&rule->widened),
+        SBIP_TRY(sbip_subspace_take(subspace, PILOT, vectors, sbip_target_width(exact_of(rule)),
                                     error * sqrt(PILOT), by_entry, &rule->arena, err));
     if (!subspace->basis) subspace->rank = subspace->length;
     return SBIP_OK;
@@ -70,7 +75,7 @@ static void find_units(const sbip_shared_rule *rule, const pilot *p) {
     double largest = 0;
     for (size_t k = 0; k < count; k++) {
         for (size_t i = 0; i < PILOT; i++)
-            rule->unit[k] += p->volume[i] * pow(quantities_of(&rule->widened, p->u, p->rows, i)[k], 2);
+            rule->unit[k] += p->volume[i] * pow(quantities_of(exact_of(rule), p->u, p->rows, i)[k], 2);
         rule->unit[k] = !rule->widened.qois ? sbip_parameter_unit(&rule->widened, k)
                         : rule->unit[k] > 0 ? sqrt(rule->unit[k] / PILOT)
                                             : 1;
@@ -88,9 +93,22 @@ static double longest_row(const sbip_subspace *field) {
     return longest;
 }
 
+static sbip_status find_reading(sbip_shared_rule *rule, sbip_error *err) {
+    const sbip_subspace *field = &rule->family->field, *quantities = &rule->quantities;
+    rule->reading = *quantities;
+    if (!field->basis) return SBIP_OK;
+    rule->reading.length = field->rank;
+    SBIP_TAKE(&rule->arena, rule->reading.basis, quantities->rank * field->rank);
+    SBIP_TRY(sbip_arena_check(&rule->arena, "the study", err));
+    for (size_t k = 0; k < quantities->rank; k++)
+        sbip_subspace_project(field, quantities->basis + k * field->length,
+                              rule->reading.basis + k * field->rank);
+    return SBIP_OK;
+}
+
 static sbip_status find_coordinates(sbip_shared_rule *rule, const pilot *p, double tolerance,
                                     sbip_error *err) {
-    const sbip_target *target = &rule->widened;
+    const sbip_target *target = exact_of(rule);
     rule->residuals.length = target->residuals;
     rule->quantities.length = target->qois ? target->qois : target->dimension;
     SBIP_TAKE(&rule->arena, rule->unit, rule->quantities.length);
@@ -120,20 +138,20 @@ static sbip_status find_coordinates(sbip_shared_rule *rule, const pilot *p, doub
         raw[k] = square;
     }
     rule->spread = sbip_shared_rule_norm(rule, raw);
-    return SBIP_OK;
+    return find_reading(rule, err);
 }
 
 /* An error e in the residuals moves a mean by about |e| deviations. Twice what the witnesses show is counted.
  */
 static sbip_status audit(sbip_shared_rule *rule, const pilot *p, sbip_error *err) {
-    sbip_target *exact = &rule->family->members->exact.target, *model = model_of(rule);
+    sbip_target *exact = exact_of(rule);
     const size_t width = sbip_target_width(exact), m = exact->residuals;
     for (size_t i = 0; i < WITNESSES; i++)
         memmove(p->u + i * exact->dimension, p->u + i * (PILOT / WITNESSES) * exact->dimension,
                 exact->dimension * sizeof *p->u);
     double *errors = p->rows, *predicted = p->rows + WITNESSES * width, residual = 0, quantity = 0;
     SBIP_TRY(sbip_target_evaluate(exact, WITNESSES, p->u, errors, err));
-    SBIP_TRY(model->evaluate(model->user, WITNESSES, p->u, predicted, err));
+    SBIP_TRY(sbip_family_evaluate(rule->family, WITNESSES, p->u, predicted, err));
     cblas_daxpy((int)(WITNESSES * width), -1, predicted, 1, errors, 1);
     for (size_t o = 0; o < width; o++) {
         const double size = cblas_dnrm2(WITNESSES, errors + o, (int)width) / sqrt(WITNESSES);
@@ -162,10 +180,12 @@ sbip_status sbip_shared_rule_init(sbip_shared_rule *rule, double tolerance, sbip
     pilot p;
     SBIP_TAKE(&rule->arena, p.u, PILOT * widened->dimension);
     SBIP_TAKE(&rule->arena, p.volume, PILOT);
-    SBIP_TAKE(&rule->arena, p.rows, PILOT * sbip_target_width(widened));
+    SBIP_TAKE(&rule->arena, p.rows, PILOT * sbip_target_width(exact_of(rule)));
     SBIP_TRY(sbip_arena_check(&rule->arena, "the study", err));
     SBIP_TRY(sbip_draw_posterior_points(&rule->survey, 1, PILOT, p.u, p.volume, err));
-    SBIP_TRY(sbip_target_evaluate(widened, PILOT, p.u, p.rows, err));
+    SBIP_TRY(sbip_target_spend(widened, PILOT, err));
+    SBIP_TRY(sbip_family_evaluate(rule->family, PILOT, p.u, p.rows, err));
+    widen(rule, PILOT, sbip_target_width(exact_of(rule)), p.rows);
     SBIP_TRY(find_coordinates(rule, &p, tolerance, err));
     if (rule->family->is_interpolated) SBIP_TRY(audit(rule, &p, err));
     sbip_release(&rule->arena, p.rows);
@@ -199,7 +219,7 @@ static void store_block(void *context, const sbip_sampler *block) {
         column[0] =
             block->log_weight[i] + (1 - rule->widening * rule->widening) * sbip_potential(target, row);
         sbip_subspace_project(&rule->residuals, row, column + 1);
-        sbip_subspace_project(&rule->quantities, quantities_of(target, block->u, block->rows, i),
+        sbip_subspace_project(&rule->reading, quantities_of(target, block->u, block->rows, i),
                               column + 1 + m);
         for (size_t k = 0; k < m; k++) column[1 + k] *= rule->widening;
         for (size_t k = 0; k < rule->quantities.rank; k++)

@@ -21,6 +21,7 @@ typedef struct {
     sbip_arena arena;
     sbip_target widened;
     sbip_survey survey;
+    sbip_subspace reading; /* `quantities` again, for the QoI as the target gives them */
     sbip_subspace residuals, quantities;
     bool is_field;
     double *unit;          /* what each quantity's error is relative to */
