@@ -27,7 +27,8 @@ inference/target problem
 inference/chains inference/target
 inference/besov inference/chains
 inference/survey inference/target
-inference/routes inference/survey
+inference/blend inference/survey
+inference/routes inference/blend
 inference/stand_in inference/routes
 inference inference/stand_in inference/besov
 document core

@@ -12,6 +12,9 @@ libinternal_la_SOURCES += \
     src/inference/besov/slice.c \
     src/inference/besov/transform.c src/inference/besov/transform.h \
     src/inference/besov/walk.c src/inference/besov/walk.h \
+    src/inference/blend/blend.c src/inference/blend/blend.h \
+    src/inference/blend/bump.c src/inference/blend/bump.h \
+    src/inference/blend/learn.c src/inference/blend/learn.h \
     src/inference/chains/chains.c src/inference/chains/chains.h \
     src/inference/chains/ledger.c src/inference/chains/ledger.h \
     src/inference/chains/metropolis.c src/inference/chains/metropolis.h \
@@ -31,8 +34,10 @@ libinternal_la_SOURCES += \
     src/inference/routes/constants.c src/inference/routes/constants.h \
     src/inference/routes/direct.c src/inference/routes/direct.h \
     src/inference/routes/grid_route.c src/inference/routes/grid_route.h \
+    src/inference/routes/hidden.c src/inference/routes/hidden.h \
     src/inference/routes/race.c \
     src/inference/routes/route.h \
+    src/inference/routes/route_blend.c \
     src/inference/routes/route_mapped_grid.c \
     src/inference/routes/route_sobol.c \
     src/inference/routes/route_sparse_grid.c \

@@ -2,15 +2,17 @@
  *   no run says converged with an error above its tolerance;
  *   95% of the smooth problems converge at 1e-3 or looser, and with at most two parameters down to 1e-5;
  *   the median estimate is within 30 times the true error.
- * Usage: calibrate [-n COUNT] [-f FIRST] [-d DIGITS] [-s KEY=VALUE]... [-o] [-v] [-p]
+ * Usage: calibrate [-n COUNT] [-f FIRST] [-d DIGITS] [-s KEY=VALUE]... [-o] [-g] [-v] [-p]
  *
  * Tolerances run from 1e-2 to 10^-DIGITS.
- * -s changes the settings, and -o runs each model as a user's own, of which nothing is known; both leave only
- * the first promise. -v prints each run, and -p its problem file. */
+ * -s changes the settings, -o runs each model as a user's own, of which nothing is known, and -g restates it
+ * under a normal prior; these leave only the first promise. -v prints each run, and -p its problem file. */
+#include <ctype.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <smolyak-bip/smolyak-bip.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "problem/problem.h"
@@ -35,14 +37,14 @@ typedef struct {
 typedef struct {
     size_t count, first, digits, setting_count;
     const char *settings[MOST_SETTINGS];
-    bool is_own, is_verbose, prints;
+    bool is_own, is_normal, is_verbose, prints;
 } options;
 
 static double worse(double error, double other) { return other > error || isnan(other) ? other : error; }
 
-static double true_error(const trial *t, const sbip_result *result) {
+static double true_error(const options *o, const trial *t, const sbip_result *result) {
     double error = fabs(result->log_evidence - t->log_evidence);
-    for (size_t j = 0; t->noise > 0 && j < t->parameters; j++)
+    for (size_t j = 0; !o->is_normal && t->noise > 0 && j < t->parameters; j++)
         error = worse(worse(error, fabs(result->parameters.mean[j] - t->mean[j])),
                       fabs(result->parameters.std[j] - t->std[j]) / 3);
     const double unit = hypot(t->qoi_mean, t->qoi_std);
@@ -80,6 +82,24 @@ static sbip_status disguise(sbip_settings *settings, const sbip_model *model, sb
     return sbip_problem_new(settings, &bare, own, err);
 }
 
+/* Under the standard normal prior, erf(y / sqrt 2) is uniform, so the evidence and the QoI stay as they are.
+ */
+static void restate(const trial *t, const char *yaml, FILE *restated) {
+    fprintf(restated, "parameters: {count: %zu, normal: {}}\n", t->parameters);
+    for (const char *next = yaml; *next;) {
+        char *end;
+        if (!strncmp(next, "parameters:", strlen("parameters:"))) {
+            next = strchr(next, '\n') + 1;
+        } else if (*next == 'y' && isdigit(next[1])) {
+            fprintf(restated, t->noise > 0 ? "erf(y%lu/sqrt(2))" : "(erfc(-y%lu/sqrt(2))/2)",
+                    strtoul(next + 1, &end, 10));
+            next = end;
+        } else {
+            fputc(*next++, restated);
+        }
+    }
+}
+
 static sbip_status run_trial(const options *o, size_t seed, tally *family, tally *total, sbip_error *err) {
     char *yaml;
     size_t length;
@@ -91,6 +111,14 @@ static sbip_status run_trial(const options *o, size_t seed, tally *family, tally
     else
         draw_posterior(&t, seed % FAMILIES - GENZ_FAMILIES);
     fclose(t.yaml);
+    if (o->is_normal) {
+        char *plain = yaml;
+        FILE *restated = open_memstream(&yaml, &length);
+        if (!restated) return sbip_fail(err, SBIP_FAILED, "no memory for a problem file");
+        restate(&t, plain, restated);
+        fclose(restated);
+        free(plain);
+    }
     if (o->prints) fputs(yaml, stdout);
 
     sbip_settings *settings = NULL;
@@ -103,7 +131,7 @@ static sbip_status run_trial(const options *o, size_t seed, tally *family, tally
     if (status == SBIP_OK && o->is_own) status = disguise(settings, &problem->model, &own, err);
     if (status == SBIP_OK) status = sbip_run(own ? own : problem, NULL, &result, err);
     if (result) {
-        const double error = true_error(&t, result);
+        const double error = true_error(o, &t, result);
         const bool is_wrong = status == SBIP_OK && !(error <= result->tolerance);
         family->name = t.family;
         count_run(family, &t, result, error);
@@ -140,13 +168,14 @@ static bool nearly_all(share s) { return 100 * s.converged >= 95 * s.runs; }
 
 int main(int argc, char **argv) {
     static tally families[FAMILIES], total = {.name = "all"};
-    options o = {.count = 504, .digits = 8};
-    for (int letter; (letter = getopt(argc, argv, "n:f:d:s:ovp")) != -1;) {
+    options o = {.count = 576, .digits = 8};
+    for (int letter; (letter = getopt(argc, argv, "n:f:d:s:ogvp")) != -1;) {
         if (letter == 'n') o.count = strtoul(optarg, NULL, 10);
         if (letter == 'f') o.first = strtoul(optarg, NULL, 10);
         if (letter == 'd') o.digits = strtoul(optarg, NULL, 10);
         if (letter == 's' && o.setting_count < MOST_SETTINGS) o.settings[o.setting_count++] = optarg;
         o.is_own |= letter == 'o';
+        o.is_normal |= letter == 'g';
         o.is_verbose |= letter == 'v';
         o.prints |= letter == 'p';
         if (letter == '?' || o.count > MOST_RUNS || o.digits < 2) return 2;
@@ -163,5 +192,5 @@ int main(int argc, char **argv) {
         if (families[i].name) print_row(&families[i]);
     print_row(&total);
     const bool is_useful = nearly_all(total.loose) && nearly_all(total.small) && median_ratio(&total) <= 30;
-    return total.wrong == 0 && (is_useful || o.setting_count || o.is_own) ? 0 : 1;
+    return total.wrong == 0 && (is_useful || o.setting_count || o.is_own || o.is_normal) ? 0 : 1;
 }

@@ -38,11 +38,11 @@ static double potential(double value, double datum, double noise) {
 
 /* ---- One parameter, one observation ---- */
 
-enum { EXPONENTIAL, RECIPROCAL, CUBIC, MONOTONE_SHAPES, PARABOLA = MONOTONE_SHAPES, KINK, JUMP };
+enum { EXPONENTIAL, RECIPROCAL, CUBIC, MONOTONE_SHAPES, PARABOLA = MONOTONE_SHAPES, KINK, JUMP, SIGMOID };
 
 typedef struct {
     size_t shape;
-    double c, datum, noise, least, centre;
+    double c, steepness, datum, noise, least, centre;
 } curve;
 
 static double curve_at(const curve *k, double y) {
@@ -52,6 +52,7 @@ static double curve_at(const curve *k, double y) {
     case CUBIC: return y + (0.6 + k->c) * y * y * y;
     case PARABOLA: return 2 * (y - k->c) * (y - k->c);
     case KINK: return 2 * fabs(y - k->c) + 0.5 * y;
+    case SIGMOID: return tanh(k->steepness * (y - k->c));
     default: return y + (y > k->c);
     }
 }
@@ -63,6 +64,7 @@ static void write_curve(const curve *k, const char *y, FILE *yaml) {
     case CUBIC: fprintf(yaml, "%s+%.17g*%s^3\n", y, 0.6 + k->c, y); break;
     case PARABOLA: fprintf(yaml, "2*(%s-(%.17g))^2\n", y, k->c); break;
     case KINK: fprintf(yaml, "2*abs(%s-(%.17g))+0.5*%s\n", y, k->c, y); break;
+    case SIGMOID: fprintf(yaml, "tanh(%.17g*(%s-(%.17g)))\n", k->steepness, y, k->c); break;
     default: fprintf(yaml, "%s+(%s>%.17g)\n", y, y, k->c);
     }
 }
@@ -87,6 +89,10 @@ static void curve_integrands(const void *context, double y, double *values) {
 static void add_curve(builder *b, size_t shape, double truth) {
     curve k = {
         .shape = shape, .c = uniform(b->trial, -0.5, 0.5), .noise = b->trial->noise, .least = INFINITY};
+    if (shape == SIGMOID) {
+        k.steepness = pow(10, uniform(b->trial, 0.5, 3));
+        truth = k.c + 2 * truth / k.steepness;
+    }
     k.datum = observe(b, curve_at(&k, truth));
     char name[24];
     snprintf(name, sizeof name, "y%zu", b->next + 1);
@@ -275,7 +281,7 @@ static void add_coupled(builder *b, size_t count) {
 
 /* ---- The families ---- */
 
-enum { SEPARATE, PRESSED, MODES, BANANA, SHELL, MANY, COUPLED, ROUGH };
+enum { SEPARATE, PRESSED, MODES, BANANA, SHELL, MANY, COUPLED, ROUGH, STEEP, BANANAS };
 
 static void add_feature(builder *b, size_t family) {
     trial *t = b->trial;
@@ -289,7 +295,12 @@ static void add_feature(builder *b, size_t family) {
         for (size_t i = 0; i < few; i++) add_curve(b, PARABOLA, uniform(t, -0.6, 0.6));
         break;
     case ROUGH: add_curve(b, KINK + below(t, 2), uniform(t, -0.6, 0.6)); break;
+    case STEEP: add_curve(b, SIGMOID, uniform(t, -1, 1)); break;
     case BANANA: add_banana(b); break;
+    case BANANAS:
+        t->noise = 0.3 * sqrt(t->noise);
+        for (size_t i = 0; i < 4 && b->next < t->parameters; i++) add_banana(b);
+        break;
     case SHELL: add_shell(b, t->parameters > 2 ? 2 + below(t, 2) : 2); break;
     case MANY: add_sum_of_many(b, t->parameters); break;
     case COUPLED: add_coupled(b, t->parameters); break;
@@ -298,11 +309,14 @@ static void add_feature(builder *b, size_t family) {
 }
 
 void draw_posterior(trial *t, size_t family) {
-    static const char *const names[] = {"independent curves", "pressed on a face", "several modes",
-                                        "curved ridge",       "closed ridge",      "one sum observed",
-                                        "all coupled",        "kink or jump"};
+    static const char *const names[] = {
+        "independent curves", "pressed on a face", "several modes", "curved ridge",  "closed ridge",
+        "one sum observed",   "all coupled",       "kink or jump",  "steep sigmoid", "several ridges"};
     static const size_t sizes[] = {1, 1, 2, 2, 2, 3, 4, 6, 8, 16, 32, 64};
-    const size_t first = family == MANY ? 8 : family == BANANA || family == SHELL ? 2 : 0;
+    const size_t first = family == MANY                        ? 8
+                         : family == BANANAS                   ? 6
+                         : family == BANANA || family == SHELL ? 2
+                                                               : 0;
     t->family = names[family];
     t->is_smooth = family != ROUGH;
     t->parameters = sizes[first + below(t, sizeof sizes / sizeof *sizes - first)];

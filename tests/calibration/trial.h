@@ -27,7 +27,7 @@ static inline double uniform(trial *t, double lower, double upper) {
 }
 static inline size_t below(trial *t, size_t count) { return sbip_random_bits(&t->random) % count; }
 
-enum { GENZ_FAMILIES = 6, POSTERIOR_FAMILIES = 8 };
+enum { GENZ_FAMILIES = 6, POSTERIOR_FAMILIES = 10 };
 
 void draw_genz(trial *t, size_t family);
 void draw_posterior(trial *t, size_t family);

@@ -1,5 +1,9 @@
 /* Seeded properties of the pieces that the routes rest on. */
+#include <gsl/gsl_cdf.h>
+
+#include "core/normal.h"
 #include "core/random.h"
+#include "inference/blend/bump.h"
 #include "inference/stand_in/subspace.h"
 #include "inference/survey/least_squares.h"
 #include "inference/survey/shape.h"
@@ -64,6 +68,45 @@ static void shapes_know_their_own_density(void **state) {
 }
 
 /* At the minimum, the gradient vanishes in free coordinates and points out of the box in the others. */
+static void student_quantiles_invert_the_distribution(void **state) {
+    (void)state;
+    sbip_lanes p, t;
+    for (size_t lane = 0; lane < SBIP_LANES; lane++)
+        p[lane] = 0.5 * pow(2, -(double)lane) * (1 - 0.01 * (double)lane);
+    sbip_student_quantiles(p, t);
+    for (size_t lane = 0; lane < SBIP_LANES; lane++)
+        assert_near(gsl_cdf_tdist_P(t[lane], SBIP_STUDENT_FREEDOM) / p[lane], 1, 1e-8);
+}
+
+/* The map is triangular, so its Jacobian is the product of each coordinate's slope in its own input. */
+static void bumps_know_their_own_density(void **state) {
+    (void)state;
+    static double rows[SBIP_MAX_BLENDED * SBIP_MAX_FEATURES];
+    static sbip_lanes uniform[SBIP_MAX_BLENDED], values[SBIP_MAX_FEATURES];
+    sbip_random random = {.seed = 5};
+    for (size_t d = 1; d <= SBIP_MAX_BLENDED; d += 1 + d / 3) {
+        const sbip_features features = sbip_features_of(d);
+        const sbip_bump bump = {.rows = rows};
+        for (size_t i = 0; i < d * features.count; i++) rows[i] = draw(&random, -0.05, 0.05);
+        for (size_t j = 0; j < d; j++) {
+            rows[j * features.count + features.place[j]] = draw(&random, 1, 3);
+            for (size_t lane = 0; lane < SBIP_LANES; lane++) uniform[j][lane] = draw(&random, 0.01, 0.99);
+        }
+        sbip_lanes volume;
+        sbip_bump_draw(&features, &bump, uniform, 1e6, values);
+        sbip_bump_weigh(&features, &bump, 1, values, volume);
+        for (size_t j = 0; j < d; j++) {
+            sbip_lanes before;
+            memcpy(before, values[features.place[j]], sizeof before);
+            for (size_t lane = 0; lane < SBIP_LANES; lane++) uniform[d - 1 - j][lane] += 1e-7;
+            sbip_bump_draw(&features, &bump, uniform, 1e6, values);
+            for (size_t lane = 0; lane < SBIP_LANES; lane++)
+                volume[lane] *= (values[features.place[j]][lane] - before[lane]) / 1e-7;
+        }
+        for (size_t lane = 0; lane < SBIP_LANES; lane++) assert_near(volume[lane], 1, 1e-4);
+    }
+}
+
 static void least_squares_meet_the_optimality_conditions(void **state) {
     (void)state;
     enum { MOST = 14 };
@@ -121,6 +164,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(truncated_normals_know_their_own_density),
         cmocka_unit_test(shapes_know_their_own_density),
+        cmocka_unit_test(student_quantiles_invert_the_distribution),
+        cmocka_unit_test(bumps_know_their_own_density),
         cmocka_unit_test(least_squares_meet_the_optimality_conditions),
         cmocka_unit_test(a_subspace_finds_the_rank),
     };

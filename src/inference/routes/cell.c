@@ -6,16 +6,11 @@
 #include <string.h>
 
 #include "core/parallel.h"
+#include "inference/routes/hidden.h"
 
 /* On a jump or a kink anywhere in the cell, the rule's error is below this many of the top coefficients. */
 #define SAFETY 2.0
 #define STEEPEST_FALL 1e-2
-/* The potential may dip this far between nodes before the nodes count as blind to it. */
-#define VISIBLE_DIP 3.0
-
-struct sbip_cell_space {
-    double *u, *rows, *log_weight, *weight, *values, *dip, *scratch;
-};
 
 /* The inner nodes are those of Gauss' rule for the weight 1 - x^2. */
 static sbip_status make_lobatto(sbip_cell_rule *rule, sbip_error *err) {
@@ -56,8 +51,10 @@ sbip_status sbip_cell_rule_init(sbip_cell_rule *rule, sbip_target *target, const
         rule->weights[i] = 1;
         for (size_t j = 0, rest = i; j < d; j++, rest /= n) rule->weights[i] *= rule->w[rest % n];
     }
-    for (struct sbip_cell_space *space = rule->spaces; space < rule->spaces + target->job->threads; space++) {
+    for (sbip_cell_space *space = rule->spaces; space < rule->spaces + target->job->threads; space++) {
         SBIP_TAKE(arena, space->u, points * d);
+        SBIP_TAKE(arena, space->clamped, points * d);
+        SBIP_TAKE(arena, space->probe, sbip_target_width(target));
         SBIP_TAKE(arena, space->rows, points * sbip_target_width(target));
         SBIP_TAKE(arena, space->log_weight, points + SBIP_LANES);
         SBIP_TAKE(arena, space->weight, points + SBIP_LANES);
@@ -81,18 +78,13 @@ static void place_points(const sbip_cell_rule *rule, const sbip_cell *cell, doub
     }
 }
 
-/* The first point of a line along the axis whose points are `stride` apart. */
-static size_t line_start(const sbip_cell_rule *rule, size_t stride, size_t line) {
-    return line / stride * stride * rule->nodes + line % stride;
-}
-
 /* The error along one axis, relative to the cell's volume. Coefficients are taken in pairs, for even and odd
  * functions, and the top pair counts for no less than the two below it predict. */
 SBIP_KERNEL static double axis_error(const sbip_cell_rule *rule, const double *values, size_t stride,
                                      bool *is_rough, double *likely) {
     double pairs[SBIP_NULL_RULES / 2] = {0}, size = 0;
     for (size_t line = 0; line < rule->points / rule->nodes; line++) {
-        const size_t start = line_start(rule, stride, line);
+        const size_t start = sbip_line_start(rule, stride, line);
         const double weight = rule->weights[start] / rule->w[0];
         double coefficients[SBIP_NULL_RULES] = {0};
         for (size_t i = 0; i < rule->nodes; i++)
@@ -110,60 +102,8 @@ SBIP_KERNEL static double axis_error(const sbip_cell_rule *rule, const double *v
     return SAFETY * top;
 }
 
-/* A narrow peak can lie between nodes that all see nothing, but the potential around it is smooth and shows
- * its curvature. Adds to dip[i] the root of that curvature times the squared gap beside node i, and returns
- * the largest. A jump bends one way and then the other, so only a bend that two triples share counts. */
-static double add_bends(const sbip_cell_rule *rule, const double *log_weight, size_t stride, double *dip) {
-    const size_t n = rule->nodes;
-    double largest = 0;
-    for (size_t line = 0; line < rule->points / n; line++) {
-        const double *f = log_weight + line_start(rule, stride, line);
-        double bend[SBIP_MAX_CELL_NODES] = {0}, slope = 0, before = 0;
-        for (size_t i = 0; i + 1 < n; i++) {
-            const double next = (f[i * stride] - f[(i + 1) * stride]) / (rule->x[i + 1] - rule->x[i]);
-            if (i) bend[i] = 2 * (next - slope) / (rule->x[i + 1] - rule->x[i - 1]);
-            slope = next;
-        }
-        bend[0] = bend[2];
-        bend[n - 1] = bend[n - 3];
-        for (size_t i = 0; i < n; i++) {
-            double after = 0;
-            if (i + 1 < n && bend[i] > 0 && bend[i + 1] > 0) {
-                const double low = bend[i] < bend[i + 1] ? bend[i] : bend[i + 1],
-                             high = bend[i] + bend[i + 1] - low;
-                after = sqrt(high < 8 * low ? high : 8 * low) * (rule->x[i + 1] - rule->x[i]);
-            }
-            const double reach = after > before ? after : before;
-            dip[f - log_weight + (ptrdiff_t)(i * stride)] += reach;
-            largest = reach > largest ? reach : largest;
-            before = after;
-        }
-    }
-    return largest;
-}
-
-/* The log of a bound on the mean density that the nodes cannot see, and the axis to split for it. A parabola
- * lies at most reach^2 / 8 below its nearest node; twice that is allowed for. */
-static double hidden_density(const sbip_cell_rule *rule, const struct sbip_cell_space *space,
-                             unsigned char *axis) {
-    memset(space->dip, 0, rule->points * sizeof *space->dip);
-    double steepest = 0, hidden = -INFINITY;
-    for (size_t j = 0, stride = 1; j < rule->target->dimension; j++, stride *= rule->nodes) {
-        const double reach = add_bends(rule, space->log_weight, stride, space->dip);
-        if (reach > steepest) *axis = (unsigned char)j;
-        steepest = fmax(steepest, reach);
-    }
-    for (size_t i = 0; i < rule->points; i++) {
-        const double dip = space->dip[i] * space->dip[i] / 4;
-        if (dip > VISIBLE_DIP && space->log_weight[i] + dip > hidden)
-            hidden = fmin(space->log_weight[i] + dip, 0);
-    }
-    return hidden;
-}
-
 /* Fills `values` with an integrand, and returns the largest factor that it has beside w. */
-static double fill_integrand(const sbip_cell_rule *rule, const struct sbip_cell_space *space,
-                             size_t integrand) {
+static double fill_integrand(const sbip_cell_rule *rule, const sbip_cell_space *space, size_t integrand) {
     const sbip_target *target = rule->target;
     const size_t k = integrand ? (integrand - 1) % target->qois : 0, width = sbip_target_width(target);
     double largest = 0;
@@ -178,12 +118,21 @@ static double fill_integrand(const sbip_cell_rule *rule, const struct sbip_cell_
     return largest;
 }
 
+/* The part of the integrand in `values` that rests on no solve of its own. */
+static double past_horizon(const sbip_cell_rule *rule, const sbip_cell_space *space) {
+    double sum = 0;
+    for (size_t i = 0; isfinite(rule->horizon) && i < rule->points; i++)
+        if (sbip_prior_energy(rule->target, space->u + i * rule->target->dimension) > rule->horizon)
+            sum += rule->weights[i] * fabs(space->values[i]);
+    return sum;
+}
+
 sbip_status sbip_cell_integrate(const sbip_cell_rule *rule, sbip_cell *cell, double *sums, double *errors,
                                 unsigned char *axes, sbip_error *err) {
     sbip_target *target = rule->target;
-    const struct sbip_cell_space *space = &rule->spaces[sbip_worker()];
+    const sbip_cell_space *space = &rule->spaces[sbip_worker()];
     place_points(rule, cell, space->u);
-    SBIP_TRY(sbip_target_evaluate(target, rule->points, space->u, space->rows, err));
+    SBIP_TRY(sbip_cell_evaluate(rule, rule->points, space->u, space->clamped, space->rows, err));
     for (size_t i = 0; i < rule->points; i++)
         space->log_weight[i] = -sbip_height(target, space->u + i * target->dimension,
                                             space->rows + i * sbip_target_width(target));
@@ -193,19 +142,18 @@ sbip_status sbip_cell_integrate(const sbip_cell_rule *rule, sbip_cell *cell, dou
                      &(sbip_points){rule->points, space->u, space->rows, space->log_weight, rule->weights},
                      space->scratch);
     sbip_exponentiate(rule->points, space->log_weight, moments.shift, space->weight);
-    unsigned char steepest = 0;
-    const double hidden =
-        target->residuals || target->bells ? hidden_density(rule, space, &steepest) : -INFINITY;
-    const double error_shift = fmax(moments.shift, hidden), seen_share = exp(moments.shift - error_shift),
-                 hidden_share = exp(hidden - error_shift);
+    sbip_hidden hidden;
+    SBIP_TRY(sbip_find_hidden(rule, cell, space, &hidden, err));
+    const double error_shift = fmax(moments.shift, hidden.log_density),
+                 seen_share = exp(moments.shift - error_shift),
+                 hidden_share = exp(hidden.log_density - error_shift);
 
-    cell->is_rough = false;
-    cell->is_blind = false;
+    cell->is_rough = cell->is_blind = cell->is_cut_off = false;
     cell->sharpening = 0;
     for (size_t f = 0; f < rule->integrands; f++) {
         double worst = errors[f] = hidden_share * fill_integrand(rule, space, f);
         double likely = worst;
-        axes[f] = steepest;
+        axes[f] = hidden.axis;
         for (size_t j = 0, stride = 1; j < target->dimension; j++, stride *= rule->nodes) {
             double own;
             const double error = seen_share * axis_error(rule, space->values, stride, &cell->is_rough, &own);
@@ -214,6 +162,10 @@ sbip_status sbip_cell_integrate(const sbip_cell_rule *rule, sbip_cell *cell, dou
             if (error > worst) axes[f] = (unsigned char)j;
             worst = fmax(worst, error);
         }
+        const double beyond = seen_share * past_horizon(rule, space);
+        cell->is_cut_off |= beyond > errors[f];
+        errors[f] += beyond;
+        likely += beyond;
         if (f == 0) cell->is_blind = hidden_share > errors[0] / 100;
         if (errors[f] > 0) cell->sharpening = fmax(cell->sharpening, likely / errors[f]);
     }

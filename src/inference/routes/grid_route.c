@@ -30,11 +30,25 @@ static size_t place_of(const sbip_grid_route *g, size_t output) {
     return output == 0 ? 0 : output + (output > g->count ? 2 : 1) * g->first;
 }
 
+sbip_status sbip_grid_route_evaluate(sbip_grid_route *route, size_t count, const double *u, double *rows,
+                                     sbip_error *err) {
+    sbip_target *target = route->target;
+    const sbip_status status = sbip_target_evaluate(target, count, u, rows, err);
+    for (size_t i = 0; status == SBIP_FAILED && i < count; i++) {
+        if (sbip_prior_energy(target, u + i * target->dimension) <= sbip_survey_horizon(route->survey))
+            continue;
+        route->is_spoilt = true;
+        memset(rows, 0, count * sbip_target_width(target) * sizeof *rows);
+        return SBIP_OK;
+    }
+    return status;
+}
+
 void sbip_grid_route_write(sbip_grid_route *route, const double *u, const double *row, double log_density,
                            double *block) {
     const sbip_layout *layout = &route->layout;
     const double log_weight = -sbip_potential(route->target, row) - log_density - route->shift;
-    if (log_weight > HIGHEST_LOG_WEIGHT) route->overflowed = true;
+    if (log_weight > HIGHEST_LOG_WEIGHT) route->is_spoilt = true;
     block[0] = log_weight > LEAST_LOG_WEIGHT ? exp(fmin(log_weight, HIGHEST_LOG_WEIGHT)) : 0;
     for (size_t k = 0, c = route->first; k < route->count; k++, c++) {
         const double x =
@@ -135,7 +149,7 @@ static void summarise(sbip_grid_route *g, sbip_estimate *estimate) {
 static void set_errors(const sbip_grid_route *g, double grid_error, sbip_estimate *estimate) {
     const sbip_adaptive *adaptive = &g->adaptive;
     const sbip_layout *layout = &g->layout;
-    const double error = g->overflowed ? INFINITY : grid_error * (double)g->blocks / g->moments.sums[0];
+    const double error = g->is_spoilt ? INFINITY : grid_error * (double)g->blocks / g->moments.sums[0];
     for (size_t o = 0; o < block_size(g); o++)
         g->bounds[place_of(g, o)] = adaptive->scale[o] > 0 || isinf(error) ? error / adaptive->scale[o] : 0;
     if (layout->parameters == 0) g->bounds[0] = 0; /* w is 1 */
@@ -159,7 +173,8 @@ sbip_status sbip_grid_route_advance(void *state, double tolerance, size_t allowa
         SBIP_TRY(sbip_adaptive_refine(&g->adaptive, g->grid_tolerance, evaluations, err));
         summarise(g, estimate);
         set_errors(g, g->adaptive.error, estimate);
-        *standing = (sbip_standing){g->adaptive.sum.work, g->adaptive.exhausted || g->overflowed};
+        *standing = (sbip_standing){.overhead = g->adaptive.sum.work,
+                                    .exhausted = g->adaptive.exhausted || g->is_spoilt};
         if (estimate->error <= tolerance) {
             /* The verdict rests on the cautious error. Only a result that has met it reports the sharper one.
              */

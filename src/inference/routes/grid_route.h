@@ -23,7 +23,7 @@ typedef struct sbip_grid_route {
     sbip_moments moments;
     sbip_estimate present;
     double tolerance, grid_tolerance;
-    atomic_bool overflowed;
+    atomic_bool is_spoilt; /* by a value that could not be had or held */
     double *bounds;
 } sbip_grid_route;
 
@@ -36,6 +36,11 @@ sbip_status sbip_grid_route_open(sbip_grid_route *route, sbip_integrand *integra
 void sbip_grid_route_close(void *state);
 sbip_status sbip_grid_route_advance(void *state, double tolerance, size_t allowance, sbip_estimate *estimate,
                                     sbip_standing *standing, sbip_error *err);
+
+/* Evaluates the target. Hermite nodes go far past the horizon, where a model may fail; that ends only this
+ * route. */
+sbip_status sbip_grid_route_evaluate(sbip_grid_route *route, size_t count, const double *u, double *rows,
+                                     sbip_error *err);
 
 /* Writes one block for the point u, where the target has this row and the map this log density. */
 void sbip_grid_route_write(sbip_grid_route *route, const double *u, const double *row, double log_density,

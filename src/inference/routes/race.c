@@ -15,9 +15,16 @@
 #define HIGHEST_RATE 4.0
 /* Nanoseconds after which a lost race is called off. */
 #define FAIR_TRY 1.5e9
+/* A disputed route is asked for this many times less than its error, down to a share of the tolerance. */
+#define DISPUTED_FALL 4.0
+#define LOWEST_AIM 1e-3
+/* The first routes get this share of the time that a learnt mixture would take, or of the budget. They get
+ * more if subdivision, which converges suddenly, is among them. */
+#define TRIAL 0.0625
+#define SUBDIVIDED_TRIAL 0.6
 
 enum {
-    MOST_ROUTES = 4,
+    MOST_ROUTES = 5,
     MOST_MAPPED = 8,
     FEW = 6,
     LAGGING_SHARE = 10,
@@ -31,7 +38,9 @@ typedef struct {
     sbip_standing standing;
     size_t instalments, patience; /* it drops out if that many leave its error above its route's promise */
     double spent, error, rate;
-    sbip_estimate estimate;
+    double aim;             /* the tolerance, or less once it is disputed */
+    bool is_disputed;       /* it has met its aim, or another route has that it disagrees with */
+    sbip_estimate estimate; /* its own */
 } runner;
 
 typedef struct {
@@ -39,6 +48,7 @@ typedef struct {
     sbip_survey *survey;
     sbip_target *target;
     double tolerance;
+    bool is_open; /* to routes that join later */
     size_t count;
     runner runners[MOST_ROUTES];
     sbip_constants constants;
@@ -46,12 +56,18 @@ typedef struct {
 } race;
 
 static void enter(race *r, const sbip_route *route, size_t patience) {
-    r->runners[r->count++] =
-        (runner){.route = route, .patience = patience, .error = INFINITY, .rate = route->usual_rate};
+    r->runners[r->count++] = (runner){.route = route,
+                                      .patience = patience,
+                                      .aim = r->tolerance,
+                                      .error = INFINITY,
+                                      .rate = route->usual_rate};
 }
 
 static sbip_status line_up(race *r, sbip_estimate *best, sbip_error *err) {
-    if (!r->target->bells && r->target->dimension <= 2 && sbip_target_spare(r->target) >= LEAST_PARTITION) {
+    /* In one or two dimensions, subdivision is cheap and misses least. */
+    if (r->target->dimension <= 2 && sbip_target_spare(r->target) >= LEAST_PARTITION &&
+        (r->target->residuals || !r->target->bells)) {
+        if (r->target->bells) SBIP_TRY(sbip_survey_fit(r->survey, err));
         enter(r, &sbip_subdivision_route, SIZE_MAX);
         enter(r, &sbip_sobol_route, SIZE_MAX);
         return SBIP_OK;
@@ -89,7 +105,9 @@ static double overhead_limit(const race *r, const runner *one) {
 
 /* How many times its work so far a route still needs, if its rate improves by `luck`. */
 static double growth(const race *r, const runner *one, double luck) {
-    return one->error < 1 ? pow(one->error / r->tolerance, 1 / (one->rate + luck)) - 1 : UNRESOLVED_GROWTH;
+    if (!(one->error < 1)) return UNRESOLVED_GROWTH;
+    return (1 - one->standing.set_up_points / one->spent) *
+           (pow(one->error / r->tolerance, 1 / (one->rate + luck)) - 1);
 }
 
 /* The share of what is left, of the budget or of the time, that a route needs. */
@@ -106,6 +124,10 @@ static bool is_ahead(const race *r, const runner *one, const runner *other) {
 
 /* A steady route's projection can be trusted, so once that fails, its points are better spent elsewhere. */
 static bool is_beaten(const race *r, const runner *one) {
+    const runner *latest = &r->runners[r->count - 1];
+    if (one->route == &sbip_sobol_route && latest->route == &sbip_blend_route &&
+        latest->error < fmin(CREDIBLE, 2 * one->error))
+        return true;
     if (!(one->error < one->route->promising)) return one->instalments >= one->patience;
     return one->route->is_steady && one->instalments > 2 && strain(r, one, 0.25) > 4;
 }
@@ -114,14 +136,52 @@ static size_t first_instalment(const sbip_target *target) {
     return sbip_max(sbip_target_spare(target) / 8, 16 * (target->dimension + 16));
 }
 
+static bool can_run(const race *r, const runner *one) {
+    return !one->standing.exhausted && one->standing.overhead <= overhead_limit(r, one);
+}
+
+/* Of two routes that disagree, either may be the one that misses a part. They take turns. */
+static runner *disputant(race *r) {
+    runner *last = NULL;
+    for (runner *one = r->runners; one < r->runners + r->count; one++)
+        if (one->is_disputed && can_run(r, one) && (!last || time_of(r, one) < time_of(r, last))) last = one;
+    return last;
+}
+
+/* Learning a mixture has a high price of entry. It is paid once the routes that have had a try would take far
+ * longer to the same error. */
+static bool calls_for_blend(const race *r) {
+    const sbip_prospect blend = sbip_blend_prospect(r->survey, r->tolerance);
+    if (!(blend.error < CREDIBLE)) return false;
+    double time = 0, points = 0;
+    for (const runner *one = r->runners; one < r->runners + r->count; one++) {
+        if (one->route == &sbip_blend_route) return false;
+        time += time_of(r, one);
+        points += one->spent;
+        if (!(one->error < 1) || one->standing.exhausted) continue;
+        const double more = pow(one->error / blend.error, 1 / one->rate) - 1;
+        if (more * time_of(r, one) < blend.time &&
+            more * one->spent < (double)sbip_target_remaining(r->target))
+            return false;
+    }
+    const double trial = r->target->dimension <= SBIP_MAX_SUBDIVIDED ? SUBDIVIDED_TRIAL : TRIAL;
+    return (r->target->dimension > SBIP_MAX_SUBDIVIDED &&
+            sbip_survey_points_for(r->survey, blend.error) > (double)sbip_target_remaining(r->target)) ||
+           time > trial * blend.time || points > trial * (double)sbip_target_remaining(r->target);
+}
+
 static runner *next_runner(race *r) {
     if (sbip_target_remaining(r->target) == 0) return NULL;
+    if (disputant(r)) return disputant(r);
+    if (r->is_open && calls_for_blend(r)) {
+        enter(r, &sbip_blend_route, 2);
+        return &r->runners[r->count - 1];
+    }
     runner *leader = NULL, *last = NULL;
     double time = 0;
     for (runner *one = r->runners; one < r->runners + r->count; one++) {
         time += time_of(r, one);
-        if (one->standing.exhausted || one->standing.overhead > overhead_limit(r, one) || is_beaten(r, one))
-            continue;
+        if (!can_run(r, one) || is_beaten(r, one)) continue;
         if (one->state && (!leader || is_ahead(r, one, leader))) leader = one;
         if (!last || time_of(r, one) < time_of(r, last)) last = one;
     }
@@ -139,9 +199,24 @@ static runner *next_runner(race *r) {
 }
 
 /* Routes fail in different ways, so an estimate is no better than its disagreement with another route's. */
-static void confront(const race *r, runner *one) {
-    for (const runner *other = r->runners; other < r->runners + r->count; other++)
-        if (other != one && other->error < CREDIBLE) sbip_estimate_confront(&one->estimate, &other->estimate);
+static void offer(race *r, runner *one, sbip_estimate *best) {
+    sbip_estimate *confronted = &r->estimate;
+    sbip_estimate_copy(confronted, &one->estimate);
+    for (runner *other = r->runners; other < r->runners + r->count; other++) {
+        if (other == one || !(other->error < CREDIBLE)) continue;
+        if (sbip_estimate_confront(confronted, &other->estimate) && one->error <= r->tolerance)
+            one->is_disputed = other->is_disputed = true;
+    }
+    if (one->is_disputed)
+        one->aim = fmax(fmin(one->aim, one->error / DISPUTED_FALL), LOWEST_AIM * r->tolerance);
+    if (!isnan(confronted->log_evidence)) sbip_estimate_offer(best, confronted);
+}
+
+/* A route that has met the tolerance is heard again, since the others' estimates have moved. */
+static void judge(race *r, const runner *latest, sbip_estimate *best) {
+    for (runner *one = r->runners; one < r->runners + r->count; one++) one->is_disputed = false;
+    for (runner *one = r->runners; one < r->runners + r->count; one++)
+        if (one == latest || one->error <= r->tolerance) offer(r, one, best);
 }
 
 static sbip_status run_instalment(race *r, runner *one, sbip_estimate *best, sbip_error *err) {
@@ -156,7 +231,7 @@ static sbip_status run_instalment(race *r, runner *one, sbip_estimate *best, sbi
     const size_t allowance =
         sbip_min(sbip_max(first, (size_t)(1.5 * one->spent)), sbip_target_remaining(target));
     const sbip_status status =
-        one->route->advance(one->state, r->tolerance, allowance, &one->estimate, &one->standing, err);
+        one->route->advance(one->state, one->aim, allowance, &one->estimate, &one->standing, err);
     const double spent = (double)(target->spent - before);
     target->job->evaluations += target->spent - before;
     SBIP_TRY(status);
@@ -164,17 +239,17 @@ static sbip_status run_instalment(race *r, runner *one, sbip_estimate *best, sbi
         one->standing.exhausted = true;
         return SBIP_OK;
     }
-    confront(r, one);
     if (one->estimate.error <= r->tolerance)
         SBIP_TRY(sbip_doubt_constants(&r->constants, r->survey, &one->estimate, err));
     if (one->error < 1) {
-        const double rate = log(one->error / one->estimate.error) / log1p(spent / one->spent);
+        const double rate =
+            log(one->error / one->estimate.error) / log1p(spent / (one->spent - one->standing.set_up_points));
         one->rate = fmin(fmax((rate + one->rate) / 2, one->route->lowest_rate), HIGHEST_RATE);
     }
     one->instalments++;
     one->spent += spent;
     one->error = one->estimate.error;
-    if (!isnan(one->estimate.log_evidence)) sbip_estimate_offer(best, &one->estimate);
+    judge(r, one, best);
     return SBIP_OK;
 }
 
@@ -185,10 +260,12 @@ static runner *closest_of(race *r) {
     return closest;
 }
 
-/* A lost race should still leave the best result that comes quickly. */
+/* A lost race should still leave the best result that comes quickly, or for no more than was spent to set
+ * out. */
 static runner *consolation(race *r) {
     runner *one = closest_of(r);
-    const bool is_quick = one->route->is_steady && time_of(r, one) < FAIR_TRY / 8;
+    const bool is_quick = one->route->is_steady &&
+                          (time_of(r, one) < FAIR_TRY / 8 || one->spent < 2 * one->standing.set_up_points);
     return is_quick && !one->standing.exhausted && sbip_target_remaining(r->target) ? one : NULL;
 }
 
@@ -196,10 +273,8 @@ static sbip_status give_up(race *r, const sbip_estimate *best, sbip_error *err) 
     sbip_target *target = r->target;
     const runner *closest = closest_of(r);
     target->needed = INFINITY;
-    for (const runner *one = r->runners; one < r->runners + r->count; one++) {
-
+    for (const runner *one = r->runners; one < r->runners + r->count; one++)
         if (one->error < 1) target->needed = fmin(target->needed, one->spent * (1 + growth(r, one, 0)));
-    }
     if (!(best->error < 1) && r->survey->missed_weight > 0)
         return sbip_fail(err, SBIP_NOT_CONVERGED,
                          "the search for modes was still finding new ones when it had to end, with %zu maps",
@@ -207,6 +282,10 @@ static sbip_status give_up(race *r, const sbip_estimate *best, sbip_error *err) 
     if (!(best->error < 1))
         return sbip_fail(err, SBIP_NOT_CONVERGED,
                          "%zu points did not resolve the integrand, which is too concentrated or too rough",
+                         (size_t)target->spent);
+    if (closest->is_disputed)
+        return sbip_fail(err, SBIP_NOT_CONVERGED,
+                         "two ways to integrate still disagree by %.2g after %zu points", best->error,
                          (size_t)target->spent);
     if (closest->standing.exhausted && (double)sbip_target_remaining(target) > closest->spent) {
         target->needed = INFINITY;
@@ -235,7 +314,7 @@ static sbip_status run(race *r, const sbip_route *only, sbip_estimate *best, sbi
 
 sbip_status sbip_race(sbip_survey *survey, const sbip_route *only, double tolerance, sbip_estimate *best,
                       sbip_error *err) {
-    race r = {.survey = survey, .target = survey->target, .tolerance = tolerance};
+    race r = {.survey = survey, .target = survey->target, .tolerance = tolerance, .is_open = !only};
     const sbip_status status = run(&r, only, best, err);
     for (size_t i = 0; i < r.count; i++)
         if (r.runners[i].state) r.runners[i].route->close(r.runners[i].state);

@@ -5,8 +5,9 @@
 #include "inference/survey/survey.h"
 
 typedef struct {
-    double overhead; /* nanoseconds so far beside the target's own, from counts of operations */
-    bool exhausted;  /* no further instalment would help */
+    double overhead;      /* nanoseconds so far beside the target's own, from counts of operations */
+    double set_up_points; /* the evaluations that were needed once, and not for the sums */
+    bool exhausted;       /* no further instalment would help */
 } sbip_standing;
 
 typedef struct {
@@ -27,9 +28,17 @@ typedef struct {
 } sbip_route;
 
 extern const sbip_route sbip_sparse_grid_route, sbip_mapped_grid_route, sbip_subdivision_route,
-    sbip_sobol_route;
+    sbip_sobol_route, sbip_blend_route;
 
 enum { SBIP_MAX_SUBDIVIDED = 4 };
+
+typedef struct {
+    double error; /* the tolerance, or the least that is within reach; infinite if the route does not apply */
+    double time;  /* nanoseconds */
+} sbip_prospect;
+
+/* What a learnt mixture usually achieves. */
+sbip_prospect sbip_blend_prospect(const sbip_survey *survey, double tolerance);
 
 /* Integrates to the tolerance: by `only`, or if that is NULL by whichever route gets there first. Offers each
  * instalment's estimate to `best`. With SBIP_NOT_CONVERGED, err says what would help. */

@@ -44,7 +44,7 @@ static sbip_status map_tile(void *context, size_t task, sbip_error *err) {
                 SBIP_TRY(sbip_chart_map(&m->charts.components[other].chart, g->target, &sampler->chart_space,
                                         NULL, sampler->tile, sampler->densities[other], err));
         sbip_tile_store(count, d, sampler->tile, sampler->u, d);
-        SBIP_TRY(sbip_target_evaluate(g->target, count, sampler->u, sampler->rows, err));
+        SBIP_TRY(sbip_grid_route_evaluate(g, count, sampler->u, sampler->rows, err));
         for (size_t i = 0; i < count; i++) {
             double sum = 0;
             for (size_t other = 0; other < g->blocks; other++)

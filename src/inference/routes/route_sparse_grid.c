@@ -16,7 +16,7 @@ static sbip_status integrand(void *user, size_t count, const double *u, double *
     const size_t width = sbip_target_width(g->target);
     SBIP_RESERVE(&g->arena, p->rows, count * width);
     SBIP_TRY(sbip_arena_check(&g->arena, "a batch of solves", err));
-    SBIP_TRY(sbip_target_evaluate(g->target, count, u, p->rows, err));
+    SBIP_TRY(sbip_grid_route_evaluate(g, count, u, p->rows, err));
     for (size_t i = 0; i < count; i++)
         sbip_grid_route_write(g, NULL, p->rows + i * width, 0, f + i * (1 + 2 * g->count));
     return SBIP_OK;

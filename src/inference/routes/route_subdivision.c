@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     sbip_arena arena;
     sbip_target *target;
+    const sbip_modes *modes;
     sbip_layout layout;
     sbip_cell_rule rule;
     size_t count, integrated, leaves;
@@ -49,9 +50,24 @@ typedef struct {
 
 static void close_route(void *state) { sbip_arena_free(&((subdivision *)state)->arena); }
 
+static void plant(subdivision *s, double horizon) {
+    s->tree[0] = (branch){.axis = UNMARKED};
+    for (size_t j = 0; j < s->target->dimension; j++) {
+        const double mode = s->modes->count ? sbip_mode(s->modes, s->modes->best)[j] : 0;
+        const double reach = fmin(fabs(mode) * SBIP_NORMAL_REACH + DEVIATIONS, sqrt(2 * horizon) + 1);
+        s->tree[0].cell.upper[j] =
+            sbip_normal_precision(s->target, j) > 0 ? fmin(reach / SBIP_NORMAL_REACH, 1) : 1;
+        s->tree[0].cell.lower[j] = -s->tree[0].cell.upper[j];
+    }
+    s->count = s->leaves = 1;
+    s->integrated = 0;
+    s->rule.horizon = horizon;
+}
+
 static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err) {
     subdivision *s = state;
     s->target = survey->target;
+    s->modes = &survey->modes;
     s->layout = survey->layout;
     SBIP_TAKE(&s->arena, s->layout.centre, s->layout.count); /* the survey may move its own */
     SBIP_TAKE(&s->arena, s->bounds, 1 + 2 * s->layout.count);
@@ -62,16 +78,9 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
     SBIP_RESERVE(&s->arena, s->tree, 1);
     SBIP_TRY(sbip_moments_init(&s->total, &s->layout, &s->arena, err));
     memcpy(s->layout.centre, survey->layout.centre, s->layout.count * sizeof *s->layout.centre);
-    s->tree[0] = (branch){.axis = UNMARKED};
-    for (size_t j = 0; j < s->target->dimension; j++) {
-        const double mode = survey->modes.count ? sbip_mode(&survey->modes, survey->modes.best)[j] : 0;
-        s->tree[0].cell.upper[j] = sbip_normal_precision(s->target, j) > 0
-                                       ? fmin(fabs(mode) + DEVIATIONS / SBIP_NORMAL_REACH, 1)
-                                       : 1;
-        s->tree[0].cell.lower[j] = -s->tree[0].cell.upper[j];
-    }
-    s->count = s->leaves = 1;
-    return sbip_cell_rule_init(&s->rule, s->target, &s->layout, &s->arena, err);
+    SBIP_TRY(sbip_cell_rule_init(&s->rule, s->target, &s->layout, &s->arena, err));
+    plant(s, sbip_survey_horizon(survey));
+    return SBIP_OK;
 }
 
 static double width_of(const branch *b, size_t axis) { return b->cell.upper[axis] - b->cell.lower[axis]; }
@@ -253,6 +262,13 @@ static size_t mark_coarse_neighbours(const subdivision *s, double tolerance) {
     return marked;
 }
 
+/* A QoI can grow so fast that the prior's far tails matter after all. */
+static bool needs_far_tails(const subdivision *s) {
+    for (const branch *b = s->tree; b < s->tree + s->count; b++)
+        if (!b->children && b->axis != UNMARKED && b->cell.is_cut_off) return true;
+    return false;
+}
+
 /* The first cells are as fine as is cheap, since nothing finds a needle that lies between their nodes. */
 static sbip_status partition(subdivision *s, size_t cells, sbip_error *err) {
     for (size_t depth = 0; 2 * s->leaves <= sbip_min(cells, MOST_FIRST_CELLS); depth++) {
@@ -267,17 +283,19 @@ static sbip_status partition(subdivision *s, size_t cells, sbip_error *err) {
 static sbip_status advance(void *state, double tolerance, size_t allowance, sbip_estimate *estimate,
                            sbip_standing *standing, sbip_error *err) {
     subdivision *s = state;
-    const size_t limit = s->target->spent +
-                         sbip_min(sbip_max(allowance, 4 * s->rule.points), sbip_target_remaining(s->target));
-    standing->exhausted = sbip_target_remaining(s->target) < 2 * s->rule.points;
+    const size_t cost = s->rule.points + SBIP_MAX_PROBES;
+    const size_t limit =
+        s->target->spent + sbip_min(sbip_max(allowance, 4 * cost), sbip_target_remaining(s->target));
+    standing->exhausted = sbip_target_remaining(s->target) < 2 * cost;
     if (standing->exhausted) return SBIP_OK;
-    if (!s->integrated) SBIP_TRY(partition(s, allowance / s->rule.points, err));
     for (;;) {
+        if (!s->integrated)
+            SBIP_TRY(partition(s, sbip_min(allowance, sbip_target_remaining(s->target)) / cost, err));
         SBIP_TRY(integrate_new_leaves(s, err));
         summarise(s, tolerance, false, estimate);
         standing->overhead =
             (double)(s->count * s->rule.points * s->target->dimension * (20 + 3 * s->rule.integrands));
-        const size_t most = (limit - s->target->spent) / (2 * s->rule.points);
+        const size_t most = (limit - sbip_min(s->target->spent, limit)) / (2 * cost);
         if (estimate->error <= tolerance) {
             if (!mark_coarse_neighbours(s, tolerance)) {
                 summarise(s, tolerance, true, estimate);
@@ -288,6 +306,10 @@ static sbip_status advance(void *state, double tolerance, size_t allowance, sbip
         } else if (!mark_worst(s, fmin(fmax(0.4 * tolerance / estimate->error, 1.0 / 16), 0.5), most)) {
             standing->exhausted = true;
             return SBIP_OK;
+        }
+        if (needs_far_tails(s)) {
+            plant(s, INFINITY);
+            continue;
         }
         SBIP_TRY(split_marked(s, most, err));
         if (most == 0) return SBIP_OK;

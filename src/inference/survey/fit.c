@@ -95,9 +95,7 @@ static double overlap(const sbip_pool *pilot, double log_evidence) {
 
 /* The relative standard error of the pilot's mean weight, were its points independent. */
 static double uncertainty(const sbip_pool *pilot) {
-    double square = 0;
-    for (size_t i = 0; i < pilot->count; i++) square += pow(expm1(pilot->log_weight[i] - pilot->log_mean), 2);
-    return sqrt(square) / (double)pilot->count;
+    return sqrt(sbip_pool_variance(pilot) / (double)pilot->count);
 }
 
 /* Proportional to the time that a given accuracy takes. `judge` is the pilot that knows Z best. Mass that the
@@ -109,7 +107,7 @@ static double expense(const sbip_proposal *proposal, const sbip_pool *pilot, con
     double lacking = 1 - 2 * uncertainty(judge);
     for (size_t i = 0; i < pilot->count; i++)
         lacking -= fmin(exp(pilot->log_weight[i] - judge->log_mean), HEAVY) / (double)pilot->count;
-    const double variance = pow(uncertainty(pilot), 2) * (double)pilot->count;
+    const double variance = sbip_pool_variance(pilot);
     return cost *
            ((1 + BASE_VARIANCE - shared) / (shared * shared) + variance / 2 + HEAVY * fmax(lacking, 0));
 }

@@ -8,10 +8,6 @@
 /* A mixture's terms are cut off this far below the largest. */
 #define NEGLIGIBLE_LOG (-100.0)
 #define TWIN_WIDENING 6.0
-/* The most that widening the prior's tile may cost in density at the centre, and the most that it is widened.
- */
-#define WIDENING_COST 4.0
-#define WIDEST 2.0
 #define WEAK_PRECISION 0.03
 #define RANKS_PER_NANOSECOND 8.0
 
@@ -92,10 +88,8 @@ sbip_status sbip_sampler_init(sbip_sampler *sampler, const sbip_target *target, 
     return sbip_chart_space_init(&sampler->chart_space, target, arena, err);
 }
 
-/* Where the likelihood levels off, the posterior has the tails of a normal prior. Beside charts, the prior's
- * tile is drawn wider, so that it meets them with many light points. */
-static double prior_widening(const sbip_proposal *proposal, size_t normals) {
-    return proposal->count && normals ? fmin(WIDEST, pow(WIDENING_COST, 1 / (double)normals)) : 1;
+static double prior_widening(const sbip_proposal *proposal) {
+    return proposal->count ? sbip_prior_widening(proposal->target) : 1;
 }
 
 static void weigh_prior_tile(const sbip_proposal *proposal, const sbip_lanes *tile, double *log_density) {
@@ -106,13 +100,13 @@ static void weigh_prior_tile(const sbip_proposal *proposal, const sbip_lanes *ti
     for (size_t j = 0; j < target->dimension; j++)
         SBIP_EACH_LANE(lane)
             log_density[lane] += target->bells[j].precision * tile[j][lane] * tile[j][lane] / 2;
-    const double widening = prior_widening(proposal, normals);
+    const double widening = prior_widening(proposal);
     SBIP_EACH_LANE(lane) log_density[lane] = -sbip_log_widening(normals, widening, log_density[lane]);
 }
 
 static void draw_prior_tile(const sbip_proposal *proposal, const sbip_sampler *sampler) {
     const sbip_target *target = proposal->target;
-    const double widening = prior_widening(proposal, sbip_normal_count(target));
+    const double widening = prior_widening(proposal);
     sbip_prior_tile(target, sampler->uniform, sampler->tile);
     for (size_t j = 0; j < target->dimension; j++)
         if (sbip_normal_precision(target, j) > 0)
@@ -241,6 +235,12 @@ sbip_status sbip_proposal_draw(const sbip_proposal *proposal, sbip_sampler *samp
         }
     }
     return finish_block(proposal->target, sampler, visit, context, err);
+}
+
+double sbip_pool_variance(const sbip_pool *pool) {
+    double square = 0;
+    for (size_t i = 0; i < pool->count; i++) square += pow(expm1(pool->log_weight[i] - pool->log_mean), 2);
+    return square / (double)pool->count;
 }
 
 typedef struct {

@@ -77,6 +77,9 @@ typedef struct {
     double log_mean; /* of the weights: an estimate of log Z */
 } sbip_pool;
 
+/* The variance of the weights, in means. */
+double sbip_pool_variance(const sbip_pool *pool);
+
 /* Replaces the pool by whole cycles of about `points` points. `samplers` has one for each thread. */
 sbip_status sbip_pool_draw(sbip_pool *pool, const sbip_proposal *proposal, sbip_sampler *samplers,
                            unsigned use, size_t first_scramble, size_t points, sbip_error *err);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "inference/target/tails.h"
+
 enum { PRIOR_PILOT = 4 };
 
 /* Without data, the moments are centred on the mean of a few points. */
@@ -57,6 +59,16 @@ sbip_status sbip_survey_estimate(const sbip_survey *survey, sbip_estimate *estim
     }
     sbip_arena_free(&arena);
     return status;
+}
+
+/* An error of five standard errors, on points that are worth ten random ones. */
+double sbip_survey_points_for(const sbip_survey *survey, double error) {
+    return 2.5 * sbip_pool_variance(&survey->pilot) / (error * error) *
+           (double)sbip_proposal_evaluations(&survey->proposal);
+}
+
+double sbip_survey_horizon(const sbip_survey *survey) {
+    return sbip_horizon(survey->target, survey->pilot.count ? fmax(-survey->pilot.log_mean, 0) : 0);
 }
 
 double sbip_survey_concentration(const sbip_survey *survey) {

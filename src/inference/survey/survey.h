@@ -39,6 +39,13 @@ sbip_status sbip_survey_reinforce(sbip_survey *survey, const double *u, bool *ch
 /* The pilot's statistics, with no errors. */
 sbip_status sbip_survey_estimate(const sbip_survey *survey, sbip_estimate *estimate, sbip_error *err);
 
+/* The evaluations that Sobol points through the proposal take at the least to reach an error, by the pilot.
+ */
+double sbip_survey_points_for(const sbip_survey *survey, double error);
+
+/* The prior energy past which a route need not solve the target. */
+double sbip_survey_horizon(const sbip_survey *survey);
+
 /* log of E_posterior[exp(-Phi)] / Z: 0 for the prior, and the more the smaller the posterior's volume. */
 double sbip_survey_concentration(const sbip_survey *survey);
 

@@ -169,17 +169,20 @@ double sbip_estimate_score(sbip_estimate *estimate) {
     return estimate->error = known ? error : INFINITY;
 }
 
-static void cover_gap(double *error, double gap, double other_error) {
-    if (fabs(gap) > 2 * (*error + other_error)) *error = fabs(gap);
+static bool cover_gap(double *error, double gap, double other_error) {
+    const bool is_unexplained = fabs(gap) > 2 * (*error + other_error);
+    if (is_unexplained) *error = fabs(gap);
+    return is_unexplained;
 }
 
-void sbip_estimate_confront(sbip_estimate *estimate, const sbip_estimate *other) {
-    cover_gap(&estimate->log_evidence_error, estimate->log_evidence - other->log_evidence,
-              other->log_evidence_error);
+bool sbip_estimate_confront(sbip_estimate *estimate, const sbip_estimate *other) {
+    bool disagree = cover_gap(&estimate->log_evidence_error, estimate->log_evidence - other->log_evidence,
+                              other->log_evidence_error);
     for (size_t i = 0; i < estimate->dimension + estimate->qois; i++)
-        cover_gap(&estimate->mean_error[i], estimate->mean[i] - other->mean[i],
-                  other->mean_error[i] + 1e-13 * estimate->unit[i]);
+        disagree |= cover_gap(&estimate->mean_error[i], estimate->mean[i] - other->mean[i],
+                              other->mean_error[i] + 1e-13 * estimate->unit[i]);
     sbip_estimate_score(estimate);
+    return disagree;
 }
 
 /* What the error of a variance is relative to. */

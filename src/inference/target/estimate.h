@@ -35,8 +35,9 @@ void sbip_estimate_from_moments(sbip_estimate *estimate, const sbip_layout *layo
 /* Sets the errors from bounds on those of the sums w, w x and w x^2, which are relative to the sum w. */
 void sbip_estimate_propagate(sbip_estimate *estimate, const sbip_layout *layout, const double *bounds);
 
-/* Raises each error to the gap between the two estimates, where their errors do not explain that. */
-void sbip_estimate_confront(sbip_estimate *estimate, const sbip_estimate *other);
+/* Raises each error to the gap between the two estimates, where their errors do not explain that. Says
+ * whether there was such a gap. */
+bool sbip_estimate_confront(sbip_estimate *estimate, const sbip_estimate *other);
 
 /* The error of a standard deviation whose variance has a given error. */
 double sbip_std_error(double std, double variance_error);

@@ -36,7 +36,9 @@ enum {
     SBIP_RESAMPLING,
     SBIP_CHAINS,
     SBIP_SKETCHES,
-    SBIP_MEASUREMENTS
+    SBIP_MEASUREMENTS,
+    SBIP_LESSONS,
+    SBIP_BLENDS
 };
 static inline uint64_t sbip_stream(unsigned use, size_t number) { return (uint64_t)use << 32 | number; }
 

@@ -13,6 +13,17 @@
  * height. */
 double sbip_tail_reach(const sbip_target *target, double height);
 
+/* A prior energy past which the prior alone leaves nothing of a posterior that has a point of this height. It
+ * is infinite if no coordinate is normal. */
+double sbip_horizon(const sbip_target *target, double height);
+/* Returns the points, with those past the horizon drawn in to it. `clamped` is space for them. */
+const double *sbip_clamp_to_horizon(const sbip_target *target, double horizon, size_t count, const double *u,
+                                    double *clamped);
+
+/* Where the likelihood levels off, the posterior has the tails of a normal prior. In a mixture, the prior is
+ * drawn this many times as wide, so that it meets them with many light points. */
+double sbip_prior_widening(const sbip_target *target);
+
 /* The logarithm of the prior's density over that of a prior whose normal coordinates are `factor` times as
  * wide, at a point with this prior energy. */
 static inline double sbip_log_widening(size_t normals, double factor, double energy) {
