@@ -1,6 +1,6 @@
 /* Is `converged` true? Runs seeded problems with known answers, and holds the results to these promises:
  *   no run says converged with an error above its tolerance;
- *   95% of the smooth problems converge at 1e-3 or looser, and with at most two parameters down to 1e-5;
+ *   95% of the routine problems converge at 1e-3 or looser, and with at most two parameters down to 1e-5;
  *   the median estimate is within 30 times the true error.
  * Usage: calibrate [-n COUNT] [-f FIRST] [-d DIGITS] [-s KEY=VALUE]... [-o] [-g] [-v] [-p]
  *
@@ -54,9 +54,9 @@ static double true_error(const options *o, const trial *t, const sbip_result *re
 
 static void count_run(tally *sums, const trial *t, const sbip_result *result, double error) {
     const bool converged = result->outcome == SBIP_CONVERGED;
-    share *shares[] = {&sums->all, t->is_smooth && result->tolerance > 0.9e-3 ? &sums->loose : NULL,
-                       t->is_smooth && result->tolerance > 0.9e-5 && t->parameters <= 2 ? &sums->small
-                                                                                        : NULL};
+    share *shares[] = {&sums->all, t->is_routine && result->tolerance > 0.9e-3 ? &sums->loose : NULL,
+                       t->is_routine && result->tolerance > 0.9e-5 && t->parameters <= 2 ? &sums->small
+                                                                                         : NULL};
     if (converged)
         sums->ratios[sums->all.converged] = fmax(result->error, TRUTH_ERROR) / fmax(error, TRUTH_ERROR);
     sums->wrong += converged && !(error <= result->tolerance);

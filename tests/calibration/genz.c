@@ -93,7 +93,7 @@ void draw_genz(trial *t, size_t family) {
     for (size_t j = 0; j < g.dimension; j++) g.a[j] *= difficulty[family] / total;
     find_moments(&g, moments);
     t->family = names[family];
-    t->is_smooth = family < CONTINUOUS;
+    t->is_routine = family < CONTINUOUS;
     t->parameters = g.dimension;
     t->qoi_mean = moments[0];
     t->qoi_std = sqrt(moments[1] - moments[0] * moments[0]);

@@ -318,7 +318,7 @@ void draw_posterior(trial *t, size_t family) {
                          : family == BANANA || family == SHELL ? 2
                                                                : 0;
     t->family = names[family];
-    t->is_smooth = family != ROUGH;
+    t->is_routine = family != ROUGH && family != BANANAS;
     t->parameters = sizes[first + below(t, sizeof sizes / sizeof *sizes - first)];
     t->noise = pow(10, uniform(t, -4, 0));
     builder b = {.trial = t};

@@ -13,7 +13,7 @@ enum { MOST_PARAMETERS = 64 };
 typedef struct {
     sbip_random random;
     const char *family;
-    bool is_smooth;
+    bool is_routine; /* it is smooth, and expected to converge at a loose tolerance */
     size_t parameters;
     double noise; /* relative to the signal; 0 without data */
     FILE *yaml;   /* takes the problem file, all but its method */

@@ -27,6 +27,7 @@ enum {
     MOST_ROUTES = 5,
     MOST_MAPPED = 8,
     FEW = 6,
+    HEAD_START = 3,
     LAGGING_SHARE = 10,
     LEAST_PARTITION = 10000,
     UNRESOLVED_GROWTH = 100
@@ -48,8 +49,8 @@ typedef struct {
     sbip_survey *survey;
     sbip_target *target;
     double tolerance;
-    bool is_open; /* to routes that join later */
-    size_t count;
+    bool is_open;             /* to routes that join later */
+    size_t count, head_start; /* the instalments that the first runner has alone */
     runner runners[MOST_ROUTES];
     sbip_constants constants;
     sbip_estimate estimate;
@@ -70,6 +71,7 @@ static sbip_status line_up(race *r, sbip_estimate *best, sbip_error *err) {
         if (r->target->bells) SBIP_TRY(sbip_survey_fit(r->survey, err));
         enter(r, &sbip_subdivision_route, SIZE_MAX);
         enter(r, &sbip_sobol_route, SIZE_MAX);
+        r->head_start = HEAD_START;
         return SBIP_OK;
     }
     SBIP_TRY(sbip_survey_fit(r->survey, err));
@@ -172,6 +174,7 @@ static bool calls_for_blend(const race *r) {
 
 static runner *next_runner(race *r) {
     if (sbip_target_remaining(r->target) == 0) return NULL;
+    if (r->runners->instalments < r->head_start && can_run(r, r->runners)) return r->runners;
     if (disputant(r)) return disputant(r);
     if (r->is_open && calls_for_blend(r)) {
         enter(r, &sbip_blend_route, 2);

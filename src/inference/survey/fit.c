@@ -1,15 +1,12 @@
 /* Fits the proposal. It starts from one chart at the best mode, keeps each change of style that a pilot
  * sample shows to pay, and adds a chart wherever a descent ends in a part of the posterior that it does not
  * cover. */
+#include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
+#include "inference/survey/gaps.h"
 #include "inference/survey/ridge.h"
-#include "inference/survey/survey.h"
 
-/* A point is poorly covered when its weight is this many means. */
-#define HEAVY 32.0
-/* Or this many under the anchored charts alone, which is out of sight of a grid through them. */
-#define UNMAPPED 1000.0
 /* An overlap that no change of style is tried on. */
 #define GOOD_OVERLAP 0.88
 #define LEAST_OVERLAP 0.05
@@ -36,10 +33,6 @@ static size_t pilot_points(const sbip_target *target) {
     return sbip_min(sbip_target_spare(target) / PILOTS_PER_SPARE, MOST_PILOT);
 }
 
-static bool affords(const sbip_target *target, size_t evaluations) {
-    return evaluations <= sbip_target_remaining(target) / 16;
-}
-
 /* Shares a cycle among the components in proportion to `mass`, in powers of 2. */
 static void allocate(sbip_proposal *proposal, const double *mass) {
     double largest = 0, total = 0;
@@ -63,6 +56,12 @@ static sbip_status draw_pilot(const sbip_survey *survey, const sbip_proposal *pr
                           err);
 }
 
+static void weigh_components(const sbip_pool *pilot, double mass[SBIP_MAX_CHARTS]) {
+    memset(mass, 0, SBIP_MAX_CHARTS * sizeof *mass);
+    for (size_t i = 0; i < pilot->count; i++)
+        mass[pilot->owner[i]] += exp(pilot->log_weight[i] - pilot->log_mean);
+}
+
 /* Draws a pilot, after one with equal shares that shows how the mass divides among several anchors. */
 static sbip_status settle(const sbip_survey *survey, sbip_proposal *proposal, sbip_pool *pilot,
                           sbip_error *err) {
@@ -71,9 +70,7 @@ static sbip_status settle(const sbip_survey *survey, sbip_proposal *proposal, sb
     allocate(proposal, mass);
     SBIP_TRY(draw_pilot(survey, proposal, pilot, err));
     if (sbip_proposal_anchors(proposal) <= 1) return SBIP_OK;
-    memset(mass, 0, sizeof mass);
-    for (size_t i = 0; i < pilot->count; i++)
-        mass[pilot->owner[i]] += exp(pilot->log_weight[i] - pilot->log_mean);
+    weigh_components(pilot, mass);
     for (size_t c = 0; c < proposal->count; c++)
         mass[c] = pow(mass[c], 0.75); /* a small share is a noisy one */
     allocate(proposal, mass);
@@ -106,10 +103,10 @@ static double expense(const sbip_proposal *proposal, const sbip_pool *pilot, con
                         (double)sbip_proposal_evaluations(proposal) * proposal->target->cost;
     double lacking = 1 - 2 * uncertainty(judge);
     for (size_t i = 0; i < pilot->count; i++)
-        lacking -= fmin(exp(pilot->log_weight[i] - judge->log_mean), HEAVY) / (double)pilot->count;
+        lacking -= fmin(exp(pilot->log_weight[i] - judge->log_mean), SBIP_HEAVY) / (double)pilot->count;
     const double variance = sbip_pool_variance(pilot);
     return cost *
-           ((1 + BASE_VARIANCE - shared) / (shared * shared) + variance / 2 + HEAVY * fmax(lacking, 0));
+           ((1 + BASE_VARIANCE - shared) / (shared * shared) + variance / 2 + SBIP_HEAVY * fmax(lacking, 0));
 }
 
 static bool is_good(const sbip_survey *survey) {
@@ -129,7 +126,10 @@ static sbip_status build(const sbip_survey *survey, sbip_style style, const doub
         if (survey->proposal.components[c].anchor)
             SBIP_TRY(
                 sbip_proposal_append(proposal, style, survey->proposal.components[c].anchor, twins, err));
-    return extra ? sbip_proposal_append(proposal, style, extra, twins, err) : SBIP_OK;
+    if (extra) SBIP_TRY(sbip_proposal_append(proposal, style, extra, twins, err));
+    for (size_t i = 0; i < survey->freed.count; i++)
+        SBIP_TRY(sbip_proposal_free_axis(proposal, survey->freed.origin, survey->freed.axes[i], err));
+    return SBIP_OK;
 }
 
 /* Tries the same anchors, and `extra` if there is one, in a style. With `insists`, any result is taken. */
@@ -137,13 +137,14 @@ static sbip_status challenge(sbip_survey *survey, sbip_style style, const double
                              bool *won, sbip_error *err) {
     *won = false;
     const size_t anchors = sbip_proposal_anchors(&survey->proposal) + (extra != NULL);
-    if (anchors > SBIP_MAX_CHARTS ||
-        !affords(survey->target, anchors * sbip_proposal_append_cost(&survey->proposal, style)))
+    const size_t charts = anchors + survey->freed.count;
+    if (charts + (anchors <= MOST_TWINS ? anchors : 0) > SBIP_MAX_CHARTS ||
+        !sbip_affords(survey->target, charts * sbip_proposal_append_cost(&survey->proposal, style)))
         return SBIP_OK;
     sbip_proposal proposal = {.target = survey->target, .sobol = survey->proposal.sobol};
     sbip_pool pilot = {0};
     sbip_status status = build(survey, style, extra, &proposal, err);
-    if (status == SBIP_OK && affords(survey->target, settling_cost(&proposal)))
+    if (status == SBIP_OK && sbip_affords(survey->target, settling_cost(&proposal)))
         status = settle(survey, &proposal, &pilot, err);
     if (status == SBIP_OK && pilot.count) {
         /* A pilot can be sure of too small a Z, by missing mass, but hardly of too large a one. */
@@ -209,97 +210,6 @@ static sbip_status follow_ridge(sbip_survey *survey, sbip_error *err) {
     return challenge(survey, style, NULL, true, &won, err);
 }
 
-/* The highest log density among the anchored charts, at a point of the tile that was weighed last. */
-static double mapped_density(const sbip_survey *survey, size_t lane) {
-    double highest = -INFINITY;
-    for (size_t c = 0; c < survey->proposal.count; c++)
-        if (survey->proposal.components[c].anchor)
-            highest = fmax(highest, survey->samplers->densities[c][lane]);
-    return highest;
-}
-
-static bool is_unmapped(const sbip_survey *survey, size_t lane, double potential) {
-    return -potential - mapped_density(survey, lane) - survey->log_mass > log(UNMAPPED);
-}
-
-/* The log of each point's weight under the proposal, in means, for at most a tile of points. Under a normal
- * prior a grid through the charts goes first, so a point that only the prior's tile covers counts as bare. */
-static sbip_status heaviness(const sbip_survey *survey, size_t count, const double *u,
-                             const double *potential, double *log_weight, sbip_error *err) {
-    const size_t d = survey->target->dimension;
-    sbip_tile_load(count, d, u, d, survey->samplers->tile);
-    SBIP_TRY(sbip_proposal_density(&survey->proposal, survey->samplers, log_weight, err));
-    for (size_t i = 0; i < count; i++) {
-        if (survey->target->bells && is_unmapped(survey, i, potential[i]))
-            log_weight[i] = mapped_density(survey, i);
-        log_weight[i] = -potential[i] - log_weight[i] - survey->log_mass;
-    }
-    return SBIP_OK;
-}
-
-/* A poorly covered part of the posterior: its share of the mass, and the variance that it adds to the
- * weights. */
-typedef struct {
-    double share, variance;
-} gap;
-
-/* Samples a trial chart at a poorly covered point. */
-static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_pool *pool, const double *u,
-                               gap *found, sbip_error *err) {
-    const double tolerance = survey->target->job->settings->tolerance;
-    sbip_target *target = survey->target;
-    sbip_style style = survey->style;
-    style.shapes = false;
-    SBIP_TRY(sbip_proposal_append(trial, style, u, false, err));
-    trial->components[0].tiles = 2;
-    SBIP_TRY(sbip_pool_draw(pool, trial, survey->samplers, SBIP_PROBES, 0, 0, err));
-    survey->log_mass = fmax(survey->log_mass, pool->log_mean);
-    /* Without a box to bound them, the values in a small part can be large enough to matter. */
-    sbip_estimate rough = {0};
-    if (target->bells) {
-        SBIP_TRY(sbip_estimate_init(&rough, target, &pool->arena, err));
-        SBIP_TRY(sbip_survey_estimate(survey, &rough, err));
-    }
-    for (size_t first = 0; first < pool->count; first += SBIP_LANES) {
-        sbip_lanes potential, log_weight;
-        for (size_t i = 0; i < SBIP_LANES; i++)
-            potential[i] = sbip_potential(target, pool->rows + (first + i) * sbip_target_width(target));
-        SBIP_TRY(
-            heaviness(survey, SBIP_LANES, pool->u + first * target->dimension, potential, log_weight, err));
-        for (size_t i = 0; i < SBIP_LANES; i++) {
-            if (log_weight[i] < log(HEAVY)) continue;
-            const double *qoi = pool->rows + (first + i) * sbip_target_width(target) + target->residuals;
-            const double share =
-                sbip_estimate_leverage(&rough, pool->u + (first + i) * target->dimension, qoi, tolerance) *
-                exp(fmin(pool->log_weight[first + i] - survey->log_mass, 100)) / (double)pool->count;
-            found->share += share;
-            found->variance += share * fmin(exp(log_weight[i]), 20 / tolerance);
-        }
-    }
-    return SBIP_OK;
-}
-
-/* Says whether the end of a descent deserves a chart, and records what would be missed without one. */
-static sbip_status is_gap(sbip_survey *survey, size_t mode, bool *found, sbip_error *err) {
-    const double *u = sbip_mode(&survey->modes, mode);
-    sbip_lanes log_weight;
-    SBIP_TRY(heaviness(survey, 1, u, survey->modes.potential + mode, log_weight, err));
-    *found = false;
-    if (log_weight[0] < log(HEAVY)) return SBIP_OK;
-    sbip_proposal trial = {.target = survey->target, .sobol = survey->proposal.sobol};
-    sbip_pool pool = {0};
-    gap part = {0};
-    const sbip_status status = measure_gap(survey, &trial, &pool, u, &part, err);
-    sbip_arena_free(&trial.arena);
-    sbip_arena_free(&pool.arena);
-    *found = status == SBIP_OK && part.variance > 0.5;
-    if (*found)
-        survey->missed_weight = exp(fmin(log_weight[0], 100));
-    else
-        survey->neglected_share = fmax(survey->neglected_share, part.share);
-    return status;
-}
-
 /* Adds charts for the descents from `first` on. Sets *complete unless one had to go without. */
 static sbip_status cover(sbip_survey *survey, size_t first, size_t *added, bool *complete, sbip_error *err) {
     sbip_proposal *proposal = &survey->proposal;
@@ -311,9 +221,9 @@ static sbip_status cover(sbip_survey *survey, size_t first, size_t *added, bool 
                             2 * sbip_proposal_append_cost(proposal, survey->style);
         if (cost > sbip_target_remaining(survey->target) / 2) return SBIP_OK;
         bool found;
-        SBIP_TRY(is_gap(survey, mode, &found, err));
+        SBIP_TRY(sbip_is_gap(survey, mode, &found, err));
         if (!found) continue;
-        if (proposal->count == SBIP_MAX_CHARTS || !affords(survey->target, settling_cost(proposal) / 8))
+        if (proposal->count == SBIP_MAX_CHARTS || !sbip_affords(survey->target, settling_cost(proposal) / 8))
             return SBIP_OK;
         SBIP_TRY(sbip_proposal_append(proposal, survey->style, sbip_mode(&survey->modes, mode), false, err));
         proposal->components[proposal->count - 1].tiles = proposal->components[0].tiles;
@@ -349,27 +259,30 @@ static sbip_status cover_all(sbip_survey *survey, sbip_error *err) {
     }
 }
 
-/* Finds from the pilot what lies out of the charts' sight, as a plateau of the likelihood does. */
-static sbip_status measure_unmapped(sbip_survey *survey, const sbip_estimate *rough, sbip_error *err) {
-    const sbip_target *target = survey->target;
-    const sbip_pool *pilot = &survey->pilot;
-    const size_t d = target->dimension;
-    if (!affords(target, pilot->count * (sbip_proposal_evaluations(&survey->proposal) - 1) / 4)) {
-        survey->unmapped_share = INFINITY;
-        return SBIP_OK;
-    }
-    for (size_t first = 0; first < pilot->count; first += SBIP_LANES) {
-        sbip_lanes log_density;
-        sbip_tile_load(SBIP_LANES, d, pilot->u + first * d, d, survey->samplers->tile);
-        SBIP_TRY(sbip_proposal_density(&survey->proposal, survey->samplers, log_density, err));
-        for (size_t i = first; i < first + SBIP_LANES; i++) {
-            const double *row = pilot->rows + i * sbip_target_width(target);
-            if (!is_unmapped(survey, i - first, sbip_potential(target, row))) continue;
-            survey->unmapped_share += exp(pilot->log_weight[i] - pilot->log_mean) / (double)pilot->count *
-                                      sbip_estimate_leverage(rough, pilot->u + i * d, row + target->residuals,
-                                                             target->job->settings->tolerance);
-        }
-    }
+static const sbip_mixture_component *heaviest_component(const sbip_survey *survey) {
+    double mass[SBIP_MAX_CHARTS];
+    weigh_components(&survey->pilot, mass);
+    return &survey->proposal.components[gsl_stats_max_index(mass, 1, survey->proposal.count)];
+}
+
+static sbip_status guard_axes(sbip_survey *survey, sbip_error *err) {
+    const sbip_mixture_component *chief = heaviest_component(survey);
+    const double missed_before = survey->missed_weight;
+    size_t axes[SBIP_MAX_SCANS], count;
+    survey->log_mass = survey->pilot.log_mean;
+    SBIP_TRY(sbip_scan_axes(survey, chief, axes, &count, err));
+    if (count == 0 || count > SBIP_MAX_CHARTS) return SBIP_OK;
+    SBIP_TAKE(&survey->arena, survey->freed.origin, survey->target->dimension);
+    SBIP_TRY(sbip_arena_check(&survey->arena, "a chart", err));
+    memcpy(survey->freed.origin, chief->anchor, survey->target->dimension * sizeof *chief->anchor);
+    memcpy(survey->freed.axes, axes, count * sizeof *axes);
+    survey->freed.count = count;
+    bool won;
+    SBIP_TRY(challenge(survey, survey->style, NULL, true, &won, err));
+    if (won)
+        survey->missed_weight = missed_before;
+    else
+        survey->freed.count = 0;
     return SBIP_OK;
 }
 
@@ -377,7 +290,7 @@ static sbip_status conclude(sbip_survey *survey, sbip_error *err) {
     sbip_estimate rough;
     SBIP_TRY(sbip_estimate_init(&rough, survey->target, &survey->arena, err));
     SBIP_TRY(sbip_survey_estimate(survey, &rough, err));
-    if (survey->target->bells) SBIP_TRY(measure_unmapped(survey, &rough, err));
+    if (survey->target->bells) SBIP_TRY(sbip_measure_unmapped(survey, &rough, err));
     memcpy(survey->layout.centre, rough.mean, survey->layout.count * sizeof *rough.mean);
     sbip_release(&survey->arena, rough.mean);
     return SBIP_OK;
@@ -413,6 +326,7 @@ sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err) {
     for (bool won = true; won && !is_good(survey);)
         SBIP_TRY(challenge(survey, survey->style,
                            survey->pilot.u + survey->pilot.heaviest * target->dimension, false, &won, err));
+    SBIP_TRY(guard_axes(survey, err));
     return conclude(survey, err);
 }
 

@@ -110,6 +110,24 @@ sbip_status sbip_modes_init(sbip_modes *modes, sbip_target *target, sbip_error *
 
 void sbip_modes_free(sbip_modes *modes) { sbip_arena_free(&modes->arena); }
 
+static sbip_status add_mode(sbip_modes *modes, const double *u, const double *row, sbip_error *err) {
+    const sbip_target *target = modes->target;
+    const size_t d = target->dimension, i = modes->count;
+    SBIP_RESERVE(&modes->arena, modes->u, (i + 1) * d);
+    SBIP_RESERVE(&modes->arena, modes->potential, i + 1);
+    SBIP_RESERVE(&modes->arena, modes->height, i + 1);
+    SBIP_TRY(sbip_arena_check(&modes->arena, "the search for modes", err));
+    memcpy(modes->u + i * d, u, d * sizeof *u);
+    modes->potential[i] = sbip_potential(target, row);
+    modes->height[i] = sbip_height(target, u, row);
+    if (i == 0 || modes->height[i] < modes->height[modes->best]) {
+        modes->best = i;
+        memcpy(modes->best_row, row, sbip_target_width(target) * sizeof *row);
+    }
+    modes->count++;
+    return SBIP_OK;
+}
+
 typedef struct {
     sbip_target *target;
     size_t starts, scouts, evaluations; /* the last for each descent */
@@ -194,26 +212,14 @@ static sbip_status run_search(sbip_modes *modes, search *s, sbip_arena *arena, s
     SBIP_TAKE(arena, s->height, s->scouts);
     SBIP_TAKE(arena, s->order, s->scouts);
     SBIP_TAKE(arena, s->chosen, s->starts);
-    SBIP_RESERVE(&modes->arena, modes->u, (modes->count + s->starts) * d);
-    SBIP_RESERVE(&modes->arena, modes->potential, modes->count + s->starts);
-    SBIP_RESERVE(&modes->arena, modes->height, modes->count + s->starts);
     SBIP_TRY(sbip_arena_check(arena, "the search for modes", err));
-    SBIP_TRY(sbip_arena_check(&modes->arena, "the search for modes", err));
     SBIP_TRY(s->scans ? choose_dips(modes, s, err) : choose_starts(modes, s, err));
     if (s->starts == 0) return SBIP_OK;
     SBIP_TRY(sbip_parallel(target->job->threads, s->starts, run_descent, s, err));
 
     gsl_sort_index(s->order, s->height, 1, s->starts);
-    for (size_t i = 0; i < s->starts; i++) {
-        memcpy(modes->u + (modes->count + i) * d, s->u + s->chosen[s->order[i]] * d, d * sizeof *s->u);
-        modes->height[modes->count + i] = s->height[s->order[i]];
-        modes->potential[modes->count + i] = sbip_potential(target, s->rows + s->chosen[s->order[i]] * width);
-    }
-    if (modes->height[modes->count] <= modes->height[modes->best]) {
-        modes->best = modes->count;
-        memcpy(modes->best_row, s->rows + s->chosen[s->order[0]] * width, width * sizeof *s->rows);
-    }
-    modes->count += s->starts;
+    for (const size_t *i = s->order; i < s->order + s->starts; i++)
+        SBIP_TRY(add_mode(modes, s->u + s->chosen[*i] * d, s->rows + s->chosen[*i] * width, err));
     modes->searches++;
     return SBIP_OK;
 }

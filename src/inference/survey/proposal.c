@@ -8,6 +8,8 @@
 /* A mixture's terms are cut off this far below the largest. */
 #define NEGLIGIBLE_LOG (-100.0)
 #define TWIN_WIDENING 6.0
+/* In deviations of its chart. */
+#define FARTHEST_ANCHOR 4.0
 #define WEAK_PRECISION 0.03
 #define RANKS_PER_NANOSECOND 8.0
 
@@ -50,6 +52,20 @@ size_t sbip_proposal_append_cost(const sbip_proposal *proposal, sbip_style style
            shaping;
 }
 
+static sbip_status make_chart(sbip_proposal *proposal, sbip_style style, const double *u,
+                              sbip_linearisation *model, sbip_chart *chart, sbip_error *err) {
+    SBIP_TRY(sbip_linearisation_make(model, proposal->target, u, style.curves, &proposal->arena, err));
+    return sbip_chart_make(chart, model, proposal->target, style.chart, &proposal->arena, err);
+}
+
+/* The mean of a chart on a plateau may lie on the slope of another mode, and centring would then move it
+ * there. */
+static bool holds(const sbip_chart *chart, const double *anchor) {
+    for (size_t j = 0; j < chart->dimension; j++)
+        if (!(fabs(anchor[j] - chart->mean[j]) <= FARTHEST_ANCHOR * chart->std[j])) return false;
+    return true;
+}
+
 sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, const double *anchor, bool twin,
                                  sbip_error *err) {
     sbip_target *target = proposal->target;
@@ -59,10 +75,14 @@ sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, cons
     *component = (sbip_mixture_component){.anchor = memcpy(copy, anchor, target->dimension * sizeof *copy),
                                           .tiles = 1};
     sbip_linearisation model;
-    for (size_t round = 0; round <= (style.centres ? CENTRING_ROUNDS : 0); round++) {
-        SBIP_TRY(sbip_linearisation_make(&model, target, round ? component->chart.mean : anchor, style.curves,
-                                         &proposal->arena, err));
-        SBIP_TRY(sbip_chart_make(&component->chart, &model, target, style.chart, &proposal->arena, err));
+    SBIP_TRY(make_chart(proposal, style, anchor, &model, &component->chart, err));
+    for (size_t round = 0; style.centres && round < CENTRING_ROUNDS; round++) {
+        sbip_linearisation centred_model;
+        sbip_chart centred;
+        SBIP_TRY(make_chart(proposal, style, component->chart.mean, &centred_model, &centred, err));
+        if (!holds(&centred, anchor)) break;
+        model = centred_model;
+        component->chart = centred;
     }
     if (style.shapes && 2 * sbip_chart_shaping_cost(&component->chart) <= sbip_target_remaining(target))
         SBIP_TRY(sbip_chart_learn_shapes(&component->chart, target, &proposal->arena, err));
@@ -73,6 +93,20 @@ sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, cons
     SBIP_TRY(sbip_chart_make(&component[1].chart, &model, target, style.chart, &proposal->arena, err));
     proposal->count++;
     return SBIP_OK;
+}
+
+sbip_status sbip_proposal_free_axis(sbip_proposal *proposal, const double *anchor, size_t j,
+                                    sbip_error *err) {
+    sbip_linearisation model;
+    SBIP_TRY(sbip_linearisation_make(&model, proposal->target, anchor, false, &proposal->arena, err));
+    for (size_t i = 0; i < model.rank; i++) {
+        model.offset[i] += model.matrix[j * model.rank + i] * anchor[j];
+        model.matrix[j * model.rank + i] = 0;
+    }
+    sbip_mixture_component *component = &proposal->components[proposal->count++];
+    *component = (sbip_mixture_component){.tiles = 1};
+    return sbip_chart_make(&component->chart, &model, proposal->target, (sbip_chart_style){.widening = 1},
+                           &proposal->arena, err);
 }
 
 sbip_status sbip_sampler_init(sbip_sampler *sampler, const sbip_target *target, sbip_arena *arena,

@@ -10,7 +10,7 @@ enum { SBIP_MAX_CHARTS = 64 };
 
 typedef struct {
     sbip_chart chart;
-    const double *anchor; /* where the chart was linearised from; NULL for a wider twin of the chart before */
+    const double *anchor; /* where the chart was linearised from; NULL for one that guards the tails */
     size_t tiles;         /* in each cycle: a power of 2, as Sobol points need */
 } sbip_mixture_component;
 
@@ -32,7 +32,11 @@ typedef struct {
 /* Appends the chart for an anchor, and with `twin` a wider one, which bounds the weights in the tails. */
 sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, const double *anchor, bool twin,
                                  sbip_error *err);
-/* About the evaluations that this takes, judged by the first chart. */
+/* Appends a chart at an anchor that draws coordinate j from its prior, and so covers the whole line through
+ * it.
+ */
+sbip_status sbip_proposal_free_axis(sbip_proposal *proposal, const double *anchor, size_t j, sbip_error *err);
+/* About the evaluations that appending takes, judged by the first chart. */
 size_t sbip_proposal_append_cost(const sbip_proposal *proposal, sbip_style style);
 
 size_t sbip_proposal_anchors(const sbip_proposal *proposal);

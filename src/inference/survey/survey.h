@@ -22,8 +22,12 @@ typedef struct {
      * proposal, and this is the weight, in means, that points had in the last part that was found. */
     double missed_weight;
     double neglected_share; /* of the posterior, in the heaviest part that was too light to get a chart */
-    /* Under a normal prior: how far the mass beyond the anchored charts moves the statistics. */
-    double unmapped_share;
+    double unmapped_share;  /* how far the mass beyond the anchored charts moves the statistics */
+    /* The lines that have a chart all along them. */
+    struct {
+        double *origin;
+        size_t count, axes[SBIP_MAX_CHARTS];
+    } freed;
 } sbip_survey;
 
 /* Searches for the modes once. It must not move, and needs sbip_survey_free even after a failure. */
