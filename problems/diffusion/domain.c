@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/names.h"
 #include "input/inputs.h"
-#include "input/names.h"
 #include "problems/fem/field.h"
 #include "problems/fem/simplices.h"
 

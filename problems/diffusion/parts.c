@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "input/names.h"
+#include "core/names.h"
 
 const char *const sbip_component_names[SBIP_MAX_COMPONENTS] = {"a11", "a12", "a22", "a13", "a23", "a33"};
 

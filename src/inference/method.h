@@ -1,11 +1,11 @@
-/* The methods. A new one is a file that defines an sbip_method, and a row in methods.c. */
+/* The methods. A new one is a file that defines an sbip_method, a row in methods.c, and a name in
+ * problem/methods.c. */
 #ifndef SBIP_INFERENCE_METHOD_H
 #define SBIP_INFERENCE_METHOD_H
 
 #include "inference/target/answer.h"
 
 typedef struct {
-    sbip_entry entry;
     sbip_method_function *run;
     bool samples;        /* it takes a number of samples, and no grid */
     bool approximates;   /* it has no grid, no samples, and no errors */
@@ -16,7 +16,6 @@ extern const sbip_method sbip_auto_method, sbip_smolyak_method, sbip_mc_method, 
     sbip_mcmc_method, sbip_laplace_method, sbip_linearised_method, sbip_rto_method, sbip_gibbs_method;
 
 const sbip_method *sbip_method_at(size_t index);
-size_t sbip_method_index(const sbip_method *method);
 
 /* A linear model under a normal prior has a normal posterior. */
 bool sbip_has_closed_form(const sbip_full_model *full);

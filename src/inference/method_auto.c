@@ -38,5 +38,4 @@ static sbip_status run(sbip_full_model *full, sbip_answer *answer, sbip_error *e
     return sbip_run_adaptively(full, run_on_model, answer, err);
 }
 
-const sbip_method sbip_auto_method = {
-    .entry = {"auto", "picks a route for the posterior at hand, and audits it", NULL}, .run = run};
+const sbip_method sbip_auto_method = {.run = run};

@@ -84,7 +84,7 @@ sbip_status sbip_check_besov_request(const sbip_method_settings *settings, sbip_
     if (method != &sbip_auto_method && method != &sbip_rto_method && method != &sbip_gibbs_method)
         return sbip_fail(err, SBIP_BAD_INPUT,
                          "method.type: %s does not apply to a Besov prior; use auto, gibbs or rto",
-                         method->entry.name);
+                         sbip_method_entry(settings->type)->name);
     if (settings->has_level)
         return sbip_fail(err, SBIP_BAD_INPUT, "method.level: a Besov prior has no grid; leave this key out");
     if (settings->samples && !method->samples)
@@ -94,13 +94,6 @@ sbip_status sbip_check_besov_request(const sbip_method_settings *settings, sbip_
     return SBIP_OK;
 }
 
-const sbip_method sbip_rto_method = {
-    .entry = {"rto", "for a Besov prior: randomize-then-optimize, with a Metropolis step", NULL},
-    .run = run_rto,
-    .samples = true,
-    .lacks_evidence = true};
+const sbip_method sbip_rto_method = {.run = run_rto, .samples = true, .lacks_evidence = true};
 
-const sbip_method sbip_gibbs_method = {.entry = {"gibbs", "for a Besov prior: blocked Gibbs sampling", NULL},
-                                       .run = run_gibbs,
-                                       .samples = true,
-                                       .lacks_evidence = true};
+const sbip_method sbip_gibbs_method = {.run = run_gibbs, .samples = true, .lacks_evidence = true};

@@ -180,12 +180,6 @@ static sbip_status run_laplace(sbip_full_model *full, sbip_answer *answer, sbip_
     return fit(expand_at_the_mode, full, answer, err);
 }
 
-const sbip_method sbip_linearised_method = {
-    .entry = {"linearised", "an approximation: the normal posterior of the model's tangent", NULL},
-    .run = run_linearised,
-    .approximates = true};
+const sbip_method sbip_linearised_method = {.run = run_linearised, .approximates = true};
 
-const sbip_method sbip_laplace_method = {
-    .entry = {"laplace", "an approximation: the normal with the posterior's mode and curvature", NULL},
-    .run = run_laplace,
-    .approximates = true};
+const sbip_method sbip_laplace_method = {.run = run_laplace, .approximates = true};

@@ -133,8 +133,4 @@ static sbip_status run(sbip_full_model *full, sbip_answer *answer, sbip_error *e
     return sbip_run_sampler(full, run_on_model, answer, err);
 }
 
-const sbip_method sbip_mcmc_method = {
-    .entry = {"mcmc", "Markov chains: adaptive Metropolis, or pCN under a normal prior", NULL},
-    .run = run,
-    .samples = true,
-    .lacks_evidence = true};
+const sbip_method sbip_mcmc_method = {.run = run, .samples = true, .lacks_evidence = true};

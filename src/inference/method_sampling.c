@@ -219,9 +219,5 @@ static sbip_status run_qmc(sbip_full_model *full, sbip_answer *answer, sbip_erro
     return sbip_run_sampler(full, sample_evenly, answer, err);
 }
 
-const sbip_method sbip_mc_method = {
-    .entry = {"mc", "Monte Carlo: random points of the prior, weighted by the likelihood", NULL},
-    .run = run_mc,
-    .samples = true};
-const sbip_method sbip_qmc_method = {
-    .entry = {"qmc", "the same on scrambled Sobol points", NULL}, .run = run_qmc, .samples = true};
+const sbip_method sbip_mc_method = {.run = run_mc, .samples = true};
+const sbip_method sbip_qmc_method = {.run = run_qmc, .samples = true};

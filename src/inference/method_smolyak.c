@@ -15,6 +15,4 @@ static sbip_status run(sbip_full_model *full, sbip_answer *answer, sbip_error *e
                      err->message);
 }
 
-const sbip_method sbip_smolyak_method = {
-    .entry = {"smolyak", "a sparse grid on exp(-Phi) itself: adaptive, or of a fixed level", NULL},
-    .run = run};
+const sbip_method sbip_smolyak_method = {.run = run};

@@ -110,10 +110,11 @@ static sbip_status check_request(const sbip_problem *problem, sbip_error *err) {
         return sbip_fail(
             err, SBIP_BAD_INPUT,
             "method.samples: %s draws no given number of samples; set method.type to mc, qmc or mcmc",
-            method->entry.name);
+            sbip_method_entry(settings->type)->name);
     if (settings->has_level && (method->samples || method->approximates))
         return sbip_fail(err, SBIP_BAD_INPUT, "method.level: %s has no grid; %sset method.type to smolyak",
-                         method->entry.name, method->samples ? "give method.samples, or " : "");
+                         sbip_method_entry(settings->type)->name,
+                         method->samples ? "give method.samples, or " : "");
     return SBIP_OK;
 }
 

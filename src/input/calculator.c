@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/names.h"
 #include "input/memo.h"
-#include "input/names.h"
 #include "input/piece.h"
 
 /* ---- Functions ---- */

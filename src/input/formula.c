@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/names.h"
+#include "core/names.h"
 #include "input/piece.h"
 
 #define DIGITS "0123456789"

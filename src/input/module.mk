@@ -13,7 +13,6 @@ libinternal_la_SOURCES += \
     src/input/marks.c src/input/marks.h \
     src/input/matrix.c src/input/matrix.h \
     src/input/memo.h \
-    src/input/names.h \
     src/input/node.c src/input/node.h \
     src/input/number.c src/input/number.h \
     src/input/piece.h \

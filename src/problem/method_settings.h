@@ -5,11 +5,12 @@
 #include <stdint.h>
 
 #include "input/node.h"
+#include "problem/methods.h"
 
 #define SBIP_LEAST_TOLERANCE 1e-14
 
 typedef struct {
-    size_t type; /* an index for sbip_method_entry; the default is 0 */
+    size_t type; /* one of methods.h */
     double tolerance;
     size_t max_solves;
     const char *rule; /* NULL: the method's own choice */

@@ -6,6 +6,7 @@ libinternal_la_SOURCES += \
     src/problem/forward.c \
     src/problem/likelihood.c src/problem/likelihood.h \
     src/problem/method_settings.c src/problem/method_settings.h \
+    src/problem/methods.c src/problem/methods.h \
     src/problem/noise.c src/problem/noise.h \
     src/problem/normal_prior.c src/problem/normal_prior.h \
     src/problem/prior.c src/problem/prior.h \

@@ -86,8 +86,9 @@ static sbip_status run(sbip_studio *studio, sbip_error *err) {
     sbip_variant variants[SBIP_MAX_LIST] = {{0}};
     for (size_t k = 0; k < sides.count; k++) {
         const char *assignment = sbip_say(document, "model.%s=%.0f", key_of_mesh(studio), sides.value[k]);
-        SBIP_TRY(sbip_vary_problem(studio, 1, &assignment, true,
-                                   &variants[k == finest ? 0 : k + (k < finest)].problem, err));
+        const sbip_status status = sbip_vary_problem(
+            studio, 1, &assignment, true, &variants[k == finest ? 0 : k + (k < finest)].problem, err);
+        SBIP_TRY(sbip_blame(sbip_node_get(studio->options, "cells"), status, err));
     }
     sbip_comparison comparison = {.evidence_tolerance = studio->job.settings->tolerance};
     SBIP_TRY(sbip_compare_posteriors(studio, sides.count, variants, &comparison, err));

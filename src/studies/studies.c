@@ -1,7 +1,7 @@
 /* The table of studies, and what all of them do at their start and end. */
+#include "core/names.h"
 #include "core/parallel.h"
 #include "inference/run.h"
-#include "input/names.h"
 #include "studies/study.h"
 
 static const sbip_study_type *const types[] = {
@@ -13,17 +13,6 @@ enum { MOST_KEYS = 64 };
 
 const sbip_entry *sbip_study_entry(size_t index) {
     return index < SBIP_COUNT(types) ? &types[index]->entry : NULL;
-}
-
-static sbip_status find_study(const char *name, const sbip_study_type **type, sbip_error *err) {
-    const char *names[SBIP_COUNT(types) + 1] = {NULL};
-    for (size_t i = 0; i < SBIP_COUNT(types); i++) names[i] = types[i]->entry.name;
-    size_t index;
-    if (!sbip_find_name(name, names, &index))
-        return sbip_fail(err, SBIP_BAD_INPUT, "there is no study '%.80s'; %s", name,
-                         sbip_suggest(name, names).text);
-    *type = types[index];
-    return SBIP_OK;
 }
 
 /* One file may hold the settings of several studies. */
@@ -84,13 +73,13 @@ static sbip_status carry_out(sbip_studio *studio, const sbip_study_type *type, c
 sbip_status sbip_study(const char *name, const sbip_settings *settings, const sbip_model *model,
                        const sbip_control *control, sbip_document **document, sbip_error *err) {
     *document = NULL;
-    const sbip_study_type *type = NULL;
-    SBIP_TRY(find_study(name, &type, err));
+    size_t index;
+    SBIP_TRY(sbip_entry_find(sbip_study_entry, "study", name, &index, err));
     sbip_studio studio = {.settings = settings,
                           .options = sbip_node_get(sbip_settings_root(settings), "study"),
                           .own_model = model};
     sbip_numerics_enter();
-    const sbip_status status = carry_out(&studio, type, control, document, err);
+    const sbip_status status = carry_out(&studio, types[index], control, document, err);
     sbip_numerics_leave();
     sbip_document_free(studio.document);
     for (size_t i = 0; i < studio.variant_count; i++) sbip_problem_free(studio.variants[i]);

@@ -245,6 +245,21 @@ static void the_map_point_is_optimal(void **state) {
     }
 }
 
+/* Pairs of Haar coefficients nearly tie here, which leaves a valley with a slope of 1e-8. */
+static void the_map_point_is_found_along_a_level_valley(void **state) {
+    (void)state;
+    static char yaml[20000];
+    char *end =
+        stpcpy(yaml, "model: {type: linear, blur: {std: 0.01, points: 1024}}\nnoise: {relative: 0.02}\n"
+                     "parameters: {count: 2048, besov: {s: 1, p: 1, wavelet: haar, scale: 1}}\n"
+                     "method: {type: gibbs, samples: 32}\ndata: {truth: [");
+    for (int j = 0; j < 2048; j++)
+        end += snprintf(end, 16, "%.3f%s", 0.7 * sin(1 + 2.3 * j), j < 2047 ? "," : "]}");
+    const run r = try_run(yaml, NULL, NULL);
+    assert_true(r.result->diagnostics.samples >= 32);
+    finish(r);
+}
+
 static void threads_do_not_change_the_digits(void **state) {
     (void)state;
 #define NOISY BLURRED PRIOR(64, "s: 2, p: 1.4") "noise: {std: 0.05}\n"
@@ -380,6 +395,7 @@ int main(void) {
         cmocka_unit_test(the_closed_form_is_the_textbook_s),
         cmocka_unit_test(samplers_match_the_closed_form),
         cmocka_unit_test(the_map_point_is_optimal),
+        cmocka_unit_test(the_map_point_is_found_along_a_level_valley),
         cmocka_unit_test(threads_do_not_change_the_digits),
         cmocka_unit_test(a_caller_s_model_may_have_a_constant),
         cmocka_unit_test(without_data_the_draws_are_the_prior_s),

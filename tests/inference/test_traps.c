@@ -107,6 +107,60 @@ static void a_narrow_mode_is_found_among_other_parameters(void **state) {
     finish(r);
 }
 
+/* y1 is observed through g, and eleven other parameters as they are. */
+static void assert_plateau(const char *formula, double (*g)(double), bool is_normal, double datum,
+                           double noise) {
+    enum { STEPS = 100000 };
+    const double reach = is_normal ? 8 : 1;
+    double sum = 0;
+    for (size_t i = 0; i < STEPS; i++) {
+        const double y = reach * (2 * ((double)i + 0.5) / STEPS - 1);
+        sum +=
+            exp(-pow((g(y) - datum) / noise, 2) / 2) * (is_normal ? exp(-y * y / 2) / sqrt(2 * M_PI) : 0.5);
+    }
+    const double other = is_normal ? noise / hypot(1, noise) : noise * sqrt(M_PI / 2);
+    for (int seed = 0; seed < 3; seed++) {
+        const run r =
+            solve("model: {type: formula, observe: [%s, y2, y3, y4, y5, y6, y7, y8, y9, y10, y11, y12]}\n"
+                  "parameters: {count: 12%s}\ndata: [%g, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]\n"
+                  "noise: {std: %g}\nmethod: {seed: %d}",
+                  formula, is_normal ? ", normal: {}" : "", datum, noise, seed);
+        assert_near(r.result->log_evidence, log(sum * 2 * reach / STEPS) + 11 * log(other), 1e-3);
+        finish(r);
+    }
+}
+
+static double steep(double y) { return tanh(36 * (y + 0.015)); }
+static double level(double y) { return tanh(8 * y); }
+
+/* The middle of the first plateau lies on the mode's slope. On the second, the prior leads every descent
+ * away. */
+static void a_faint_plateau_is_found_among_other_parameters(void **state) {
+    (void)state;
+    assert_plateau("tanh(36*(y1+0.015))", steep, false, 0.8, 0.044);
+    assert_plateau("tanh(8*y1)", level, true, 0.8, 0.048);
+}
+
+static sbip_status decay(void *workspace, size_t count, const double *y, double *f, sbip_error *error) {
+    (void)workspace, (void)error;
+    for (size_t i = 0; i < 4 * count; i++)
+        f[i] = y[i / 4 * 2] * exp(-y[i / 4 * 2 + 1] * (double)(1 << i % 4) / 2);
+    return SBIP_OK;
+}
+
+/* A costly model gets few descents, and they end on the plateau of fast decay. */
+static void a_pilot_leads_to_the_mode_that_the_descents_missed(void **state) {
+    (void)state;
+    const sbip_model model = {
+        .version = SBIP_MODEL_VERSION, .parameters = 2, .observations = 4, .solve = decay};
+    const run r = try_run("parameters: [{range: [0, 10]}, {range: [0.001, 100]}]\nnoise: {std: 0.15}\n"
+                          "data: [0.77880078, 0.60653066, 0.36787944, 0.13533528]",
+                          &model, NULL);
+    assert_near(r.result->map[0], 1, 1e-4);
+    assert_near(r.result->map[1], 0.5, 1e-4);
+    finish(r);
+}
+
 /* G is linear wherever the first posterior points fall. Its slope is 6 past 2.5 deviations. */
 static void an_interpolant_does_not_hide_a_kink_in_the_tail(void **state) {
     (void)state;
@@ -281,6 +335,8 @@ int main(void) {
         cmocka_unit_test(every_mode_is_found),
         cmocka_unit_test(more_modes_than_maps_give_no_verdict),
         cmocka_unit_test(a_narrow_mode_is_found_among_other_parameters),
+        cmocka_unit_test(a_faint_plateau_is_found_among_other_parameters),
+        cmocka_unit_test(a_pilot_leads_to_the_mode_that_the_descents_missed),
         cmocka_unit_test(an_interpolant_does_not_hide_a_kink_in_the_tail),
         cmocka_unit_test(the_map_point_is_exact_at_any_noise),
         cmocka_unit_test(a_thin_curved_ridge),

@@ -221,6 +221,13 @@ static void multilevel_averages_over_the_noise_at_rate_one_half(void **state) {
     assert_true(number_at("work.solves") < 200);
 }
 
+static void multilevel_takes_the_truth_of_synthetic_data(void **state) {
+    (void)state;
+    write_file("p.yaml", DIRECT "data: {truth: [0.3, -0.2, 0]}\nstudy: {tolerance: 4e-3}");
+    assert_exits(0, "study", "multilevel", "p.yaml", "--json");
+    assert_near(item_at("qoi.mean", 0), 0.09 + 2 * 0.0025, item_at("qoi.error", 0));
+}
+
 static void multilevel_averages_over_given_rows(void **state) {
     (void)state;
     write_file("p.yaml",
@@ -492,6 +499,7 @@ int main(void) {
         cmocka_unit_test(meshes_that_differ_by_rounding_are_given_up_early),
         cmocka_unit_test(multilevel_averages_over_the_noise_at_rate_one_half),
         cmocka_unit_test(multilevel_averages_over_given_rows),
+        cmocka_unit_test(multilevel_takes_the_truth_of_synthetic_data),
         cmocka_unit_test(multilevel_gives_a_field_as_it_gives_a_point),
         cmocka_unit_test(multilevel_counts_an_outlying_row),
         cmocka_unit_test(no_rate_comes_from_saturated_or_lawless_distances),

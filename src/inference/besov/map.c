@@ -9,6 +9,7 @@
 #include "inference/besov/newton.h"
 
 #define OPTIMALITY 1e-10
+#define LEVEL 1e-5
 #define GROWTH 5.0
 /* For p = 1, a coefficient's rounding error is sigma times that of 1, and the Hessian's condition number is
  * about sigma |M_h|^2. Both are capped. */
@@ -56,18 +57,22 @@ static sbip_status minimise(const sbip_regression *regression, double *z, sbip_a
     SBIP_TRY(sbip_newton_init(&newton, arena, err));
     memcpy(newton.b, regression->data, regression->matrix.rows * sizeof *z);
     memset(z, 0, n * sizeof *z);
-    double lack = INFINITY;
+    double lack = INFINITY, stride = 0;
     for (size_t round = 0; round < MOST_ROUNDS; round++) {
         const double reach = fmin(pow(GROWTH, (double)round), step.prior->p > 1 ? INFINITY : WORST_CONDITION);
         for (size_t h = 0; h < n; h++)
             step.sigma[h] = fmin(reach / (1 + regression->square[h]), LONGEST_STEP * (1 + fabs(z[h])));
         SBIP_TRY(sbip_evaluator_poll(&regression->job->evaluator, err));
         SBIP_TRY(sbip_newton_solve(&newton, err));
+        const double before = lack;
         lack = 0;
-        for (size_t h = 0; h < n; h++) {
+        for (size_t h = 0; h < n; h++)
             lack = fmax(lack, fabs(newton.value[h] - z[h]) / step.sigma[h] / (1 + fabs(newton.u[h])));
-            z[h] = newton.value[h];
-        }
+        /* Along a nearly level valley every round takes the same short step, so the next starts ever further
+         * on. */
+        const bool drifts = lack > OPTIMALITY && lack < LEVEL && lack > before / 2 && lack < 1.01 * before;
+        stride = drifts ? 2 * stride + 1 : 0;
+        for (size_t h = 0; h < n; h++) z[h] = newton.value[h] + stride * (newton.value[h] - z[h]);
         if (lack <= OPTIMALITY) return SBIP_OK;
     }
     return sbip_fail(err, SBIP_NOT_CONVERGED, "its gradient is still %.2g after %d rounds", lack,

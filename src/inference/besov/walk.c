@@ -46,7 +46,8 @@ sbip_status sbip_besov_walk(const sbip_target *target, const sbip_regression *re
     sbip_job *job = target->job;
     const size_t samples = job->settings->samples, most = job->settings->max_solves;
     const size_t count = samples && samples < FEW_SAMPLES ? FEW_CHAINS : MANY_CHAINS;
-    if (samples > most)
+    job->lacks_budget = samples > most;
+    if (job->lacks_budget)
         return sbip_fail(err, SBIP_BAD_INPUT, "%zu samples are more than method.max_solves (%zu) allows",
                          samples, most);
     walk w = {.sampler = {.regression = regression, .map = map, .chains = count, .use = SBIP_CHAINS},

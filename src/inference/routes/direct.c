@@ -64,10 +64,12 @@ static sbip_status integrate(sbip_survey *survey, const sbip_route *only, sbip_a
     if (modes->count)
         SBIP_TRY(sbip_polish_map(survey->target, sbip_mode(modes, modes->best),
                                  sbip_target_remaining(survey->target) / 4, answer, err));
-    SBIP_TRY(sbip_race(survey, only, survey->target->job->settings->tolerance, &answer->estimate, err));
-    if (modes->best == first_best) return SBIP_OK;
-    return sbip_polish_map(survey->target, sbip_mode(modes, modes->best),
-                           sbip_target_remaining(survey->target), answer, err);
+    const sbip_status status =
+        sbip_race(survey, only, survey->target->job->settings->tolerance, &answer->estimate, err);
+    if (sbip_has_result(status) && modes->best != first_best)
+        SBIP_TRY(sbip_polish_map(survey->target, sbip_mode(modes, modes->best),
+                                 sbip_target_remaining(survey->target), answer, err));
+    return status;
 }
 
 sbip_status sbip_integrate_directly(sbip_target *target, const sbip_route *only, sbip_answer *answer,

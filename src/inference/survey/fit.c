@@ -239,6 +239,8 @@ static sbip_status cover_all(sbip_survey *survey, sbip_error *err) {
     for (size_t first = 0, tuned = 1, fruitless = 0;;) {
         size_t added;
         bool complete;
+        SBIP_TRY(sbip_modes_undercut(&survey->modes, survey->pilot.count, survey->pilot.u, survey->pilot.rows,
+                                     err));
         SBIP_TRY(cover(survey, first, &added, &complete, err));
         const size_t anchors = sbip_proposal_anchors(&survey->proposal);
         fruitless = added ? 0 : fruitless + survey->modes.count - first;

@@ -11,6 +11,8 @@
 
 /* A search has to find the modes, not their last digits. */
 #define SEARCH_PRECISION 1e-2
+/* A point this much lower than the best mode shows that the search has missed one. */
+#define UNDERCUT 1.0
 /* In deviations of a normal prior. */
 #define LONGEST_STEP 3.0
 
@@ -251,4 +253,25 @@ sbip_status sbip_modes_search(sbip_modes *modes, sbip_error *err) {
     SBIP_TRY(search_once(modes, false, err));
     if (is_first && modes->target->bells) SBIP_TRY(search_once(modes, false, err));
     return is_first ? search_once(modes, true, err) : SBIP_OK;
+}
+
+sbip_status sbip_modes_undercut(sbip_modes *modes, size_t count, const double *u, const double *rows,
+                                sbip_error *err) {
+    sbip_target *target = modes->target;
+    const size_t d = target->dimension, width = sbip_target_width(target);
+    size_t lowest = count;
+    double record = modes->height[modes->best] - UNDERCUT;
+    for (size_t i = 0; i < count; i++) {
+        const double height = sbip_height(target, u + i * d, rows + i * width);
+        if (height < record) record = height, lowest = i;
+    }
+    if (lowest == count) return SBIP_OK;
+    double *end = sbip_take(&modes->arena, d + width, sizeof *end);
+    SBIP_TRY(sbip_arena_check(&modes->arena, "the search for modes", err));
+    memcpy(end, u + lowest * d, d * sizeof *u);
+    memcpy(end + d, rows + lowest * width, width * sizeof *rows);
+    const size_t evaluations =
+        sbip_min(SEARCH_STEPS * (sbip_jacobian_cost(target) + 1), sbip_target_remaining(target) / 4);
+    SBIP_TRY(sbip_descend(target, end, end + d, SEARCH_PRECISION, evaluations, err));
+    return add_mode(modes, end, end + d, err);
 }

@@ -28,6 +28,10 @@ void sbip_modes_free(sbip_modes *modes);
 /* Adds the ends of a batch of descents from fresh starts, each batch in order of rising height. */
 sbip_status sbip_modes_search(sbip_modes *modes, sbip_error *err);
 
+/* Adds the end of a descent from the lowest of these points, if that is below the best mode. */
+sbip_status sbip_modes_undercut(sbip_modes *modes, size_t count, const double *u, const double *rows,
+                                sbip_error *err);
+
 static inline const double *sbip_mode(const sbip_modes *modes, size_t i) {
     return modes->u + i * modes->target->dimension;
 }

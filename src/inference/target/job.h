@@ -15,6 +15,7 @@ typedef struct {
     sbip_evaluator evaluator;
     size_t evaluations; /* of an integrand */
     sbip_grid *grid;    /* while a fixed grid is summed */
+    bool lacks_budget;  /* the run was refused for that */
     sbip_diagnostics diagnostics;
     struct sbip_sketch *sketch; /* NULL unless pictures are wanted */
 } sbip_job;

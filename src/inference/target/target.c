@@ -69,6 +69,7 @@ size_t sbip_target_remaining(const sbip_target *target) {
 sbip_status sbip_require_solves(const sbip_target *target, size_t count, sbip_error *err) {
     if (count <= sbip_target_remaining(target)) return SBIP_OK;
     const size_t most = target->job->settings->max_solves;
+    target->job->lacks_budget = true;
     return sbip_fail(err, SBIP_BAD_INPUT,
                      "this run takes at least %zu solves, more than method.max_solves (%zu) allows",
                      count + most - sbip_min(most, sbip_target_remaining(target)), most);

@@ -31,8 +31,7 @@ static sbip_status read_plan(const sbip_studio *studio, plan *p, sbip_error *err
                     solves = sbip_node_get(studio->options, "max_solves"),
                     repeats = sbip_node_get(studio->options, "repeats");
     *p = (plan){3,
-                {sbip_method_index(&sbip_smolyak_method), sbip_method_index(&sbip_qmc_method),
-                 sbip_method_index(&sbip_mc_method)},
+                {SBIP_SMOLYAK, SBIP_QMC, SBIP_MC},
                 .max_solves = studio->problem->model.cost > 0 ? 16384 : 1024,
                 .repeats = 16,
                 .spares_time = studio->problem->model.cost > 0 && !sbip_node_exists(solves)};
@@ -64,7 +63,7 @@ static size_t budget_at(const plan *p, size_t point) { return p->max_solves >> (
 static size_t points_of(const contest *c, size_t type) {
     const plan *p = c->plan;
     size_t points = p->points;
-    while (p->spares_time && sbip_method_at(type) != &sbip_auto_method && points > LEAST_FITTED &&
+    while (p->spares_time && type != SBIP_AUTO && points > LEAST_FITTED &&
            !sbip_trials_are_quick(&c->ground, type, repeats_of(p, type) * budget_at(p, points - 1)))
         points--;
     return points;
@@ -177,10 +176,10 @@ static sbip_status hold_contest(contest *c, sbip_figure *figure, sbip_error *err
     bool has_grid = false;
     double sampled = 0;
     for (size_t i = 0; i < p->count; i++) {
-        has_grid |= sbip_method_at(p->type[i]) == &sbip_smolyak_method;
+        has_grid |= p->type[i] == SBIP_SMOLYAK;
         if (sbip_method_at(p->type[i])->samples) sampled += 2 * (double)(p->max_solves * p->repeats);
     }
-    const size_t grid_solves = budget_at(p, points_of(c, sbip_method_index(&sbip_smolyak_method)) - 1);
+    const size_t grid_solves = budget_at(p, points_of(c, SBIP_SMOLYAK) - 1);
     SBIP_TRY(sbip_find_reference(&c->ground, REFERENCE_FACTOR * grid_solves, has_grid, err));
     if (c->ground.reference_error > c->ground.problem->method.tolerance)
         sbip_fail(&c->ground.studio->shortfall, SBIP_NOT_CONVERGED,
@@ -222,9 +221,9 @@ static sbip_status hold_contest(contest *c, sbip_figure *figure, sbip_error *err
     return SBIP_OK;
 }
 
-static sbip_status run_contest(contest c, sbip_figure *figure, sbip_error *err) {
-    const sbip_status status = hold_contest(&c, figure, err);
-    sbip_proving_ground_free(&c.ground);
+static sbip_status run_contest(contest *c, sbip_figure *figure, sbip_error *err) {
+    const sbip_status status = hold_contest(c, figure, err);
+    sbip_proving_ground_free(&c->ground);
     return status;
 }
 
@@ -247,7 +246,7 @@ static sbip_status run_case(sbip_studio *studio, const plan *p, sbip_node node, 
                  .title = sbip_say(document, "%s", sbip_node_key(node))};
     SBIP_TRY(sbip_vary_problem(studio, count, assignments, false, &c.ground.problem, err));
     sbip_add_text(document, SBIP_WORDS, sbip_say(document, "%sname", c.key), c.title);
-    return run_contest(c, figure, err);
+    return run_contest(&c, figure, err);
 }
 
 static sbip_status run(sbip_studio *studio, sbip_error *err) {
@@ -261,7 +260,7 @@ static sbip_status run(sbip_studio *studio, sbip_error *err) {
                         "Points below twice the reference's own error are left out of the rates.");
     if (!sbip_node_exists(cases))
         return run_contest(
-            (contest){&p, {.studio = studio, .problem = studio->problem}, "", "", .title = NULL}, figure,
+            &(contest){&p, {.studio = studio, .problem = studio->problem}, "", "", .title = NULL}, figure,
             err);
     if (sbip_node_kind_of(cases) != SBIP_MAP || sbip_node_size(cases) < 1 ||
         sbip_node_size(cases) > SBIP_MAX_PANELS)

@@ -4,6 +4,7 @@
 
 #include "core/clock.h"
 #include "inference/method.h"
+#include "inference/run.h"
 #include "studies/focus.h"
 #include "studies/frozen.h"
 
@@ -66,12 +67,15 @@ static sbip_status run_with(const sbip_proving_ground *g, const sbip_problem *pr
     /* The rounding is the reference's too, so it takes no part in an error against that. */
     if (g->reference) changed.model.gauge_rounding = NULL;
     sbip_job_report(job, sbip_method_entry(settings.type)->name, INFINITY);
-    const sbip_status status =
-        sbip_run(&changed, &(sbip_control){.threads = job->threads, .stop = job->control->stop}, result, err);
+    const sbip_control control = {.threads = job->threads, .stop = job->control->stop};
+    sbip_inquiry inquiry = {.job = sbip_job_for(&changed, &control)};
+    *result = NULL;
+    const sbip_status status = sbip_inquire(&inquiry, &changed, result, err);
+    const bool lacks_budget = inquiry.job.lacks_budget;
+    sbip_inquiry_free(&inquiry);
     if (*result && problem == g->problem) job->evaluator.solves += (*result)->solves;
     if (*result && problem == g->problem) job->evaluator.reused += (*result)->reused;
     if (*result) job->evaluations += (*result)->evaluations;
-    const bool lacks_budget = status == SBIP_BAD_INPUT && strstr(err->message, "method.max_solves");
     return !sbip_has_result(status) && !lacks_budget ? status : sbip_evaluator_poll(&job->evaluator, err);
 }
 
@@ -106,7 +110,7 @@ sbip_status sbip_run_trial(sbip_proving_ground *ground, sbip_method_settings set
 /* A grid's error is taken to be its distance from the grid with a quarter of the solves. That is believed
  * only if it agrees with the audited result. */
 static sbip_status try_grid(sbip_proving_ground *g, size_t solves, sbip_result *grids[2], sbip_error *err) {
-    sbip_method_settings settings = {.type = sbip_method_index(&sbip_smolyak_method),
+    sbip_method_settings settings = {.type = SBIP_SMOLYAK,
                                      .tolerance = SBIP_LEAST_TOLERANCE,
                                      .rule = g->problem->method.rule,
                                      .seed = g->problem->method.seed};
@@ -135,10 +139,8 @@ static sbip_status try_grid(sbip_proving_ground *g, size_t solves, sbip_result *
 sbip_status sbip_find_reference(sbip_proving_ground *ground, size_t grid_solves, bool insists,
                                 sbip_error *err) {
     const sbip_method_settings *own = &ground->problem->method;
-    const sbip_method_settings settings = {.type = sbip_method_index(&sbip_auto_method),
-                                           .tolerance = own->tolerance,
-                                           .max_solves = own->max_solves,
-                                           .seed = own->seed + 1};
+    const sbip_method_settings settings = {
+        .type = SBIP_AUTO, .tolerance = own->tolerance, .max_solves = own->max_solves, .seed = own->seed + 1};
     SBIP_TRY(run_with(ground, ground->problem, settings, &ground->reference, err));
     if (!ground->reference) return SBIP_BAD_INPUT;
     ground->reference_error = ground->reference->error;

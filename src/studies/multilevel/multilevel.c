@@ -18,7 +18,8 @@ typedef struct {
     sbip_family family;
     sbip_shared_rule rule;
     sbip_levels levels;
-    double *truth, *centre;
+    const double *truth; /* NULL if the rows of data are the measurements */
+    double *centre;
     double widening;
     double furthest; /* of the rows from their mean, in units of the noise */
     size_t furthest_row;
@@ -30,6 +31,7 @@ static sbip_status read_truth(averaging *a, sbip_error *err) {
     const sbip_node truth = sbip_node_get(studio->options, "truth");
     const size_t parameters = studio->problem->prior.count;
     a->problem = studio->problem;
+    a->truth = a->problem->truth;
     if (!sbip_node_exists(truth))
         return a->problem->likelihood.observations
                    ? SBIP_OK
@@ -37,7 +39,9 @@ static sbip_status read_truth(averaging *a, sbip_error *err) {
                          err, SBIP_BAD_INPUT,
                          "this study needs study.truth, the parameters to measure at, or else rows of data");
     size_t count;
-    SBIP_TRY(sbip_node_vector(truth, &studio->arena, &count, &a->truth, err));
+    double *given;
+    SBIP_TRY(sbip_node_vector(truth, &studio->arena, &count, &given, err));
+    a->truth = given;
     if (count != parameters)
         return sbip_node_fail(truth, err, "expected one value per parameter (%zu), not %zu", parameters,
                               count);

@@ -1,2 +1,0 @@
-/* The readers look names up as the registries do. */
-#include "core/names.h"
