@@ -123,6 +123,28 @@ static void a_qoi_may_need_the_far_tails(void **state) {
     finish(r);
 }
 
+/* With x = erf(y / sqrt 2), which is uniform. */
+static double parabola(double s, double t, double *y) {
+    y[0] = 2 * s - 1;
+    y[1] = 2 * t - 1;
+    return bell((1 - 0.4 * y[0]) * y[1] + 0.63 * y[0] * y[0] - 0.62, 0.01);
+}
+
+/* Past 2.2 deviations of y1, the tangent at the mode leads where erf is level, and no secant step returns. */
+static void an_arm_of_a_ridge_that_its_map_loses(void **state) {
+    (void)state;
+    const truth t = integrate_plainly(parabola, 500, 1000);
+    for (int seed = 0; seed < 6; seed++) {
+        const run r = solve("model: {type: formula, observe: "
+                            "['(1-0.4*erf(y1/sqrt(2)))*erf(y2/sqrt(2))+0.63*erf(y1/sqrt(2))^2', y3]}\n"
+                            "parameters: {count: 3, normal: {}}\ndata: [0.62, 0]\nnoise: {std: 0.01}\n"
+                            "method: {tolerance: 1e-2, seed: %d}",
+                            seed);
+        assert_near(r.result->log_evidence, t.log_evidence + log(0.01 / hypot(1, 0.01)), 1e-2);
+        finish(r);
+    }
+}
+
 /* The sum of two resistances is known to 2%, and nothing else of them. */
 static double series(double s, double t, double *y) {
     y[0] = 2 * s - 1;
@@ -155,6 +177,7 @@ int main(void) {
         cmocka_unit_test(routes_that_disagree_go_on_until_they_agree),
         cmocka_unit_test(a_model_may_fail_where_the_prior_has_no_mass),
         cmocka_unit_test(a_qoi_may_need_the_far_tails),
+        cmocka_unit_test(an_arm_of_a_ridge_that_its_map_loses),
         cmocka_unit_test(several_curved_ridges_get_a_learnt_mixture),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

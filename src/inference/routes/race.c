@@ -263,9 +263,13 @@ static runner *closest_of(race *r) {
     return closest;
 }
 
-/* A lost race should still leave the best result that comes quickly, or for no more than was spent to set
- * out. */
+/* Subdivision may yet converge suddenly. Failing that, a lost race should still leave the best result that
+ * comes quickly, or for no more than was spent to set out. */
 static runner *consolation(race *r) {
+    for (runner *one = r->runners; one < r->runners + r->count; one++)
+        if (one->route == &sbip_subdivision_route && can_run(r, one) && time_of(r, one) < FAIR_TRY &&
+            (!(one->error < CREDIBLE) || strain(r, one, 1) <= 1))
+            return one;
     runner *one = closest_of(r);
     const bool is_quick = one->route->is_steady &&
                           (time_of(r, one) < FAIR_TRY / 8 || one->spent < 2 * one->standing.set_up_points);

@@ -216,12 +216,15 @@ static sbip_status cover(sbip_survey *survey, size_t first, size_t *added, bool 
     *added = 0;
     *complete = false;
     survey->log_mass = survey->pilot.log_mean;
-    for (size_t mode = first; mode < survey->modes.count; mode++) {
+    sbip_lanes log_weight;
+    for (size_t mode = first, lane = 0; mode < survey->modes.count; mode++) {
         const size_t cost = (size_t)8 * SBIP_LANES * sbip_proposal_evaluations(proposal) +
                             2 * sbip_proposal_append_cost(proposal, survey->style);
         if (cost > sbip_target_remaining(survey->target) / 2) return SBIP_OK;
         bool found;
-        SBIP_TRY(sbip_is_gap(survey, mode, &found, err));
+        if (lane == 0) SBIP_TRY(sbip_weigh_modes(survey, mode, log_weight, err));
+        SBIP_TRY(sbip_is_gap(survey, mode, log_weight[lane], &found, err));
+        lane = found ? 0 : (lane + 1) % SBIP_LANES; /* a new chart changes the weights */
         if (!found) continue;
         if (proposal->count == SBIP_MAX_CHARTS || !sbip_affords(survey->target, settling_cost(proposal) / 8))
             return SBIP_OK;
@@ -236,11 +239,11 @@ static sbip_status cover(sbip_survey *survey, size_t first, size_t *added, bool 
 /* Searches until so many descents in a row find nothing new that one more part like the others would have
  * been met. */
 static sbip_status cover_all(sbip_survey *survey, sbip_error *err) {
+    SBIP_TRY(sbip_follow_strays(survey, err));
     for (size_t first = 0, tuned = 1, fruitless = 0;;) {
         size_t added;
         bool complete;
-        SBIP_TRY(sbip_modes_undercut(&survey->modes, survey->pilot.count, survey->pilot.u, survey->pilot.rows,
-                                     err));
+        SBIP_TRY(sbip_follow_undercut(survey, err));
         SBIP_TRY(cover(survey, first, &added, &complete, err));
         const size_t anchors = sbip_proposal_anchors(&survey->proposal);
         fruitless = added ? 0 : fruitless + survey->modes.count - first;

@@ -11,6 +11,12 @@
 #define WORTH_A_CHART 0.5
 /* A chart covers a whole axis along which it has this share of the prior's variance. */
 #define UNINFORMED 0.7
+/* In the height, below the best mode's. */
+#define UNDERCUT 1.0
+/* In the logarithm of the weight, below the mean's. */
+#define STRAY_FALL 30.0
+
+enum { MOST_STRAYS = 32, SMALL_TRIAL = 2, LARGE_TRIAL = 16, TRIALS_PER_SPARE = 8 };
 
 /* The highest log density among the anchored charts, at a point of the tile that was weighed last. */
 static double mapped_density(const sbip_survey *survey, size_t lane) {
@@ -52,14 +58,20 @@ static double felt_weight(const sbip_target *target, double log_weight) {
 }
 
 /* Samples a trial chart at a poorly covered point. */
-static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_pool *pool, const double *u,
+static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_pool *pool, size_t mode,
                                gap *found, sbip_error *err) {
     const double tolerance = survey->target->job->settings->tolerance;
     sbip_target *target = survey->target;
+    const double *u = sbip_mode(&survey->modes, mode), height = survey->modes.height[mode];
     sbip_style style = survey->style;
-    style.shapes = false;
+    style.shapes = style.centres = false;
     SBIP_TRY(sbip_proposal_append(trial, style, u, false, err));
-    trial->components[0].tiles = 2;
+    /* A chart in a tail draws most of its points from the bulk, so one that might matter gets more if they
+     * are cheap. */
+    const size_t cheap =
+        sbip_target_spare(target) / (TRIALS_PER_SPARE * SBIP_LANES * sbip_proposal_evaluations(trial));
+    const bool may_matter = height < survey->modes.height[survey->modes.best] - log(tolerance);
+    trial->components[0].tiles = may_matter && cheap >= LARGE_TRIAL ? LARGE_TRIAL : SMALL_TRIAL;
     SBIP_TRY(sbip_pool_draw(pool, trial, survey->samplers, SBIP_PROBES, 0, 0, err));
     survey->log_mass = fmax(survey->log_mass, pool->log_mean);
     /* Without a box to bound them, the values in a small part can be large enough to matter. */
@@ -87,21 +99,24 @@ static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_p
     return SBIP_OK;
 }
 
-sbip_status sbip_is_gap(sbip_survey *survey, size_t mode, bool *found, sbip_error *err) {
-    const double *u = sbip_mode(&survey->modes, mode);
-    sbip_lanes log_weight;
-    SBIP_TRY(heaviness(survey, 1, u, survey->modes.potential + mode, log_weight, err));
+sbip_status sbip_weigh_modes(const sbip_survey *survey, size_t first, double *log_weight, sbip_error *err) {
+    const sbip_modes *modes = &survey->modes;
+    return heaviness(survey, sbip_min(SBIP_LANES, modes->count - first), sbip_mode(modes, first),
+                     modes->potential + first, log_weight, err);
+}
+
+sbip_status sbip_is_gap(sbip_survey *survey, size_t mode, double log_weight, bool *found, sbip_error *err) {
     *found = false;
-    if (log_weight[0] < log(SBIP_HEAVY)) return SBIP_OK;
+    if (log_weight < log(SBIP_HEAVY)) return SBIP_OK;
     sbip_proposal trial = {.target = survey->target, .sobol = survey->proposal.sobol};
     sbip_pool pool = {0};
     gap part = {0};
-    const sbip_status status = measure_gap(survey, &trial, &pool, u, &part, err);
+    const sbip_status status = measure_gap(survey, &trial, &pool, mode, &part, err);
     sbip_arena_free(&trial.arena);
     sbip_arena_free(&pool.arena);
     *found = status == SBIP_OK && part.variance > WORTH_A_CHART;
     if (*found)
-        survey->missed_weight = exp(fmin(log_weight[0], 100));
+        survey->missed_weight = exp(fmin(log_weight, 100));
     else
         survey->neglected_share = fmax(survey->neglected_share, part.share);
     return status;
@@ -128,6 +143,32 @@ sbip_status sbip_measure_unmapped(sbip_survey *survey, const sbip_estimate *roug
         }
     }
     return SBIP_OK;
+}
+
+sbip_status sbip_follow_undercut(sbip_survey *survey, sbip_error *err) {
+    const sbip_target *target = survey->target;
+    const sbip_pool *pilot = &survey->pilot;
+    size_t lowest = SIZE_MAX;
+    double record = survey->modes.height[survey->modes.best] - UNDERCUT;
+    for (size_t i = 0; i < pilot->count; i++) {
+        const double height = sbip_height(target, pilot->u + i * target->dimension,
+                                          pilot->rows + i * sbip_target_width(target));
+        if (height < record) record = height, lowest = i;
+    }
+    return sbip_modes_follow(&survey->modes,
+                             &(sbip_starts){pilot->u, pilot->rows, lowest != SIZE_MAX, &lowest, false}, err);
+}
+
+sbip_status sbip_follow_strays(sbip_survey *survey, sbip_error *err) {
+    const sbip_pool *pilot = &survey->pilot;
+    const size_t cycle = sbip_proposal_points(&survey->proposal),
+                 most = sbip_min(sbip_modes_affordable(survey->target), MOST_STRAYS);
+    size_t strays[MOST_STRAYS], count = 0;
+    /* Each cycle ends with a tile of the prior. */
+    for (size_t i = 0; i < pilot->count && count < most; i++)
+        if (i % cycle < cycle - SBIP_LANES && pilot->log_weight[i] < pilot->log_mean - STRAY_FALL)
+            strays[count++] = i;
+    return sbip_modes_follow(&survey->modes, &(sbip_starts){pilot->u, pilot->rows, count, strays, true}, err);
 }
 
 /* The posterior's deviation along one step's axis, with the other coordinates held. */

@@ -12,8 +12,15 @@ static inline bool sbip_affords(const sbip_target *target, size_t evaluations) {
     return evaluations <= sbip_target_remaining(target) / 16;
 }
 
+/* The logarithms of the weights, in means, of up to a tile of modes from `first` on. */
+sbip_status sbip_weigh_modes(const sbip_survey *survey, size_t first, double *log_weight, sbip_error *err);
 /* Says whether one of the modes deserves a chart, and records what would be missed without one. */
-sbip_status sbip_is_gap(sbip_survey *survey, size_t mode, bool *found, sbip_error *err);
+sbip_status sbip_is_gap(sbip_survey *survey, size_t mode, double log_weight, bool *found, sbip_error *err);
+
+/* Descends from the pilot's lowest point, if that shows a mode that the search has missed. */
+sbip_status sbip_follow_undercut(sbip_survey *survey, sbip_error *err);
+/* Where a chart loses its ridge, its points have no weight. Descents from those find the ridge there. */
+sbip_status sbip_follow_strays(sbip_survey *survey, sbip_error *err);
 
 enum { SBIP_MAX_SCANS = 256 };
 

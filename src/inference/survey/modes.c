@@ -11,8 +11,6 @@
 
 /* A search has to find the modes, not their last digits. */
 #define SEARCH_PRECISION 1e-2
-/* A point this much lower than the best mode shows that the search has missed one. */
-#define UNDERCUT 1.0
 /* In deviations of a normal prior. */
 #define LONGEST_STEP 3.0
 
@@ -21,6 +19,7 @@ enum {
     TYPICAL_STEPS = 12,
     LEAST_STARTS = 4,
     MOST_STARTS = 64,
+    MOST_TETHERED = 256,
     SCOUTS_PER_START = 32,
     LEAST_SCAN = 16,
     MOST_SCAN = 256
@@ -30,7 +29,13 @@ typedef struct {
     sbip_target *target;
     sbip_least_squares linear;
     double *jacobian, *step, *trial, *trial_row;
+    double *middle, *offset; /* of the normal prior that the descent feels, and a point less that */
 } descent;
+
+static double felt_height(const descent *d, const double *u, const double *row) {
+    for (size_t j = 0; j < d->target->dimension; j++) d->offset[j] = u[j] - d->middle[j];
+    return sbip_height(d->target, d->offset, row);
+}
 
 /* Far out in a normal prior a model may overflow, so a descent goes there only step by step. */
 static bool leaps(const sbip_target *target, const double *step) {
@@ -43,7 +48,7 @@ static sbip_status descend(descent *d, double *u, double *row, double enough, si
                            sbip_error *err) {
     sbip_target *target = d->target;
     const size_t dimension = target->dimension;
-    double damping = NAN, height = sbip_height(target, u, row);
+    double damping = NAN, height = felt_height(d, u, row);
     bool moved = true, was_refused = false;
     while (evaluations > (moved ? sbip_jacobian_cost(target) : 0)) {
         if (moved) {
@@ -57,7 +62,8 @@ static sbip_status descend(descent *d, double *u, double *row, double enough, si
         const double negligible = enough * fmin(1, d->linear.largest_square);
         const double least = fmax(negligible / (double)dimension, DBL_MIN);
         damping = fmax(damping, least);
-        const double promise = sbip_least_squares_solve(&d->linear, u, damping, d->step);
+        for (size_t j = 0; j < dimension; j++) d->offset[j] = u[j] - d->middle[j];
+        const double promise = sbip_least_squares_solve(&d->linear, d->offset, damping, d->step);
         if (!(promise > negligible + 4e-16 * height)) {
             if (was_refused || !(damping > least) || isinf(damping)) break;
             damping /= 1000;
@@ -70,7 +76,7 @@ static sbip_status descend(descent *d, double *u, double *row, double enough, si
         for (size_t j = 0; j < dimension; j++) d->trial[j] = sbip_inside(u[j] + d->step[j]);
         SBIP_TRY(sbip_target_evaluate(target, 1, d->trial, d->trial_row, err));
         evaluations--;
-        const double gain = (height - sbip_height(target, d->trial, d->trial_row)) / promise;
+        const double gain = (height - felt_height(d, d->trial, d->trial_row)) / promise;
         was_refused = !(gain > 0.25);
         if (was_refused) {
             /* The damping that would have explained the shortfall is the curvature that Gauss-Newton leaves
@@ -84,24 +90,35 @@ static sbip_status descend(descent *d, double *u, double *row, double enough, si
         if (!(gain > 0)) continue;
         memcpy(u, d->trial, dimension * sizeof *u);
         memcpy(row, d->trial_row, sbip_target_width(target) * sizeof *row);
-        height = sbip_height(target, u, row);
+        height = felt_height(d, u, row);
         moved = true;
     }
     return SBIP_OK;
 }
 
-sbip_status sbip_descend(sbip_target *target, double *u, double *row, double enough, size_t evaluations,
-                         sbip_error *err) {
+/* With `is_tethered`, a normal prior is centred on the start. The ends then spread over the posterior, and
+ * stay on a plateau that the prior would tilt them off. */
+static sbip_status descend_from(sbip_target *target, bool is_tethered, double *u, double *row, double enough,
+                                size_t evaluations, sbip_error *err) {
     sbip_arena arena = {0};
     descent d = {.target = target};
     SBIP_TAKE(&arena, d.jacobian, target->residuals * target->dimension);
     SBIP_TAKE(&arena, d.step, target->dimension);
     SBIP_TAKE(&arena, d.trial, target->dimension);
     SBIP_TAKE(&arena, d.trial_row, sbip_target_width(target));
+    SBIP_TAKE(&arena, d.middle, target->dimension);
+    SBIP_TAKE(&arena, d.offset, target->dimension);
     sbip_status status = sbip_least_squares_init(&d.linear, target, &arena, err);
+    for (size_t j = 0; status == SBIP_OK && is_tethered && j < target->dimension; j++)
+        d.middle[j] = sbip_normal_precision(target, j) > 0 ? u[j] : 0;
     if (status == SBIP_OK) status = descend(&d, u, row, enough, evaluations, err);
     sbip_arena_free(&arena);
     return status;
+}
+
+sbip_status sbip_descend(sbip_target *target, double *u, double *row, double enough, size_t evaluations,
+                         sbip_error *err) {
+    return descend_from(target, false, u, row, enough, evaluations, err);
 }
 
 sbip_status sbip_modes_init(sbip_modes *modes, sbip_target *target, sbip_error *err) {
@@ -130,21 +147,24 @@ static sbip_status add_mode(sbip_modes *modes, const double *u, const double *ro
     return SBIP_OK;
 }
 
+typedef enum { FROM_SCOUTS, FROM_DIPS, TETHERED } search_kind;
+
 typedef struct {
     sbip_target *target;
     size_t starts, scouts, evaluations; /* the last for each descent */
     double *u, *rows, *height;          /* of the scouts; a descent moves its own */
     size_t *chosen, *order;
-    bool scans;
-    double reach; /* in deviations of a normal prior; 0 for starts that follow the prior */
+    search_kind kind;
+    const sbip_starts *given; /* may be NULL */
+    double reach;             /* in deviations of a normal prior; 0 for starts that follow the prior */
 } search;
 
 static sbip_status run_descent(void *context, size_t task, sbip_error *err) {
     const search *s = context;
     const size_t scout = s->chosen[task];
     double *row = s->rows + scout * sbip_target_width(s->target);
-    SBIP_TRY(sbip_descend(s->target, s->u + scout * s->target->dimension, row, SEARCH_PRECISION,
-                          s->evaluations, err));
+    SBIP_TRY(descend_from(s->target, s->kind == TETHERED, s->u + scout * s->target->dimension, row,
+                          SEARCH_PRECISION, s->evaluations, err));
     s->height[task] = sbip_height(s->target, s->u + scout * s->target->dimension, row);
     return SBIP_OK;
 }
@@ -206,6 +226,15 @@ static sbip_status choose_dips(const sbip_modes *modes, search *s, sbip_error *e
     return SBIP_OK;
 }
 
+static void copy_starts(const search *s) {
+    const size_t d = s->target->dimension, width = sbip_target_width(s->target);
+    for (size_t i = 0; i < s->starts; i++) {
+        s->chosen[i] = i;
+        memcpy(s->u + i * d, s->given->u + s->given->index[i] * d, d * sizeof *s->u);
+        memcpy(s->rows + i * width, s->given->rows + s->given->index[i] * width, width * sizeof *s->rows);
+    }
+}
+
 static sbip_status run_search(sbip_modes *modes, search *s, sbip_arena *arena, sbip_error *err) {
     const sbip_target *target = modes->target;
     const size_t d = target->dimension, width = sbip_target_width(target);
@@ -215,63 +244,68 @@ static sbip_status run_search(sbip_modes *modes, search *s, sbip_arena *arena, s
     SBIP_TAKE(arena, s->order, s->scouts);
     SBIP_TAKE(arena, s->chosen, s->starts);
     SBIP_TRY(sbip_arena_check(arena, "the search for modes", err));
-    SBIP_TRY(s->scans ? choose_dips(modes, s, err) : choose_starts(modes, s, err));
+    if (s->given)
+        copy_starts(s);
+    else
+        SBIP_TRY(s->kind == FROM_DIPS ? choose_dips(modes, s, err) : choose_starts(modes, s, err));
     if (s->starts == 0) return SBIP_OK;
     SBIP_TRY(sbip_parallel(target->job->threads, s->starts, run_descent, s, err));
 
     gsl_sort_index(s->order, s->height, 1, s->starts);
     for (const size_t *i = s->order; i < s->order + s->starts; i++)
         SBIP_TRY(add_mode(modes, s->u + s->chosen[*i] * d, s->rows + s->chosen[*i] * width, err));
-    modes->searches++;
+    modes->searches += !s->given;
     return SBIP_OK;
 }
 
-/* Under a normal prior, the scans and every second search go as far out as a mode could matter. */
-static sbip_status search_once(sbip_modes *modes, bool scans, sbip_error *err) {
-    sbip_target *target = modes->target;
-    const size_t step_cost = sbip_jacobian_cost(target) + 1, spare = sbip_target_spare(target);
-    search s = {.target = target, .scans = scans};
-    if (target->bells && modes->count && (scans || modes->searches % 2))
-        s.reach = sbip_tail_reach(target, modes->height[modes->best]);
-    s.starts = sbip_min(sbip_max(spare / (TYPICAL_STEPS * step_cost), LEAST_STARTS), MOST_STARTS);
-    s.scouts = sbip_max(s.starts + 1, sbip_min(SCOUTS_PER_START * s.starts, spare / 4));
-    if (scans) {
-        const size_t steps = sbip_min(spare / 4 / target->dimension, MOST_SCAN);
-        if (steps < LEAST_SCAN) return SBIP_OK;
-        s.scouts = s.starts + steps;
-    }
-    s.evaluations = sbip_min(SEARCH_STEPS * step_cost, sbip_target_remaining(target) / 4 / s.starts);
+static sbip_status search_with(sbip_modes *modes, search *s, sbip_error *err) {
+    const sbip_target *target = modes->target;
+    s->evaluations = sbip_min(SEARCH_STEPS * (sbip_jacobian_cost(target) + 1),
+                              sbip_target_remaining(target) / 4 / s->starts);
     sbip_job_report(target->job, "finding the modes", INFINITY);
     sbip_arena arena = {0};
-    const sbip_status status = run_search(modes, &s, &arena, err);
+    const sbip_status status = run_search(modes, s, &arena, err);
     sbip_arena_free(&arena);
     return status;
 }
 
-sbip_status sbip_modes_search(sbip_modes *modes, sbip_error *err) {
-    const bool is_first = modes->count == 0;
-    SBIP_TRY(search_once(modes, false, err));
-    if (is_first && modes->target->bells) SBIP_TRY(search_once(modes, false, err));
-    return is_first ? search_once(modes, true, err) : SBIP_OK;
+/* Under a normal prior, the scans and every second search go as far out as a mode could matter. */
+static sbip_status search_once(sbip_modes *modes, search_kind kind, sbip_error *err) {
+    sbip_target *target = modes->target;
+    const size_t spare = sbip_target_spare(target);
+    search s = {.target = target, .kind = kind};
+    if (target->bells && modes->count && (kind == FROM_DIPS || (kind == FROM_SCOUTS && modes->searches % 2)))
+        s.reach = sbip_tail_reach(target, modes->height[modes->best]);
+    s.starts = sbip_min(sbip_max(sbip_modes_affordable(target), LEAST_STARTS),
+                        kind == TETHERED ? MOST_TETHERED : MOST_STARTS);
+    s.scouts =
+        sbip_max(s.starts + 1, sbip_min(SCOUTS_PER_START * sbip_min(s.starts, MOST_STARTS), spare / 4));
+    if (kind == FROM_DIPS) {
+        const size_t steps = sbip_min(spare / 4 / target->dimension, MOST_SCAN);
+        if (steps < LEAST_SCAN) return SBIP_OK;
+        s.scouts = s.starts + steps;
+    }
+    return search_with(modes, &s, err);
 }
 
-sbip_status sbip_modes_undercut(sbip_modes *modes, size_t count, const double *u, const double *rows,
-                                sbip_error *err) {
-    sbip_target *target = modes->target;
-    const size_t d = target->dimension, width = sbip_target_width(target);
-    size_t lowest = count;
-    double record = modes->height[modes->best] - UNDERCUT;
-    for (size_t i = 0; i < count; i++) {
-        const double height = sbip_height(target, u + i * d, rows + i * width);
-        if (height < record) record = height, lowest = i;
-    }
-    if (lowest == count) return SBIP_OK;
-    double *end = sbip_take(&modes->arena, d + width, sizeof *end);
-    SBIP_TRY(sbip_arena_check(&modes->arena, "the search for modes", err));
-    memcpy(end, u + lowest * d, d * sizeof *u);
-    memcpy(end + d, rows + lowest * width, width * sizeof *rows);
-    const size_t evaluations =
-        sbip_min(SEARCH_STEPS * (sbip_jacobian_cost(target) + 1), sbip_target_remaining(target) / 4);
-    SBIP_TRY(sbip_descend(target, end, end + d, SEARCH_PRECISION, evaluations, err));
-    return add_mode(modes, end, end + d, err);
+sbip_status sbip_modes_search(sbip_modes *modes, sbip_error *err) {
+    const bool is_first = modes->count == 0;
+    SBIP_TRY(search_once(modes, FROM_SCOUTS, err));
+    if (!is_first) return SBIP_OK;
+    if (modes->target->bells) SBIP_TRY(search_once(modes, FROM_SCOUTS, err));
+    if (modes->target->bells) SBIP_TRY(search_once(modes, TETHERED, err));
+    return search_once(modes, FROM_DIPS, err);
+}
+
+size_t sbip_modes_affordable(const sbip_target *target) {
+    return sbip_target_spare(target) / (TYPICAL_STEPS * (sbip_jacobian_cost(target) + 1));
+}
+
+sbip_status sbip_modes_follow(sbip_modes *modes, const sbip_starts *given, sbip_error *err) {
+    search s = {.target = modes->target,
+                .starts = given->count,
+                .scouts = given->count,
+                .kind = given->is_tethered ? TETHERED : FROM_SCOUTS,
+                .given = given};
+    return s.starts ? search_with(modes, &s, err) : SBIP_OK;
 }

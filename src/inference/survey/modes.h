@@ -28,9 +28,19 @@ void sbip_modes_free(sbip_modes *modes);
 /* Adds the ends of a batch of descents from fresh starts, each batch in order of rising height. */
 sbip_status sbip_modes_search(sbip_modes *modes, sbip_error *err);
 
-/* Adds the end of a descent from the lowest of these points, if that is below the best mode. */
-sbip_status sbip_modes_undercut(sbip_modes *modes, size_t count, const double *u, const double *rows,
-                                sbip_error *err);
+/* The descents that cost too little to be worth saving. */
+size_t sbip_modes_affordable(const sbip_target *target);
+
+/* Some of the points whose rows are known. */
+typedef struct {
+    const double *u, *rows;
+    size_t count;
+    const size_t *index;
+    bool is_tethered; /* a descent feels a normal prior as if that were centred on its start */
+} sbip_starts;
+
+/* Adds the ends of descents from those. */
+sbip_status sbip_modes_follow(sbip_modes *modes, const sbip_starts *given, sbip_error *err);
 
 static inline const double *sbip_mode(const sbip_modes *modes, size_t i) {
     return modes->u + i * modes->target->dimension;

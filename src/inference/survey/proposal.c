@@ -8,8 +8,8 @@
 /* A mixture's terms are cut off this far below the largest. */
 #define NEGLIGIBLE_LOG (-100.0)
 #define TWIN_WIDENING 6.0
-/* In deviations of its chart. */
-#define FARTHEST_ANCHOR 4.0
+/* In the logarithm of a chart's density at its anchor. */
+#define MOST_LOSS 3.0
 #define WEAK_PRECISION 0.03
 #define RANKS_PER_NANOSECOND 8.0
 
@@ -47,8 +47,9 @@ double sbip_proposal_overhead(const sbip_proposal *proposal) {
 
 size_t sbip_proposal_append_cost(const sbip_proposal *proposal, sbip_style style) {
     const size_t shaping = style.shapes ? sbip_chart_shaping_cost(&proposal->components[0].chart) : 0;
+    const size_t check = style.centres ? SBIP_LANES * proposal->components[0].chart.evaluations : 0;
     return (style.centres ? 1 + CENTRING_ROUNDS : 1) *
-               sbip_linearisation_cost(proposal->target, style.curves) +
+               (sbip_linearisation_cost(proposal->target, style.curves) + check) +
            shaping;
 }
 
@@ -58,12 +59,40 @@ static sbip_status make_chart(sbip_proposal *proposal, sbip_style style, const d
     return sbip_chart_make(chart, model, proposal->target, style.chart, &proposal->arena, err);
 }
 
-/* The mean of a chart on a plateau may lie on the slope of another mode, and centring would then move it
- * there. */
-static bool holds(const sbip_chart *chart, const double *anchor) {
-    for (size_t j = 0; j < chart->dimension; j++)
-        if (!(fabs(anchor[j] - chart->mean[j]) <= FARTHEST_ANCHOR * chart->std[j])) return false;
-    return true;
+static sbip_status log_density_at(sbip_target *target, const sbip_chart *chart, const double *u,
+                                  double *log_density, sbip_error *err) {
+    sbip_arena arena = {0};
+    sbip_chart_space space;
+    sbip_lanes *tile = sbip_take(&arena, target->dimension, sizeof *tile), densities = {0};
+    sbip_status status = sbip_chart_space_init(&space, target, &arena, err);
+    if (status == SBIP_OK) {
+        sbip_tile_load(1, target->dimension, u, 0, tile);
+        status = sbip_chart_map(chart, target, &space, NULL, tile, densities, err);
+    }
+    *log_density = *densities;
+    sbip_arena_free(&arena);
+    return status;
+}
+
+/* The mean of a chart on a plateau, or in a tail, may lie in the part that the first chart covers. A later
+ * chart is there for its anchor, and does not follow its mean so far as to lose that. */
+static sbip_status centre(sbip_proposal *proposal, sbip_style style, sbip_linearisation *model,
+                          sbip_error *err) {
+    sbip_mixture_component *component = &proposal->components[proposal->count];
+    double first = 0, now = 0;
+    if (proposal->count)
+        SBIP_TRY(log_density_at(proposal->target, &component->chart, component->anchor, &first, err));
+    for (size_t round = 0; round < CENTRING_ROUNDS; round++) {
+        sbip_linearisation centred_model;
+        sbip_chart centred;
+        SBIP_TRY(make_chart(proposal, style, component->chart.mean, &centred_model, &centred, err));
+        if (proposal->count)
+            SBIP_TRY(log_density_at(proposal->target, &centred, component->anchor, &now, err));
+        if (!(now > first - MOST_LOSS)) break;
+        *model = centred_model;
+        component->chart = centred;
+    }
+    return SBIP_OK;
 }
 
 sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, const double *anchor, bool twin,
@@ -76,14 +105,7 @@ sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, cons
                                           .tiles = 1};
     sbip_linearisation model;
     SBIP_TRY(make_chart(proposal, style, anchor, &model, &component->chart, err));
-    for (size_t round = 0; style.centres && round < CENTRING_ROUNDS; round++) {
-        sbip_linearisation centred_model;
-        sbip_chart centred;
-        SBIP_TRY(make_chart(proposal, style, component->chart.mean, &centred_model, &centred, err));
-        if (!holds(&centred, anchor)) break;
-        model = centred_model;
-        component->chart = centred;
-    }
+    if (style.centres) SBIP_TRY(centre(proposal, style, &model, err));
     if (style.shapes && 2 * sbip_chart_shaping_cost(&component->chart) <= sbip_target_remaining(target))
         SBIP_TRY(sbip_chart_learn_shapes(&component->chart, target, &proposal->arena, err));
     proposal->count++;
