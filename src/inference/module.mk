@@ -42,6 +42,7 @@ libinternal_la_SOURCES += \
     src/inference/routes/route_sobol.c \
     src/inference/routes/route_sparse_grid.c \
     src/inference/routes/route_subdivision.c \
+    src/inference/routes/schedule.c src/inference/routes/schedule.h \
     src/inference/run.c src/inference/run.h \
     src/inference/stand_in/fitting.c src/inference/stand_in/fitting.h \
     src/inference/stand_in/interpolated.c src/inference/stand_in/interpolated.h \

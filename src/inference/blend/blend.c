@@ -68,6 +68,7 @@ double sbip_blend_overhead(const sbip_features *features, size_t bumps) {
     return 20 + 10 * (double)features->dimension + (double)bumps * (1 + (double)features->coefficients / 24);
 }
 
+/* The stream's earlier draws scramble the coordinates. */
 size_t sbip_blend_pick(const sbip_blend *blend, uint64_t stream, size_t tile) {
     sbip_random random = {
         .seed = blend->survey->target->job->settings->seed, .stream = stream, .drawn = SBIP_MAX_BLENDED};

@@ -27,7 +27,8 @@ typedef struct {
     sbip_replicates scrambles;
     size_t tiles, next_tiles;                /* of each scramble */
     size_t drawn[SCRAMBLES][SBIP_MAX_BUMPS]; /* each bump runs through its own Sobol points */
-    /* The pilot's points, heaviest first: their weights under the blend, in means, and their shares of Z. */
+    /* The pilot's points, heaviest last: their weights under the blend, in means, and their shares of Z. */
+    size_t ranked;
     double *weight, *share;
 } blending;
 
@@ -37,8 +38,9 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
     blending *b = state;
     SBIP_TRY(sbip_survey_fit(survey, err));
     SBIP_TRY(sbip_blend_init(&b->blend, survey, &b->arena, err));
-    SBIP_TAKE(&b->arena, b->weight, survey->pilot.count);
-    SBIP_TAKE(&b->arena, b->share, survey->pilot.count);
+    b->ranked = survey->pilot.count;
+    SBIP_TAKE(&b->arena, b->weight, b->ranked);
+    SBIP_TAKE(&b->arena, b->share, b->ranked);
     b->scrambles.count = SCRAMBLES;
     return sbip_replicates_init(&b->scrambles, &survey->layout, &b->arena, err);
 }
@@ -58,7 +60,7 @@ static void rank_pilot(const blending *b) {
  * it that the blend covers worst, up to where that expects a few of the points. */
 static double missed_weight(const blending *b, double points) {
     double hits = 0, share = 0;
-    for (size_t i = b->blend.survey->pilot.count; i-- > 0;) {
+    for (size_t i = b->ranked; i-- > 0;) {
         const double own = points * b->share[i] / b->weight[i];
         if (!(hits + own < FEW_HITS)) return share * points / FEW_HITS + (1 - hits / FEW_HITS) * b->weight[i];
         hits += own;
