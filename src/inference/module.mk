@@ -58,6 +58,7 @@ libinternal_la_SOURCES += \
     src/inference/survey/chart_shapes.c \
     src/inference/survey/fit.c \
     src/inference/survey/gaps.c src/inference/survey/gaps.h \
+    src/inference/survey/guards.c src/inference/survey/guards.h \
     src/inference/survey/laplace.c src/inference/survey/laplace.h \
     src/inference/survey/least_squares.c src/inference/survey/least_squares.h \
     src/inference/survey/linearisation.c \

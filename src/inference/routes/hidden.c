@@ -113,7 +113,7 @@ static sbip_status is_jump(const sbip_cell_rule *rule, const sbip_cell_space *sp
     const size_t d = target->dimension, m = target->residuals, width = sbip_target_width(target);
     const double *ends[] = {space->rows + chord.from * width, space->rows + chord.to * width};
     const double square = squared_distance(m, ends[0], ends[1]);
-    double u[SBIP_MAX_SUBDIVIDED], *row = space->probe;
+    double u[SBIP_MAX_SUBDIVIDED] = {0}, *row = space->probe;
     memcpy(u, space->u + chord.from * d, d * sizeof *u);
     double step = space->u[chord.to * d + chord.hidden.axis] - u[chord.hidden.axis];
     *jumps = !target->is_analytic;

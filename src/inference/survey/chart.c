@@ -199,6 +199,8 @@ static sbip_status build(sbip_chart *chart, builder *b, const sbip_linearisation
     cblas_daxpy((int)(d * k), factor, model->matrix, 1, b->a, 1);
     cblas_daxpy((int)k, factor, model->offset, 1, b->offset, 1);
     if (chart->basis) cblas_daxpy((int)(k * residuals), factor, model->basis, 1, chart->basis, 1);
+    for (size_t j = 0; style.middle && j < d; j++)
+        if (sbip_normal_precision(b->target, j) > 0) b->site_mean[j] = style.middle[j];
     fit_sites(b, chart->mean, chart->std);
     residual_at_sites(b, chart->start);
     add_steps(chart, b, model->order);

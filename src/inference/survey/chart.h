@@ -49,6 +49,7 @@ typedef struct {
     /* On a curved ridge, the linear model goes stale as coordinates are drawn. Before each group of tight
      * coordinates, this many evaluations of the target move it back onto the ridge. */
     unsigned corrections;
+    const double *middle; /* where the chart takes a normal prior to be centred; NULL for 0 */
 } sbip_chart_style;
 
 sbip_status sbip_chart_make(sbip_chart *chart, const sbip_linearisation *model, const sbip_target *target,

@@ -29,12 +29,12 @@ sbip_status sbip_chart_space_init(sbip_chart_space *space, const sbip_target *ta
 SBIP_KERNEL static void find_tilt(const sbip_chart *chart, size_t at, const sbip_lanes *residual,
                                   double *tilt) {
     const double *gain = chart->gains + at * chart->rank;
+    const sbip_step *step = &chart->steps[at];
     sbip_lanes sum;
-    SBIP_EACH_LANE(lane) sum[lane] = chart->steps[at].precision * chart->steps[at].site_mean;
+    SBIP_EACH_LANE(lane) sum[lane] = (step->precision + step->prior) * step->site_mean;
     for (size_t i = 0; i < chart->rank; i++)
         SBIP_EACH_LANE(lane) sum[lane] -= gain[i] * residual[i][lane];
     SBIP_EACH_LANE(lane) tilt[lane] = sum[lane];
-    const sbip_step *step = &chart->steps[at];
     if (!(step->prior > 0) || !chart->evaluations) return;
     const double precision = step->precision + step->prior,
                  middle = precision * chart->mean[step->coordinate],

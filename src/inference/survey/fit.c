@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "inference/survey/gaps.h"
+#include "inference/survey/guards.h"
 #include "inference/survey/ridge.h"
 
 /* An overlap that no change of style is tried on. */
@@ -127,8 +128,8 @@ static sbip_status build(const sbip_survey *survey, sbip_style style, const doub
             SBIP_TRY(
                 sbip_proposal_append(proposal, style, survey->proposal.components[c].anchor, twins, err));
     if (extra) SBIP_TRY(sbip_proposal_append(proposal, style, extra, twins, err));
-    for (size_t i = 0; i < survey->freed.count; i++)
-        SBIP_TRY(sbip_proposal_free_axis(proposal, survey->freed.origin, survey->freed.axes[i], err));
+    for (size_t i = 0; i < survey->guard_count; i++)
+        SBIP_TRY(sbip_proposal_guard(proposal, &survey->guards[i], style.chart.corrections, err));
     return SBIP_OK;
 }
 
@@ -137,7 +138,7 @@ static sbip_status challenge(sbip_survey *survey, sbip_style style, const double
                              bool *won, sbip_error *err) {
     *won = false;
     const size_t anchors = sbip_proposal_anchors(&survey->proposal) + (extra != NULL);
-    const size_t charts = anchors + survey->freed.count;
+    const size_t charts = anchors + survey->guard_count;
     if (charts + (anchors <= MOST_TWINS ? anchors : 0) > SBIP_MAX_CHARTS ||
         !sbip_affords(survey->target, charts * sbip_proposal_append_cost(&survey->proposal, style)))
         return SBIP_OK;
@@ -270,24 +271,15 @@ static const sbip_mixture_component *heaviest_component(const sbip_survey *surve
     return &survey->proposal.components[gsl_stats_max_index(mass, 1, survey->proposal.count)];
 }
 
-static sbip_status guard_axes(sbip_survey *survey, sbip_error *err) {
-    const sbip_mixture_component *chief = heaviest_component(survey);
+static sbip_status post_guards(sbip_survey *survey, sbip_error *err) {
     const double missed_before = survey->missed_weight;
-    size_t axes[SBIP_MAX_SCANS], count;
-    survey->log_mass = survey->pilot.log_mean;
-    SBIP_TRY(sbip_scan_axes(survey, chief, axes, &count, err));
-    if (count == 0 || count > SBIP_MAX_CHARTS) return SBIP_OK;
-    SBIP_TAKE(&survey->arena, survey->freed.origin, survey->target->dimension);
-    SBIP_TRY(sbip_arena_check(&survey->arena, "a chart", err));
-    memcpy(survey->freed.origin, chief->anchor, survey->target->dimension * sizeof *chief->anchor);
-    memcpy(survey->freed.axes, axes, count * sizeof *axes);
-    survey->freed.count = count;
-    bool won;
-    SBIP_TRY(challenge(survey, survey->style, NULL, true, &won, err));
+    bool won = false;
+    SBIP_TRY(sbip_find_guards(survey, heaviest_component(survey), err));
+    if (survey->guard_count) SBIP_TRY(challenge(survey, survey->style, NULL, true, &won, err));
     if (won)
         survey->missed_weight = missed_before;
     else
-        survey->freed.count = 0;
+        survey->guard_count = 0;
     return SBIP_OK;
 }
 
@@ -331,7 +323,7 @@ sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err) {
     for (bool won = true; won && !is_good(survey);)
         SBIP_TRY(challenge(survey, survey->style,
                            survey->pilot.u + survey->pilot.heaviest * target->dimension, false, &won, err));
-    SBIP_TRY(guard_axes(survey, err));
+    SBIP_TRY(post_guards(survey, err));
     return conclude(survey, err);
 }
 

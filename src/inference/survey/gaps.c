@@ -1,16 +1,7 @@
 #include "inference/survey/gaps.h"
 
-#include <cblas.h>
-#include <string.h>
-
-#include "inference/target/tails.h"
-
 /* A weight of this many means under the anchored charts alone is out of sight of a grid through them. */
 #define UNMAPPED 1000.0
-/* The variance that a part of the posterior must add to the weights. */
-#define WORTH_A_CHART 0.5
-/* A chart covers a whole axis along which it has this share of the prior's variance. */
-#define UNINFORMED 0.7
 /* In the height, below the best mode's. */
 #define UNDERCUT 1.0
 /* In the logarithm of the weight, below the mean's. */
@@ -31,10 +22,8 @@ static bool is_unmapped(const sbip_survey *survey, size_t lane, double potential
     return -potential - mapped_density(survey, lane) - survey->log_mass > log(UNMAPPED);
 }
 
-/* The log of each point's weight under the proposal, in means, for at most a tile of points. Under a normal
- * prior a grid through the charts goes first, so a point that only the prior's tile covers counts as bare. */
-static sbip_status heaviness(const sbip_survey *survey, size_t count, const double *u,
-                             const double *potential, double *log_weight, sbip_error *err) {
+sbip_status sbip_heaviness(const sbip_survey *survey, size_t count, const double *u, const double *potential,
+                           double *log_weight, sbip_error *err) {
     const size_t d = survey->target->dimension;
     sbip_tile_load(count, d, u, d, survey->samplers->tile);
     SBIP_TRY(sbip_proposal_density(&survey->proposal, survey->samplers, log_weight, err));
@@ -46,20 +35,9 @@ static sbip_status heaviness(const sbip_survey *survey, size_t count, const doub
     return SBIP_OK;
 }
 
-/* A poorly covered part of the posterior: its share of the mass, and the variance that it adds to the
- * weights. */
-typedef struct {
-    double share, variance;
-} gap;
-
-/* However heavy its points, a part matters no more than its mass does. */
-static double felt_weight(const sbip_target *target, double log_weight) {
-    return fmin(exp(log_weight), 20 / target->job->settings->tolerance);
-}
-
 /* Samples a trial chart at a poorly covered point. */
 static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_pool *pool, size_t mode,
-                               gap *found, sbip_error *err) {
+                               sbip_gap *found, sbip_error *err) {
     const double tolerance = survey->target->job->settings->tolerance;
     sbip_target *target = survey->target;
     const double *u = sbip_mode(&survey->modes, mode), height = survey->modes.height[mode];
@@ -84,8 +62,8 @@ static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_p
         sbip_lanes potential, log_weight;
         for (size_t i = 0; i < SBIP_LANES; i++)
             potential[i] = sbip_potential(target, pool->rows + (first + i) * sbip_target_width(target));
-        SBIP_TRY(
-            heaviness(survey, SBIP_LANES, pool->u + first * target->dimension, potential, log_weight, err));
+        SBIP_TRY(sbip_heaviness(survey, SBIP_LANES, pool->u + first * target->dimension, potential,
+                                log_weight, err));
         for (size_t i = 0; i < SBIP_LANES; i++) {
             if (log_weight[i] < log(SBIP_HEAVY)) continue;
             const double *qoi = pool->rows + (first + i) * sbip_target_width(target) + target->residuals;
@@ -93,7 +71,7 @@ static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_p
                 sbip_estimate_leverage(&rough, pool->u + (first + i) * target->dimension, qoi, tolerance) *
                 exp(fmin(pool->log_weight[first + i] - survey->log_mass, 100)) / (double)pool->count;
             found->share += share;
-            found->variance += share * felt_weight(target, log_weight[i]);
+            found->variance += share * sbip_felt_weight(target, log_weight[i]);
         }
     }
     return SBIP_OK;
@@ -101,8 +79,8 @@ static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_p
 
 sbip_status sbip_weigh_modes(const sbip_survey *survey, size_t first, double *log_weight, sbip_error *err) {
     const sbip_modes *modes = &survey->modes;
-    return heaviness(survey, sbip_min(SBIP_LANES, modes->count - first), sbip_mode(modes, first),
-                     modes->potential + first, log_weight, err);
+    return sbip_heaviness(survey, sbip_min(SBIP_LANES, modes->count - first), sbip_mode(modes, first),
+                          modes->potential + first, log_weight, err);
 }
 
 sbip_status sbip_is_gap(sbip_survey *survey, size_t mode, double log_weight, bool *found, sbip_error *err) {
@@ -110,11 +88,11 @@ sbip_status sbip_is_gap(sbip_survey *survey, size_t mode, double log_weight, boo
     if (log_weight < log(SBIP_HEAVY)) return SBIP_OK;
     sbip_proposal trial = {.target = survey->target, .sobol = survey->proposal.sobol};
     sbip_pool pool = {0};
-    gap part = {0};
+    sbip_gap part = {0};
     const sbip_status status = measure_gap(survey, &trial, &pool, mode, &part, err);
     sbip_arena_free(&trial.arena);
     sbip_arena_free(&pool.arena);
-    *found = status == SBIP_OK && part.variance > WORTH_A_CHART;
+    *found = status == SBIP_OK && part.variance > SBIP_WORTH_A_CHART;
     if (*found)
         survey->missed_weight = exp(fmin(log_weight, 100));
     else
@@ -169,68 +147,4 @@ sbip_status sbip_follow_strays(sbip_survey *survey, sbip_error *err) {
         if (i % cycle < cycle - SBIP_LANES && pilot->log_weight[i] < pilot->log_mean - STRAY_FALL)
             strays[count++] = i;
     return sbip_modes_follow(&survey->modes, &(sbip_starts){pilot->u, pilot->rows, count, strays, true}, err);
-}
-
-/* The posterior's deviation along one step's axis, with the other coordinates held. */
-static double held_deviation(const sbip_target *target, const sbip_chart *chart, size_t at) {
-    const double length = cblas_dnrm2((int)chart->rank, chart->columns + at * chart->rank, 1);
-    return 1 / sqrt(length * length + sbip_prior_precision(target, chart->steps[at].coordinate));
-}
-
-typedef struct {
-    const double *origin;
-    double height, log_heavy; /* there, and of a weight that is heavy beside its own */
-} scanning;
-
-/* Takes the posterior's mass along the line for that of its marginal. */
-static sbip_status scan_axis(sbip_survey *survey, const scanning *s, size_t j, double deviation, gap *found,
-                             sbip_error *err) {
-    sbip_target *target = survey->target;
-    const size_t d = target->dimension, width = sbip_target_width(target);
-    const double end =
-        sbip_normal_precision(target, j) > 0 ? sbip_tail_reach(target, s->height) / SBIP_NORMAL_REACH : 1;
-    double *u = survey->samplers->u, *rows = survey->samplers->rows;
-    for (size_t i = 0; i < SBIP_LANES; i++) {
-        memcpy(u + i * d, s->origin, d * sizeof *u);
-        u[i * d + j] = end * ((double)(2 * i + 1) / SBIP_LANES - 1);
-    }
-    SBIP_TRY(sbip_target_evaluate(target, SBIP_LANES, u, rows, err));
-    sbip_lanes potential, log_weight;
-    for (size_t i = 0; i < SBIP_LANES; i++) potential[i] = sbip_potential(target, rows + i * width);
-    SBIP_TRY(heaviness(survey, SBIP_LANES, u, potential, log_weight, err));
-    for (size_t i = 0; i < SBIP_LANES; i++) {
-        if (log_weight[i] < s->log_heavy) continue;
-        const double density = exp(fmin(s->height - sbip_height(target, u + i * d, rows + i * width), 0));
-        const double share = density * 2 * end / SBIP_LANES / deviation;
-        found->share += share;
-        found->variance += share * felt_weight(target, log_weight[i]);
-    }
-    return SBIP_OK;
-}
-
-sbip_status sbip_scan_axes(sbip_survey *survey, const sbip_mixture_component *chief, size_t *axes,
-                           size_t *count, sbip_error *err) {
-    sbip_target *target = survey->target;
-    const size_t cost = SBIP_LANES * sbip_proposal_evaluations(&survey->proposal);
-    *count = 0;
-    if (!sbip_affords(target, 2 * cost)) return SBIP_OK;
-    double *row = survey->samplers->rows;
-    SBIP_TRY(sbip_target_evaluate(target, 1, chief->anchor, row, err));
-    sbip_lanes potential = {sbip_potential(target, row)}, log_weight;
-    SBIP_TRY(heaviness(survey, 1, chief->anchor, potential, log_weight, err));
-    const scanning s = {chief->anchor, sbip_height(target, chief->anchor, row),
-                        log(SBIP_HEAVY) + fmax(*log_weight, 0)};
-    for (size_t at = target->dimension, scans = 0; at-- > 0;) {
-        const size_t j = chief->chart.steps[at].coordinate;
-        const double deviation = held_deviation(target, &chief->chart, at);
-        if (deviation * deviation * sbip_prior_precision(target, j) > UNINFORMED) continue;
-        if (++scans > SBIP_MAX_SCANS || !sbip_affords(target, scans * cost)) break;
-        gap part = {0};
-        SBIP_TRY(scan_axis(survey, &s, j, deviation, &part, err));
-        if (part.variance <= WORTH_A_CHART) continue;
-        survey->unmapped_share += part.share;
-        survey->missed_weight = fmax(survey->missed_weight, part.variance / part.share);
-        axes[(*count)++] = j;
-    }
-    return SBIP_OK;
 }

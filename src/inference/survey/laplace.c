@@ -26,13 +26,21 @@ static sbip_status bend_along(void *context, size_t axis, sbip_error *err) {
     return SBIP_OK;
 }
 
-static bool is_cut_by_the_box(const sbip_target *target, const double *mode, const double *axes) {
+static bool is_cut_by_the_box(const sbip_target *target, const double *mode, const double *axes,
+                              double clearance) {
     const size_t d = target->dimension;
     for (size_t j = 0; j < d; j++)
         if (!(sbip_normal_precision(target, j) > 0) &&
-            !(fabs(mode[j]) + CLEARANCE * cblas_dnrm2((int)d, axes + j, (int)d) < 1))
+            !(fabs(mode[j]) + clearance * cblas_dnrm2((int)d, axes + j, (int)d) < 1))
             return true;
     return false;
+}
+
+static sbip_status refuse_cut(sbip_error *err) {
+    return sbip_fail(err, SBIP_NOT_CONVERGED,
+                     "the range of a uniform parameter ends within %.0f deviations of the mode, so the "
+                     "posterior is not close to a normal one",
+                     CLEARANCE);
 }
 
 /* Along the Gauss-Newton axes A, the Hessian is I + A^T (sum_k r_k Hessian(r_k)) A. */
@@ -47,11 +55,8 @@ sbip_status sbip_laplace_fit(sbip_gaussian *gaussian, sbip_target *target, const
     memcpy(gaussian->mean, tangent->u, d * sizeof *tangent->u);
     gaussian->log_evidence = -gaussian->narrowing - height;
     sbip_gaussian_axes(gaussian, axes);
-    if (is_cut_by_the_box(target, tangent->u, axes))
-        return sbip_fail(err, SBIP_NOT_CONVERGED,
-                         "the range of a uniform parameter ends within %.0f deviations of the mode, so the "
-                         "posterior is not close to a normal one",
-                         CLEARANCE);
+    if (is_cut_by_the_box(target, tangent->u, axes, CURVATURE_STEP)) return refuse_cut(err);
+    const bool is_cut = is_cut_by_the_box(target, tangent->u, axes, CLEARANCE);
     SBIP_TRY(sbip_parallel(target->job->threads, tangent->rows ? d : 0, bend_along,
                            &(bending){target, tangent, axes, bends}, err));
     cblas_dsyr2k(CblasColMajor, CblasUpper, CblasTrans, (int)d, (int)d, 0.5, axes, (int)d, bends, (int)d, 0,
@@ -65,5 +70,5 @@ sbip_status sbip_laplace_fit(sbip_gaussian *gaussian, sbip_target *target, const
     for (size_t j = 0; j < d; j++) gaussian->narrowing += log(hessian[j * (d + 1)]);
     gaussian->log_evidence = -gaussian->narrowing - height;
     sbip_release(arena, axes);
-    return SBIP_OK;
+    return is_cut ? refuse_cut(err) : SBIP_OK;
 }

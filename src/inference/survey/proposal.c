@@ -117,18 +117,21 @@ sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, cons
     return SBIP_OK;
 }
 
-sbip_status sbip_proposal_free_axis(sbip_proposal *proposal, const double *anchor, size_t j,
-                                    sbip_error *err) {
+sbip_status sbip_proposal_guard(sbip_proposal *proposal, const sbip_guard *guard, unsigned corrections,
+                                sbip_error *err) {
     sbip_linearisation model;
-    SBIP_TRY(sbip_linearisation_make(&model, proposal->target, anchor, false, &proposal->arena, err));
-    for (size_t i = 0; i < model.rank; i++) {
-        model.offset[i] += model.matrix[j * model.rank + i] * anchor[j];
-        model.matrix[j * model.rank + i] = 0;
+    SBIP_TRY(sbip_linearisation_make(&model, proposal->target, guard->anchor, false, &proposal->arena, err));
+    const bool frees = guard->axis != SBIP_NO_AXIS;
+    for (size_t i = 0; frees && i < model.rank; i++) {
+        double *entry = &model.matrix[guard->axis * model.rank + i];
+        model.offset[i] += *entry * guard->anchor[guard->axis];
+        *entry = 0;
     }
     sbip_mixture_component *component = &proposal->components[proposal->count++];
     *component = (sbip_mixture_component){.tiles = 1};
-    return sbip_chart_make(&component->chart, &model, proposal->target, (sbip_chart_style){.widening = 1},
-                           &proposal->arena, err);
+    return sbip_chart_make(&component->chart, &model, proposal->target,
+                           (sbip_chart_style){1, frees ? 0 : corrections, guard->middle}, &proposal->arena,
+                           err);
 }
 
 sbip_status sbip_sampler_init(sbip_sampler *sampler, const sbip_target *target, sbip_arena *arena,

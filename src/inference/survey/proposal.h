@@ -32,10 +32,19 @@ typedef struct {
 /* Appends the chart for an anchor, and with `twin` a wider one, which bounds the weights in the tails. */
 sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, const double *anchor, bool twin,
                                  sbip_error *err);
-/* Appends a chart at an anchor that draws coordinate j from its prior, and so covers the whole line through
- * it.
- */
-sbip_status sbip_proposal_free_axis(sbip_proposal *proposal, const double *anchor, size_t j, sbip_error *err);
+
+#define SBIP_NO_AXIS SIZE_MAX
+
+/* A chart at an anchor, under a normal prior that is moved to `middle`. It draws the coordinate `axis` from
+ * that prior alone, and so covers the whole line through the anchor. */
+typedef struct {
+    const double *anchor, *middle;
+    size_t axis;
+} sbip_guard;
+
+sbip_status sbip_proposal_guard(sbip_proposal *proposal, const sbip_guard *guard, unsigned corrections,
+                                sbip_error *err);
+
 /* About the evaluations that appending takes, judged by the first chart. */
 size_t sbip_proposal_append_cost(const sbip_proposal *proposal, sbip_style style);
 

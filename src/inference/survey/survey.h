@@ -23,11 +23,8 @@ typedef struct {
     double missed_weight;
     double neglected_share; /* of the posterior, in the heaviest part that was too light to get a chart */
     double unmapped_share;  /* how far the mass beyond the anchored charts moves the statistics */
-    /* The lines that have a chart all along them. */
-    struct {
-        double *origin;
-        size_t count, axes[SBIP_MAX_CHARTS];
-    } freed;
+    size_t guard_count;
+    sbip_guard *guards;
 } sbip_survey;
 
 /* Searches for the modes once. It must not move, and needs sbip_survey_free even after a failure. */

@@ -34,14 +34,14 @@ sbip_status sbip_moments_init(sbip_moments *moments, const sbip_layout *layout, 
     moments->shift = -INFINITY;
     SBIP_TAKE(arena, moments->sums, layout->size);
     SBIP_TAKE(arena, moments->lost, 1 + 2 * layout->count);
-    SBIP_TAKE(arena, moments->peak, 1 + layout->count);
+    SBIP_TAKE(arena, moments->peak, 1 + 2 * layout->count);
     return sbip_arena_check(arena, "the moments", err);
 }
 
 static void multiply(sbip_moments *moments, const sbip_layout *layout, double factor) {
     for (size_t i = 0; i < layout->size; i++) moments->sums[i] *= factor;
     for (size_t i = 0; moments->lost && i <= 2 * layout->count; i++) moments->lost[i] *= factor;
-    for (size_t i = 0; moments->peak && i <= layout->count; i++) moments->peak[i] *= factor;
+    for (size_t i = 0; moments->peak && i <= 2 * layout->count; i++) moments->peak[i] *= factor;
 }
 
 void sbip_moments_clear(sbip_moments *moments, const sbip_layout *layout) {
@@ -100,8 +100,11 @@ SBIP_KERNEL static void sum_terms(const sbip_layout *layout, const sbip_points *
         const double w = weight[i], root = sqrt(fabs(w));
         for (size_t c = 0; c < parameters; c++) scaled[c] = u[c] - centre[c];
         for (size_t c = parameters; c < n; c++) scaled[c] = qoi[c - parameters] - centre[c];
-        for (size_t c = parameters; peak && c < n; c++)
-            peak[1 + c] = fabs(w * scaled[c]) > peak[1 + c] ? fabs(w * scaled[c]) : peak[1 + c];
+        for (size_t c = parameters; peak && c < n; c++) {
+            const double first = fabs(w * scaled[c]), second = first * fabs(scaled[c]);
+            peak[1 + c] = first > peak[1 + c] ? first : peak[1 + c];
+            peak[1 + n + c] = second > peak[1 + n + c] ? second : peak[1 + n + c];
+        }
         if (peak && w > peak[0]) peak[0] = w;
         terms[0] += w;
         for (size_t c = 0; c < n; c++) {
@@ -161,6 +164,6 @@ void sbip_moments_merge(sbip_moments *moments, const sbip_layout *layout, const 
     factor *= exp(other->shift - moments->shift);
     add_diagonal(moments, layout, other->sums, factor);
     for (size_t i = 1 + 2 * layout->count; i < layout->size; i++) moments->sums[i] += factor * other->sums[i];
-    for (size_t i = 0; moments->peak && other->peak && i <= layout->count; i++)
+    for (size_t i = 0; moments->peak && other->peak && i <= 2 * layout->count; i++)
         moments->peak[i] = fmax(moments->peak[i], factor * other->peak[i]);
 }

@@ -23,7 +23,7 @@ typedef struct {
     double shift;
     double *sums; /* size */
     double *lost; /* 1 + 2 count: the sums' rounding errors; may be NULL */
-    double *peak; /* 1 + count: the largest single w and |w x|; may be NULL */
+    double *peak; /* 1 + 2 count: the largest single w, and |w x| and w x^2 for the QoI; may be NULL */
 } sbip_moments;
 
 sbip_status sbip_moments_init(sbip_moments *moments, const sbip_layout *layout, sbip_arena *arena,

@@ -67,9 +67,10 @@ double sbip_replicates_summarise(sbip_replicates *replicates, sbip_draw draw, sb
                               (c < layout->parameters ? 0 : draw.copies * UNSEEN * peak[1 + c] / sums[0]);
         estimate->mean_error[i] =
             fmax(hidden, spread(s, factor, 2, (size_t[]){1 + c, 0}, (double[]){1, -sums[1 + c] / sums[0]}));
-        estimate->std_error[i] =
-            fmax(hidden,
-                 sbip_std_error(estimate->std[i], covariance_spread(s, factor, c, c, 1 + layout->count + c)));
+        const size_t square = 1 + layout->count + c;
+        const double variance_error =
+            fmax(covariance_spread(s, factor, c, c, square), draw.copies * UNSEEN * peak[square] / sums[0]);
+        estimate->std_error[i] = fmax(hidden, sbip_std_error(estimate->std[i], variance_error));
     }
     for (size_t a = 0; layout->covariance && a < layout->parameters; a++)
         for (size_t b = a + 1; b < layout->parameters; b++) {
