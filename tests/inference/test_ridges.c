@@ -123,6 +123,32 @@ static void a_qoi_may_need_the_far_tails(void **state) {
     finish(r);
 }
 
+/* A saturation curve with a lognormal height and rate. */
+static double saturation(double s, double t, double *y) {
+    y[0] = 6 * s - 2;
+    y[1] = 16 * t - 6;
+    const double height = exp(y[0]), rate = exp(y[1]), density = 96 * normal(y[0], 1) * normal(y[1], 1);
+    y[0] = rate * rate;
+    return density * bell(-height * expm1(-rate) - 0.3904, 0.06) *
+           bell(-height * expm1(-3 * rate) - 0.8383, 0.06);
+}
+
+/* The plateau of high rates has 4e-9 of the mass, and 15% of the QoI's variance. */
+static void a_qoi_may_have_its_variance_where_there_is_no_mass(void **state) {
+    (void)state;
+    const truth t = integrate_plainly(saturation, 600, 800);
+    for (int seed = 0; seed < 4; seed++) {
+        const run r =
+            solve("model: {type: formula, observe: [exp(y1)*(1-exp(-exp(y2))), exp(y1)*(1-exp(-3*exp(y2))), "
+                  "y3, y4], "
+                  "qoi: [exp(2*y2)]}\nparameters: {count: 4, normal: {}}\ndata: [0.3904, 0.8383, 0.3, 0.3]\n"
+                  "noise: {std: [0.06, 0.06, 0.1, 0.1]}\nmethod: {tolerance: 3e-3, seed: %d}",
+                  seed);
+        assert_near(r.result->qoi.std[0], t.std[0], 3 * 3e-3 * hypot(t.mean[0], t.std[0]));
+        finish(r);
+    }
+}
+
 /* With x = erf(y / sqrt 2), which is uniform. */
 static double parabola(double s, double t, double *y) {
     y[0] = 2 * s - 1;
@@ -177,6 +203,7 @@ int main(void) {
         cmocka_unit_test(routes_that_disagree_go_on_until_they_agree),
         cmocka_unit_test(a_model_may_fail_where_the_prior_has_no_mass),
         cmocka_unit_test(a_qoi_may_need_the_far_tails),
+        cmocka_unit_test(a_qoi_may_have_its_variance_where_there_is_no_mass),
         cmocka_unit_test(an_arm_of_a_ridge_that_its_map_loses),
         cmocka_unit_test(several_curved_ridges_get_a_learnt_mixture),
     };

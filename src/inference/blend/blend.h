@@ -17,6 +17,7 @@ typedef struct {
     size_t coordinate[SBIP_MAX_BLENDED];
     double centre[SBIP_MAX_BLENDED], scale[SBIP_MAX_BLENDED];
     double horizon;
+    double *leverage; /* how many times its mass each of the pilot's points moves the statistics */
     size_t count;
     double share[SBIP_MAX_BUMPS];
     sbip_bump bumps[SBIP_MAX_BUMPS];

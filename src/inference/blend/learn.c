@@ -20,6 +20,7 @@
 #define INERTIA 3.0
 /* The share that new bumps start with, of an equal one. */
 #define BUD_SHARE 0.5
+#define USUAL_LEVERAGE 4.0
 #define HOPELESS_VARIANCE 50.0
 
 enum {
@@ -27,6 +28,7 @@ enum {
     FINE_ROUNDS = 12,
     TILES_PER_BUMP = 24,
     LEAST_TILES = 128,
+    LEAST_BUMPS = 12,
     JUDGED_BUMPS = 24,
     BLOCK = 64
 };
@@ -80,7 +82,8 @@ static double emphasise(const learner *l) {
     for (size_t i = 0; i < fresh; i++) weight[i] *= weight[i] / (mean * mean);
     const double variance = total(fresh, weight) / (double)fresh - 1;
     for (size_t i = 0; i < pilot->count; i++)
-        weight[fresh + i] = pilot_weight(pilot, i) * exp(weight[fresh + i] - pilot->log_mean);
+        weight[fresh + i] = pilot_weight(pilot, i) * exp(weight[fresh + i] - pilot->log_mean) *
+                            pow(fmax(l->blend->leverage[i] / USUAL_LEVERAGE, 1), 2);
     for (size_t i = 0; i < l->points; i++) weight[i] = fmin(weight[i], cap);
     return variance;
 }
@@ -221,7 +224,7 @@ static sbip_status learn(learner *l, double points_per_variance, sbip_error *err
         bumps = sbip_min(SBIP_MAX_BUMPS, (size_t)ceil(GROWTH * (double)bumps));
         const double next =
             (double)(target->spent - before + (ROUNDS_PER_SIZE + FINE_ROUNDS) * points_for(bumps));
-        if (next > affordable || 2 * next > points_per_variance * variance) break;
+        if (next > affordable || (bumps > LEAST_BUMPS && 2 * next > points_per_variance * variance)) break;
     }
     l->step = FINE_STEP;
     return run_rounds(l, FINE_ROUNDS, err);

@@ -27,8 +27,8 @@ typedef struct {
     sbip_replicates scrambles;
     size_t tiles, next_tiles;                /* of each scramble */
     size_t drawn[SCRAMBLES][SBIP_MAX_BUMPS]; /* each bump runs through its own Sobol points */
-    /* The pilot's points, heaviest last: their weights under the blend, in means, and their shares of Z.
-     * Without a box, both count as many times as a point moves the statistics. */
+    /* The pilot's points, heaviest last: their weights under the blend, in means, and their shares of Z,
+     * both times their leverage. */
     size_t ranked;
     double *weight, *share;
 } blending;
@@ -46,22 +46,16 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
     return sbip_replicates_init(&b->scrambles, &survey->layout, &b->arena, err);
 }
 
-static sbip_status rank_pilot(blending *b, double tolerance, sbip_estimate *rough, sbip_error *err) {
-    const sbip_target *target = b->blend.survey->target;
+static void rank_pilot(const blending *b) {
     const sbip_pool *pilot = &b->blend.survey->pilot;
-    SBIP_TRY(sbip_survey_estimate(b->blend.survey, rough, err));
     sbip_blend_tile points;
     for (size_t i = 0; i < pilot->count; i++) {
         if (i % SBIP_LANES == 0) sbip_blend_weigh_pilot(&b->blend, i / SBIP_LANES, &points);
-        const double *qoi = pilot->rows + i * sbip_target_width(target) + target->residuals;
-        const double leverage =
-            target->bells ? sbip_estimate_leverage(rough, pilot->u + i * target->dimension, qoi, tolerance)
-                          : 1;
-        b->weight[i] = leverage * exp(points.log_weight[i % SBIP_LANES] - pilot->log_mean);
-        b->share[i] = leverage * exp(pilot->log_weight[i] - pilot->log_mean) / (double)pilot->count;
+        b->weight[i] = b->blend.leverage[i] * exp(points.log_weight[i % SBIP_LANES] - pilot->log_mean);
+        b->share[i] =
+            b->blend.leverage[i] * exp(pilot->log_weight[i] - pilot->log_mean) / (double)pilot->count;
     }
     gsl_sort2(b->weight, 1, b->share, 1, pilot->count);
-    return SBIP_OK;
 }
 
 /* Learning can lose a mode, but the pilot has points in every chart. This is the mean weight in the part of
@@ -116,7 +110,7 @@ static sbip_status advance(void *state, double tolerance, size_t allowance, sbip
         SBIP_TRY(sbip_blend_learn(&b->blend, ERROR_PER_VARIANCE / (tolerance * tolerance), &learning, err));
         standing->overhead = learning.overhead;
         standing->set_up_points = (double)(target->spent - before);
-        SBIP_TRY(rank_pilot(b, tolerance, estimate, err));
+        rank_pilot(b);
     }
     more = sbip_min(more, sbip_target_remaining(target) / (SCRAMBLES * SBIP_LANES));
     standing->exhausted = 16 * more <= b->tiles;

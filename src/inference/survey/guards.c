@@ -133,28 +133,43 @@ static sbip_status shift_prior(sbip_survey *survey, size_t k, double spread, dou
     return SBIP_OK;
 }
 
-static sbip_status follow_qoi(sbip_survey *survey, const sbip_estimate *rough, size_t k, sbip_error *err) {
+/* Descends under the prior that is moved to `middle`, and guards the end if the QoI matter there. */
+static sbip_status guard_shift(sbip_survey *survey, const sbip_estimate *rough, const double *middle,
+                               sbip_error *err) {
     sbip_target *target = survey->target;
     sbip_modes *modes = &survey->modes;
-    const size_t d = target->dimension;
     const double lowest = modes->height[modes->best], tolerance = target->job->settings->tolerance;
-    double *middle = sbip_take(&survey->arena, d, sizeof *middle), *row = survey->samplers->rows, length;
-    SBIP_TRY(sbip_arena_check(&survey->arena, "a chart", err));
-    memcpy(middle, sbip_mode(modes, modes->best), d * sizeof *middle);
-    /* At the mode, the spread can hide the slope. */
-    for (size_t round = 0; round < SHIFT_ROUNDS; round++) {
-        SBIP_TRY(shift_prior(survey, k, rough->std[d + k], round ? 0 : FIRST_SHIFT,
-                             sbip_tail_reach(target, lowest), middle, &length, err));
-        if (!isnormal(length) || (round && length < LEAST_SHIFT)) return SBIP_OK;
-    }
+    double *row = survey->samplers->rows;
     SBIP_TRY(sbip_target_evaluate(target, 1, middle, row, err));
     SBIP_TRY(sbip_modes_follow(modes, &(sbip_starts){middle, row, 1, (size_t[]){0}, true}, err));
     const double *end = sbip_mode(modes, modes->count - 1), rise = modes->height[modes->count - 1] - lowest;
     SBIP_TRY(sbip_target_evaluate(target, 1, end, row, err));
-    const double share = exp(-rise) * sbip_estimate_leverage(rough, end, row + target->residuals, tolerance);
-    if (rise < SELDOM || !(ROOM * share > tolerance)) return SBIP_OK;
-    const sbip_gap part = {ROOM * share, ROOM * share * sbip_felt_weight(target, rise)};
+    const double share =
+        ROOM * exp(-rise) * sbip_estimate_leverage(rough, end, row + target->residuals, tolerance);
+    if (rise < SELDOM || !(share > tolerance)) return SBIP_OK;
+    const sbip_gap part = {share, share * sbip_felt_weight(target, rise)};
     return add_guard(survey, (sbip_guard){end, middle, SBIP_NO_AXIS}, part, err);
+}
+
+/* That mass has a tail of its own, which a shift twice as far leads into. */
+static sbip_status follow_qoi(sbip_survey *survey, const sbip_estimate *rough, size_t k, sbip_error *err) {
+    const sbip_target *target = survey->target;
+    const size_t d = target->dimension;
+    const double reach = sbip_tail_reach(target, survey->modes.height[survey->modes.best]);
+    double *middle = sbip_take(&survey->arena, 2 * d, sizeof *middle), length;
+    SBIP_TRY(sbip_arena_check(&survey->arena, "a chart", err));
+    memcpy(middle, sbip_mode(&survey->modes, survey->modes.best), d * sizeof *middle);
+    /* At the mode, the spread can hide the slope. */
+    for (size_t round = 0; round < SHIFT_ROUNDS; round++) {
+        SBIP_TRY(
+            shift_prior(survey, k, rough->std[d + k], round ? 0 : FIRST_SHIFT, reach, middle, &length, err));
+        if (!isnormal(length) || (round && length < LEAST_SHIFT)) return SBIP_OK;
+    }
+    SBIP_TRY(guard_shift(survey, rough, middle, err));
+    if (length >= reach) return SBIP_OK;
+    for (size_t j = 0; j < d; j++)
+        middle[d + j] = middle[j] * (sbip_normal_precision(target, j) > 0 ? fmin(2, reach / length) : 1);
+    return guard_shift(survey, rough, middle + d, err);
 }
 
 sbip_status sbip_find_guards(sbip_survey *survey, const sbip_mixture_component *chief, sbip_error *err) {
