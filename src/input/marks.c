@@ -56,6 +56,7 @@ static const char *doubt_about(size_t mark, const sbip_marks *marks, const sbip_
     const sbip_mark *same = &marks->anywhere[mark], *other = &marks->anywhere[!mark];
     if (same->is_decimal && !other->is_decimal) return NULL;
     if (other->line) return mark == POINT ? "another column has commas" : "another column has points";
+    if (mark == POINT && cells->delimiter == ',' && cells->width > 1) return NULL;
     for (size_t i = 0; i < cells->width; i++)
         if (marks->column[i].has_mark && marks->column[i].has_hundreds)
             return "its column has whole numbers such as 750";

@@ -246,6 +246,7 @@ static void plain_comments_titles_and_units_are_passed_over(void **state) {
 
 static void a_mark_that_could_group_thousands_is_refused(void **state) {
     (void)state;
+    assert_reads("t,y\n1,101.325\n2,100\n", "y", &(small_matrix){2, 1, {101.325, 100}});
     static const char *const cases[][2] = {
         {"t;y\n0,5;1.500\n1,5;2.250\n", "another column has commas"},
         {"t\ty\n1\t1.500\n1,5\t2.250\n", "another column has commas"},
