@@ -171,11 +171,11 @@ static void an_arm_of_a_ridge_that_its_map_loses(void **state) {
     }
 }
 
-/* The sum of two resistances is known to 2%, and nothing else of them. */
+/* The sum of two resistances is known to 4%, and nothing else of them. */
 static double series(double s, double t, double *y) {
     y[0] = 2 * s - 1;
     y[1] = 2 * t - 1;
-    return bell(1 / (1.2 + y[0]) + 1 / (1.2 + y[1]) - 2.5, 0.05);
+    return bell(1 / (1.3 + y[0]) + 1 / (1.3 + y[1]) - 2.2, 0.08);
 }
 
 static void several_curved_ridges_get_a_learnt_mixture(void **state) {
@@ -184,9 +184,9 @@ static void several_curved_ridges_get_a_learnt_mixture(void **state) {
     run runs[2];
     for (size_t i = 0; i < 2; i++) {
         runs[i] =
-            try_run("model: {type: formula, observe: [1/(1.2+y1)+1/(1.2+y2), 1/(1.2+y3)+1/(1.2+y4), "
-                    "1/(1.2+y5)+1/(1.2+y6)]}\nparameters: 6\ndata: [2.5, 2.5, 2.5]\nnoise: {std: 0.05}\n"
-                    "method: {tolerance: 4e-3}",
+            try_run("model: {type: formula, observe: [1/(1.3+y1)+1/(1.3+y2), 1/(1.3+y3)+1/(1.3+y4), "
+                    "1/(1.3+y5)+1/(1.3+y6)]}\nparameters: 6\ndata: [2.2, 2.2, 2.2]\nnoise: {std: 0.08}\n"
+                    "method: {tolerance: 3e-3}",
                     NULL, &(sbip_control){.threads = 1 + 2 * i});
         assert_int_equal(runs[i].status, SBIP_OK);
     }

@@ -99,6 +99,11 @@ static sbip_status run(sbip_contest *r, const sbip_route *only, sbip_estimate *b
     for (sbip_runner *one; (one = sbip_next_runner(r));) {
         SBIP_TRY(run_instalment(r, one, best, err));
         if (best->error <= r->tolerance) return SBIP_OK;
+        if (best->error <= sbip_estimate_rounding(best) && isfinite(best->error)) {
+            r->target->needed = INFINITY;
+            return sbip_fail(err, SBIP_NOT_CONVERGED,
+                             "the rounding of the misfit leaves log Z an error of %.2g", best->error);
+        }
     }
     return give_up(r, best, err);
 }

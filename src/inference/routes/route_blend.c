@@ -134,8 +134,8 @@ sbip_prospect sbip_blend_prospect(const sbip_survey *survey, double tolerance) {
                  square = ERROR_PER_VARIANCE * USUAL_VARIANCE;
     const double most = fmin((double)sbip_target_remaining(target), sbip_target_patience(target) / overhead);
     const double points = fmin(fmax(LEARNING * square / (tolerance * tolerance), LEAST_POINTS), most);
-    return (sbip_prospect){fmax(tolerance, sqrt(LEARNING * square / points)),
-                           points * (target->cost + overhead)};
+    const double error = fmax(sqrt(LEARNING * square / points), FEW_HITS * survey->missed_weight / points);
+    return (sbip_prospect){fmax(tolerance, error), points * (target->cost + overhead)};
 }
 
 const sbip_route sbip_blend_route = {

@@ -153,10 +153,13 @@ void sbip_estimate_propagate(sbip_estimate *estimate, const sbip_layout *layout,
     }
 }
 
+/* A potential's rounding error is the density's relative one. */
+double sbip_estimate_rounding(const sbip_estimate *estimate) {
+    return 8 * DBL_EPSILON * (fabs(estimate->log_evidence) + estimate->scatter);
+}
+
 double sbip_estimate_score(sbip_estimate *estimate) {
-    /* A potential's rounding error is the density's relative one. */
-    const double rounding = 8 * DBL_EPSILON * (fabs(estimate->log_evidence) + estimate->scatter);
-    estimate->log_evidence_error = fmax(estimate->log_evidence_error, rounding);
+    estimate->log_evidence_error = fmax(estimate->log_evidence_error, sbip_estimate_rounding(estimate));
     double error = fmax(estimate->log_evidence_error, estimate->covariance_error);
     bool known = !isnan(estimate->log_evidence);
     for (size_t i = 0; i < estimate->dimension + estimate->qois; i++) {

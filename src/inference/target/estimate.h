@@ -44,6 +44,8 @@ double sbip_std_error(double std, double variance_error);
 
 /* Sets the QoI's units from their statistics. */
 void sbip_estimate_set_units(sbip_estimate *estimate, const sbip_target *target);
+/* The least error that log Z can have. */
+double sbip_estimate_rounding(const sbip_estimate *estimate);
 /* Sets `error` from the other errors, and returns it. */
 double sbip_estimate_score(sbip_estimate *estimate);
 
