@@ -10,10 +10,6 @@
 #include "studies/frozen.h"
 #include "studies/pair.h"
 
-/* An error of this many noise deviations needs no tempering. */
-#define UNTEMPERED 0.3
-/* A stage is first refined to this share of the residuals' size. */
-#define COARSE 3e-3
 /* A new stage has to narrow some parameter by this factor. */
 #define NARROWING 2.0
 /* A member whose potential differs from the first's by a deviation below this lies in the first's region. */
@@ -88,16 +84,16 @@ static sbip_status narrow(region *r, double accuracy, sbip_error *err) {
         bool grew, has_zoomed;
         SBIP_TRY(sbip_family_refine(f, aim, SIZE_MAX, &grew, err));
         const sbip_adaptive *grid = sbip_family_grid(f);
-        const double error = sbip_family_error(f), temperature = fmax(1, error / UNTEMPERED);
+        const double error = sbip_family_error(f), temperature = fmax(1, error / SBIP_UNTEMPERED);
         if (error <= accuracy || error > aim || sbip_family_room(f) < 2 * grid->sum.evaluations) break;
-        aim = fmax(UNTEMPERED, COARSE * cblas_dnrm2((int)f->stack.residuals, grid->rms, 1));
+        aim = fmax(SBIP_UNTEMPERED, SBIP_COARSE * cblas_dnrm2((int)f->stack.residuals, grid->rms, 1));
         if (error > aim) continue;
         if (temperature > 1) SBIP_TRY(sbip_family_freeze(f, temperature, err));
         const sbip_status status = zoom_in(r, &has_zoomed, err);
         if (status == SBIP_NOT_CONVERGED) return sbip_evaluator_poll(&f->studio->job.evaluator, err);
         SBIP_TRY(status);
         if (temperature <= 1) break;
-        aim = has_zoomed ? DBL_MAX : fmax(UNTEMPERED, error / 8);
+        aim = has_zoomed ? DBL_MAX : fmax(SBIP_UNTEMPERED, error / 8);
     }
     return SBIP_OK;
 }

@@ -8,6 +8,11 @@
 #include "inference/target/estimate.h"
 #include "quadrature/adaptive.h"
 
+/* An error of this many noise deviations needs no tempering. */
+#define SBIP_UNTEMPERED 0.3
+/* A stage is first refined to this share of the residuals' spread. */
+#define SBIP_COARSE 3e-3
+
 enum { SBIP_MAX_STAGES = 6 };
 
 typedef struct {

@@ -7,10 +7,6 @@
 #include "inference/routes/route.h"
 #include "inference/stand_in/fitting.h"
 
-/* An error of this many noise deviations needs no tempering. */
-#define UNTEMPERED 0.3
-/* A stage is first refined to this share of the residuals' spread. */
-#define COARSE 3e-3
 /* Under a normal prior, polynomials may diverge. That shows in an error of this share of the spread, or in a
  * posterior far out. */
 #define DIVERGENT 0.2
@@ -123,15 +119,15 @@ sbip_status sbip_zoom(sbip_fitting *f, sbip_answer *answer, sbip_error *err) {
         /* A smaller region is easier, so a stage that is slow to converge first tries to zoom in. */
         const size_t most = 2 * sbip_fitting_sum(f)->solved + 32 * (f->model->dimension + 8);
         for (;;) {
-            const double aim = fmax(UNTEMPERED, fmin(COARSE * spread(f, NULL), ceiling));
+            const double aim = fmax(SBIP_UNTEMPERED, fmin(SBIP_COARSE * spread(f, NULL), ceiling));
             if (f->mismatch <= aim || f->stalled || sbip_fitting_sum(f)->solved >= most) break;
             SBIP_TRY(sbip_fitting_improve(f, aim / f->mismatch, err));
             sbip_fitting_watch(f, f->mismatch, aim);
         }
         if (!has_seen_corners) SBIP_TRY(look_in_corners(f, err));
         has_seen_corners = true;
-        if (f->model->bells && f->mismatch > fmax(UNTEMPERED, DIVERGENT * spread(f, NULL))) break;
-        const double temperature = fmax(1, f->mismatch / UNTEMPERED);
+        if (f->model->bells && f->mismatch > fmax(SBIP_UNTEMPERED, DIVERGENT * spread(f, NULL))) break;
+        const double temperature = fmax(1, f->mismatch / SBIP_UNTEMPERED);
         SBIP_TRY(sbip_fitting_survey(f, temperature, answer, err));
         SBIP_TRY(find_marginals(f, err));
         ceiling = f->mismatch / 8;
