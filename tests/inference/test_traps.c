@@ -161,6 +161,26 @@ static void a_pilot_leads_to_the_mode_that_the_descents_missed(void **state) {
     finish(r);
 }
 
+static sbip_status threshold(void *workspace, size_t count, const double *y, double *f, sbip_error *error) {
+    (void)workspace, (void)error;
+    for (size_t i = 0; i < count; i++) f[i] = tanh(147.5 * (y[i] - 0.3454));
+    return SBIP_OK;
+}
+
+/* The first descents end on the plateau, which keeps a map that is 7,000 times as wide as the peak's. With
+ * y = atanh(G) / k, Z is the noise's mean of 1 / (2 k (1 - G^2)). */
+static void a_wide_map_takes_nothing_from_a_narrow_one(void **state) {
+    (void)state;
+    const sbip_model model = {
+        .version = SBIP_MODEL_VERSION, .parameters = 1, .observations = 1, .solve = threshold};
+    const run r =
+        try_run("parameters: 1\ndata: [0.957]\nnoise: {std: 1e-3}\nmethod: {tolerance: 1e-4}", &model, NULL);
+    const double gap = 1 - 0.957 * 0.957, bend = 1e-6 * (1 + 3 * 0.957 * 0.957) / (gap * gap);
+    assert_int_equal(r.status, SBIP_OK);
+    assert_near(r.result->log_evidence, log(1e-3 * sqrt(2 * M_PI) * (1 + bend) / (2 * 147.5 * gap)), 1e-4);
+    finish(r);
+}
+
 /* G is linear wherever the first posterior points fall. Its slope is 6 past 2.5 deviations. */
 static void an_interpolant_does_not_hide_a_kink_in_the_tail(void **state) {
     (void)state;
@@ -337,6 +357,7 @@ int main(void) {
         cmocka_unit_test(a_narrow_mode_is_found_among_other_parameters),
         cmocka_unit_test(a_faint_plateau_is_found_among_other_parameters),
         cmocka_unit_test(a_pilot_leads_to_the_mode_that_the_descents_missed),
+        cmocka_unit_test(a_wide_map_takes_nothing_from_a_narrow_one),
         cmocka_unit_test(an_interpolant_does_not_hide_a_kink_in_the_tail),
         cmocka_unit_test(the_map_point_is_exact_at_any_noise),
         cmocka_unit_test(a_thin_curved_ridge),

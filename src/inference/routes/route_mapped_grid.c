@@ -12,17 +12,20 @@
 /* Any other step is widened, so that the integrand vanishes where its map is singular. */
 #define TEMPERING 0.25
 #define MARGIN 1e-16
+#define LEAST_MASS 1e-12
 
 typedef struct {
     sbip_grid_route grid;
     sbip_proposal charts;
+    double mass[SBIP_MAX_CHARTS]; /* of each */
     sbip_bell *bells;
     size_t count; /* the present batch */
     const double *x;
     double *f;
 } mapped_grid;
 
-/* Each chart integrates the posterior times its own share of the mixture's density. */
+/* Each chart integrates the posterior times its own share of the mixture's density. The shares go by mass, or
+ * a wide and light chart would be left a needle of a narrow one's peak. */
 static sbip_status map_tile(void *context, size_t task, sbip_error *err) {
     mapped_grid *m = context;
     sbip_grid_route *g = &m->grid;
@@ -48,7 +51,8 @@ static sbip_status map_tile(void *context, size_t task, sbip_error *err) {
         for (size_t i = 0; i < count; i++) {
             double sum = 0;
             for (size_t other = 0; other < g->blocks; other++)
-                sum += exp(fmin(sampler->densities[other][i] - sampler->densities[c][i], 600));
+                sum += m->mass[other] / m->mass[c] *
+                       exp(fmin(sampler->densities[other][i] - sampler->densities[c][i], 600));
             sbip_grid_route_write(g, sampler->u + i * d, sampler->rows + i * sbip_target_width(g->target),
                                   sampler->densities[c][i] + log(sum),
                                   m->f + ((first + i) * g->blocks + c) * size);
@@ -86,10 +90,12 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
                               .centres = survey->style.centres,
                               .curves = survey->style.curves};
     m->charts = (sbip_proposal){.target = survey->target};
-    for (size_t c = 0; c < survey->proposal.count; c++)
-        if (survey->proposal.components[c].anchor)
-            SBIP_TRY(
-                sbip_proposal_append(&m->charts, style, survey->proposal.components[c].anchor, false, err));
+    sbip_pool_masses(&survey->pilot, m->mass);
+    for (size_t c = 0; c < survey->proposal.count; c++) {
+        if (!survey->proposal.components[c].anchor) continue;
+        m->mass[m->charts.count] = fmax(m->mass[c], LEAST_MASS);
+        SBIP_TRY(sbip_proposal_append(&m->charts, style, survey->proposal.components[c].anchor, false, err));
+    }
     m->grid = (sbip_grid_route){.survey = survey,
                                 .blocks = m->charts.count,
                                 .shift = survey->pilot.log_mean,

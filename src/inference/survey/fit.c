@@ -57,12 +57,6 @@ static sbip_status draw_pilot(const sbip_survey *survey, const sbip_proposal *pr
                           err);
 }
 
-static void weigh_components(const sbip_pool *pilot, double mass[SBIP_MAX_CHARTS]) {
-    memset(mass, 0, SBIP_MAX_CHARTS * sizeof *mass);
-    for (size_t i = 0; i < pilot->count; i++)
-        mass[pilot->owner[i]] += exp(pilot->log_weight[i] - pilot->log_mean);
-}
-
 /* Draws a pilot, after one with equal shares that shows how the mass divides among several anchors. */
 static sbip_status settle(const sbip_survey *survey, sbip_proposal *proposal, sbip_pool *pilot,
                           sbip_error *err) {
@@ -71,7 +65,7 @@ static sbip_status settle(const sbip_survey *survey, sbip_proposal *proposal, sb
     allocate(proposal, mass);
     SBIP_TRY(draw_pilot(survey, proposal, pilot, err));
     if (sbip_proposal_anchors(proposal) <= 1) return SBIP_OK;
-    weigh_components(pilot, mass);
+    sbip_pool_masses(pilot, mass);
     for (size_t c = 0; c < proposal->count; c++)
         mass[c] = pow(mass[c], 0.75); /* a small share is a noisy one */
     allocate(proposal, mass);
@@ -267,7 +261,7 @@ static sbip_status cover_all(sbip_survey *survey, sbip_error *err) {
 
 static const sbip_mixture_component *heaviest_component(const sbip_survey *survey) {
     double mass[SBIP_MAX_CHARTS];
-    weigh_components(&survey->pilot, mass);
+    sbip_pool_masses(&survey->pilot, mass);
     return &survey->proposal.components[gsl_stats_max_index(mass, 1, survey->proposal.count)];
 }
 

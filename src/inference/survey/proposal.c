@@ -296,6 +296,12 @@ sbip_status sbip_proposal_draw(const sbip_proposal *proposal, sbip_sampler *samp
     return finish_block(proposal->target, sampler, visit, context, err);
 }
 
+void sbip_pool_masses(const sbip_pool *pool, double mass[SBIP_MAX_CHARTS]) {
+    memset(mass, 0, SBIP_MAX_CHARTS * sizeof *mass);
+    for (size_t i = 0; i < pool->count; i++)
+        mass[pool->owner[i]] += exp(pool->log_weight[i] - pool->log_mean);
+}
+
 double sbip_pool_variance(const sbip_pool *pool) {
     double square = 0;
     for (size_t i = 0; i < pool->count; i++) square += pow(expm1(pool->log_weight[i] - pool->log_mean), 2);

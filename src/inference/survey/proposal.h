@@ -90,6 +90,8 @@ typedef struct {
     double log_mean; /* of the weights: an estimate of log Z */
 } sbip_pool;
 
+/* The weights, in means, of the points that each component owns. */
+void sbip_pool_masses(const sbip_pool *pool, double mass[SBIP_MAX_CHARTS]);
 /* The variance of the weights, in means. */
 double sbip_pool_variance(const sbip_pool *pool);
 
