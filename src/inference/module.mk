@@ -63,6 +63,7 @@ libinternal_la_SOURCES += \
     src/inference/survey/least_squares.c src/inference/survey/least_squares.h \
     src/inference/survey/linearisation.c \
     src/inference/survey/modes.c src/inference/survey/modes.h \
+    src/inference/survey/pool.c src/inference/survey/pool.h \
     src/inference/survey/proposal.c src/inference/survey/proposal.h \
     src/inference/survey/ridge.c src/inference/survey/ridge.h \
     src/inference/survey/shape.c src/inference/survey/shape.h \

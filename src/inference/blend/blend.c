@@ -38,23 +38,6 @@ static void standardise(sbip_blend *blend, size_t j, sbip_lanes *scores) {
     blend->scale[j] = fmax(upper - lower, DBL_EPSILON);
 }
 
-/* Without a box to bound them, the values in a light part can be large enough to matter. */
-static sbip_status find_leverage(sbip_blend *blend, sbip_arena *arena, sbip_error *err) {
-    const sbip_target *target = blend->survey->target;
-    const sbip_pool *pilot = &blend->survey->pilot;
-    sbip_estimate rough;
-    SBIP_TAKE(arena, blend->leverage, pilot->count);
-    SBIP_TRY(sbip_estimate_init(&rough, target, arena, err));
-    SBIP_TRY(sbip_survey_estimate(blend->survey, &rough, err));
-    for (size_t i = 0; i < pilot->count; i++) {
-        const double *u = pilot->u + i * target->dimension,
-                     *qoi = pilot->rows + i * sbip_target_width(target) + target->residuals;
-        blend->leverage[i] =
-            target->bells ? sbip_estimate_leverage(&rough, u, qoi, target->job->settings->tolerance) : 1;
-    }
-    return SBIP_OK;
-}
-
 sbip_status sbip_blend_init(sbip_blend *blend, sbip_survey *survey, sbip_arena *arena, sbip_error *err) {
     const size_t d = survey->target->dimension;
     *blend = (sbip_blend){.survey = survey,
@@ -67,6 +50,7 @@ sbip_status sbip_blend_init(sbip_blend *blend, sbip_survey *survey, sbip_arena *
         SBIP_TAKE(arena, bump->rows, d * n);
         SBIP_TAKE(arena, bump->moments, n * n);
     }
+    SBIP_TAKE(arena, blend->leverage, survey->pilot.count);
     sbip_lanes *scores = sbip_take(arena, survey->pilot.count / SBIP_LANES, sizeof *scores);
     SBIP_TRY(sbip_arena_check(arena, "a learnt mixture", err));
     double middle[SBIP_MAX_BLENDED], width[SBIP_MAX_BLENDED];
@@ -78,7 +62,9 @@ sbip_status sbip_blend_init(sbip_blend *blend, sbip_survey *survey, sbip_arena *
     }
     sbip_bump_set(&blend->features, blend->bumps, middle, width);
     sbip_release(arena, scores);
-    return find_leverage(blend, arena, err);
+    for (size_t i = 0; i < survey->pilot.count; i++)
+        blend->leverage[i] = sbip_leverage_in(survey, &survey->pilot, i);
+    return SBIP_OK;
 }
 
 double sbip_blend_overhead(const sbip_features *features, size_t bumps) {

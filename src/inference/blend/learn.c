@@ -66,10 +66,6 @@ static void keep(const learner *l, size_t tile, const sbip_blend_tile *points) {
     memcpy(l->emphasis + first, points->log_weight, sizeof points->log_weight);
 }
 
-static double pilot_weight(const sbip_pool *pilot, size_t i) {
-    return exp(pilot->log_weight[i] - pilot->log_mean);
-}
-
 /* A point counts for the weight that it was drawn with, times the one that it has under the blend, both in
  * means. A cap keeps any one from ruling. Returns the variance of the fresh points' weights. */
 static double emphasise(const learner *l) {
@@ -82,7 +78,7 @@ static double emphasise(const learner *l) {
     for (size_t i = 0; i < fresh; i++) weight[i] *= weight[i] / (mean * mean);
     const double variance = total(fresh, weight) / (double)fresh - 1;
     for (size_t i = 0; i < pilot->count; i++)
-        weight[fresh + i] = pilot_weight(pilot, i) * exp(weight[fresh + i] - pilot->log_mean) *
+        weight[fresh + i] = sbip_pool_weight(pilot, i) * exp(weight[fresh + i] - pilot->log_mean) *
                             pow(fmax(l->blend->leverage[i] / USUAL_LEVERAGE, 1), 2);
     for (size_t i = 0; i < l->points; i++) weight[i] = fmin(weight[i], cap);
     return variance;
@@ -167,7 +163,7 @@ static sbip_status start(learner *l, sbip_error *err) {
     SBIP_TRY(take_points(l, 0, err));
     for (size_t i = 0; i < l->points; i++) {
         l->claims[l->points + i] = 1;
-        l->emphasis[i] = fmin(pilot_weight(&blend->survey->pilot, i), sqrt((double)l->points));
+        l->emphasis[i] = fmin(sbip_pool_weight(&blend->survey->pilot, i), sqrt((double)l->points));
     }
     memcpy(blend->bumps[blend->count++].rows, blend->bumps->rows,
            blend->features.dimension * blend->features.count * sizeof(double));
@@ -175,6 +171,12 @@ static sbip_status start(learner *l, sbip_error *err) {
 }
 
 static size_t points_for(size_t bumps) { return SBIP_LANES * sbip_max(LEAST_TILES, TILES_PER_BUMP * bumps); }
+
+/* Nanoseconds for each point of a round, beside the target's. */
+static double overhead(const sbip_blend *blend) {
+    const size_t n = blend->features.count;
+    return sbip_blend_overhead(&blend->features, blend->count) + (double)(n * n) / 4;
+}
 
 /* Leaves the median of the rounds' variances. */
 static sbip_status run_rounds(learner *l, size_t count, sbip_error *err) {
@@ -186,7 +188,7 @@ static sbip_status run_rounds(learner *l, size_t count, sbip_error *err) {
         SBIP_TRY(take_points(l, points_for(blend->count), err));
         variances[round] = emphasise(l);
         SBIP_TRY(refit(l, err));
-        l->learning->overhead += sbip_learning_overhead(&blend->features, blend->count) * (double)l->points;
+        l->learning->overhead += overhead(blend) * (double)l->points;
     }
     l->learning->variance = gsl_stats_median(variances, 1, count);
     return SBIP_OK;
@@ -237,8 +239,4 @@ sbip_status sbip_blend_learn(sbip_blend *blend, double points_per_variance, sbip
     const sbip_status status = learn(&l, points_per_variance, err);
     sbip_arena_free(&l.arena);
     return status;
-}
-
-double sbip_learning_overhead(const sbip_features *features, size_t bumps) {
-    return sbip_blend_overhead(features, bumps) + (double)(features->count * features->count) / 4;
 }

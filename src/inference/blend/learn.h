@@ -14,7 +14,4 @@ typedef struct {
 sbip_status sbip_blend_learn(sbip_blend *blend, double points_per_variance, sbip_learning *learning,
                              sbip_error *err);
 
-/* Nanoseconds for each point of a round, beside the target's. */
-double sbip_learning_overhead(const sbip_features *features, size_t bumps);
-
 #endif

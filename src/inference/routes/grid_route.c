@@ -34,9 +34,10 @@ sbip_status sbip_grid_route_evaluate(sbip_grid_route *route, size_t count, const
                                      sbip_error *err) {
     sbip_target *target = route->target;
     const sbip_status status = sbip_target_evaluate(target, count, u, rows, err);
-    for (size_t i = 0; status == SBIP_FAILED && i < count; i++) {
-        if (sbip_prior_energy(target, u + i * target->dimension) <= sbip_survey_horizon(route->survey))
-            continue;
+    if (status != SBIP_FAILED) return status;
+    const double horizon = sbip_survey_horizon(route->survey);
+    for (size_t i = 0; i < count; i++) {
+        if (sbip_prior_energy(target, u + i * target->dimension) <= horizon) continue;
         route->is_spoilt = true;
         memset(rows, 0, count * sbip_target_width(target) * sizeof *rows);
         return SBIP_OK;

@@ -10,13 +10,15 @@ typedef struct {
     bool exhausted;       /* no further instalment would help */
 } sbip_standing;
 
-typedef struct {
+typedef struct sbip_route {
     const char *stage;     /* for the progress line */
     double usual_rate;     /* of the error's fall with the evaluations, until one is measured */
     double lowest_rate;    /* that the route is sure to reach in the end */
     double usual_overhead; /* nanoseconds for each point, until the route has its own count */
     double promising;      /* an error that shows the route to be under way */
     bool is_steady;        /* it keeps to its rate, and does not converge suddenly */
+    bool fills_the_box;    /* so that it is sure to converge in the end, and may do so at any instalment */
+    const struct sbip_route *supersedes; /* the route that drops out once this one has caught up */
     size_t state_size;
     /* The state starts as zero. `close` is called even if `open` fails. */
     sbip_status (*open)(void *state, sbip_survey *survey, sbip_error *err);

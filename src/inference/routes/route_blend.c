@@ -52,8 +52,7 @@ static void rank_pilot(const blending *b) {
     for (size_t i = 0; i < pilot->count; i++) {
         if (i % SBIP_LANES == 0) sbip_blend_weigh_pilot(&b->blend, i / SBIP_LANES, &points);
         b->weight[i] = b->blend.leverage[i] * exp(points.log_weight[i % SBIP_LANES] - pilot->log_mean);
-        b->share[i] =
-            b->blend.leverage[i] * exp(pilot->log_weight[i] - pilot->log_mean) / (double)pilot->count;
+        b->share[i] = b->blend.leverage[i] * sbip_pool_share(pilot, i);
     }
     gsl_sort2(b->weight, 1, b->share, 1, pilot->count);
 }
@@ -144,6 +143,7 @@ const sbip_route sbip_blend_route = {
     .lowest_rate = 0.5,
     .promising = 1,
     .is_steady = true,
+    .supersedes = &sbip_sobol_route,
     .state_size = sizeof(blending),
     .open = open_route,
     .advance = advance,

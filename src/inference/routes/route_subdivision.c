@@ -322,6 +322,7 @@ const sbip_route sbip_subdivision_route = {
     .lowest_rate = 0.3,
     .usual_overhead = 100,
     .promising = 1,
+    .fills_the_box = true,
     .state_size = sizeof(subdivision),
     .open = open_route,
     .advance = advance,

@@ -47,10 +47,7 @@ sbip_status sbip_line_up(sbip_contest *r, const sbip_route *only, sbip_estimate 
         return SBIP_OK;
     }
     SBIP_TRY(sbip_survey_fit(r->survey, err));
-    if (r->survey->pilot.count) {
-        SBIP_TRY(sbip_survey_estimate(r->survey, &r->estimate, err));
-        sbip_estimate_offer(best, &r->estimate);
-    }
+    if (r->survey->pilot.count) sbip_estimate_offer(best, &r->survey->rough);
     const double concentration = sbip_survey_concentration(r->survey);
     /* In a few dimensions, a grid that is lost at first still fills the box in the end. */
     const size_t patience = r->target->dimension <= FEW ? SIZE_MAX : 2;
@@ -98,8 +95,7 @@ static bool is_ahead(const sbip_contest *r, const sbip_runner *one, const sbip_r
 /* A steady route's projection can be trusted, so once that fails, its points are better spent elsewhere. */
 static bool is_beaten(const sbip_contest *r, const sbip_runner *one) {
     const sbip_runner *latest = &r->runners[r->count - 1];
-    if (one->route == &sbip_sobol_route && latest->route == &sbip_blend_route &&
-        latest->error < fmin(SBIP_CREDIBLE, 2 * one->error))
+    if (latest->route->supersedes == one->route && latest->error < fmin(SBIP_CREDIBLE, 2 * one->error))
         return true;
     if (!(one->error < one->route->promising)) return one->instalments >= one->patience;
     return one->route->is_steady && one->instalments > 2 && strain(r, one, 0.25) > 4;
@@ -179,11 +175,11 @@ sbip_runner *sbip_closest_of(sbip_contest *r) {
     return closest;
 }
 
-/* Subdivision may yet converge suddenly. Failing that, a lost race should still leave the best result that
- * comes quickly, or for no more than was spent to set out. */
+/* A route that fills the box may yet converge suddenly. Failing that, a lost race should still leave the best
+ * result that comes quickly, or for no more than was spent to set out. */
 static sbip_runner *consolation(sbip_contest *r) {
     for (sbip_runner *one = r->runners; one < r->runners + r->count; one++)
-        if (one->route == &sbip_subdivision_route && can_run(r, one) && time_of(r, one) < FAIR_TRY &&
+        if (one->route->fills_the_box && can_run(r, one) && time_of(r, one) < FAIR_TRY &&
             (!(one->error < SBIP_CREDIBLE) || strain(r, one, 1) <= 1))
             return one;
     sbip_runner *one = sbip_closest_of(r);

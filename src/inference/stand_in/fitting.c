@@ -85,10 +85,7 @@ sbip_status sbip_fitting_survey(sbip_fitting *f, double temperature, sbip_answer
     SBIP_TRY(sbip_surrogate_freeze(&f->surrogate, temperature, err));
     SBIP_TRY(sbip_survey_init(&f->survey, &f->surrogate.target, err));
     SBIP_TRY(sbip_survey_fit(&f->survey, err));
-    sbip_estimate rough;
-    SBIP_TRY(sbip_estimate_init(&rough, &f->surrogate.target, &f->survey.arena, err));
-    SBIP_TRY(sbip_survey_estimate(&f->survey, &rough, err));
-    SBIP_TRY(sbip_surrogate_lift(&f->surrogate, &rough, &f->flaw, err));
+    SBIP_TRY(sbip_surrogate_lift(&f->surrogate, &f->survey.rough, &f->flaw, err));
     if (!(answer->estimate.error < 1) && temperature <= 1) sbip_estimate_copy(&answer->estimate, &f->flaw);
     return SBIP_OK;
 }

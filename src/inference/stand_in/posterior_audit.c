@@ -25,7 +25,7 @@ enum { POOL_PER_POINT = 64, LEAST_POOL = 4096, LEAST_UNBOUNDED_POOL = 32768 };
 static void find_chances(const sbip_pool *pool, const sbip_target *target, double *chance, double *boost) {
     double favour[SBIP_MAX_CHARTS] = {0}, total = 0, highest = -INFINITY, widened = 0;
     for (size_t i = 0; i < pool->count; i++) {
-        favour[pool->owner[i]] += exp(pool->log_weight[i] - pool->log_mean) / (double)pool->count;
+        favour[pool->owner[i]] += sbip_pool_share(pool, i);
         chance[i] = pool->log_weight[i] + WIDENING * sbip_height(target, pool->u + i * target->dimension,
                                                                  pool->rows + i * sbip_target_width(target));
         highest = fmax(highest, chance[i]);
@@ -36,7 +36,7 @@ static void find_chances(const sbip_pool *pool, const sbip_target *target, doubl
     }
     for (size_t i = 0; i < pool->count; i++) widened += chance[i] = exp(chance[i] - highest);
     for (size_t i = 0; i < pool->count; i++) {
-        const double share = exp(pool->log_weight[i] - pool->log_mean) / (double)pool->count;
+        const double share = sbip_pool_share(pool, i);
         chance[i] =
             (1 - TAIL_SHARE) * share * favour[pool->owner[i]] / total + TAIL_SHARE * chance[i] / widened;
         boost[i] = chance[i] / share;
@@ -47,21 +47,15 @@ static void find_chances(const sbip_pool *pool, const sbip_target *target, doubl
  * spreads. */
 static sbip_status favour_leverage(sbip_pool *pool, const sbip_survey *survey, double *chance, double *boost,
                                    sbip_error *err) {
-    const sbip_target *target = survey->target;
     double *effect = sbip_take(&pool->arena, pool->count, sizeof *effect), total = 0;
-    sbip_estimate rough;
-    SBIP_TRY(sbip_estimate_init(&rough, target, &pool->arena, err));
-    SBIP_TRY(sbip_survey_estimate(survey, &rough, err));
+    SBIP_TRY(sbip_arena_check(&pool->arena, "posterior points", err));
     for (size_t i = 0; i < pool->count; i++) {
-        const double leverage = sbip_estimate_leverage(
-            &rough, pool->u + i * target->dimension,
-            pool->rows + i * sbip_target_width(target) + target->residuals, target->job->settings->tolerance);
-        const double share = exp(pool->log_weight[i] - pool->log_mean);
+        const double share = sbip_pool_share(pool, i), leverage = sbip_leverage_in(survey, pool, i);
         total += effect[i] = share > 0 ? share * fmin(leverage - 1, 1e30) : 0;
     }
     for (size_t i = 0; total > 0 && i < pool->count; i++) {
         chance[i] += LEVERAGE_SHARE * (effect[i] / total - chance[i]);
-        boost[i] = chance[i] * (double)pool->count / exp(pool->log_weight[i] - pool->log_mean);
+        boost[i] = chance[i] / sbip_pool_share(pool, i);
     }
     return SBIP_OK;
 }
@@ -196,8 +190,7 @@ sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, cons
                 continue;
             found->missed +=
                 -expm1(-fabs(gap)) * share / (double)count *
-                sbip_estimate_leverage(rough, u + i * model->dimension, exact + i * width + model->residuals,
-                                       model->job->settings->tolerance);
+                sbip_estimate_leverage(rough, model, u + i * model->dimension, exact + i * width);
         }
     }
     sbip_arena_free(&arena);

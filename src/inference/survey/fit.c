@@ -72,6 +72,11 @@ static sbip_status settle(const sbip_survey *survey, sbip_proposal *proposal, sb
     return draw_pilot(survey, proposal, pilot, err);
 }
 
+static sbip_status resettle(sbip_survey *survey, sbip_error *err) {
+    SBIP_TRY(settle(survey, &survey->proposal, &survey->pilot, err));
+    return sbip_survey_sum_up(survey, err);
+}
+
 static size_t settling_cost(const sbip_proposal *proposal) {
     return 2 * sbip_proposal_evaluations(proposal) *
            (pilot_points(proposal->target) + sbip_proposal_points(proposal));
@@ -151,12 +156,11 @@ static sbip_status challenge(sbip_survey *survey, sbip_style style, const double
     }
     sbip_arena_free(*won ? &survey->proposal.arena : &proposal.arena);
     sbip_arena_free(*won ? &survey->pilot.arena : &pilot.arena);
-    if (*won) {
-        survey->style = style;
-        survey->proposal = proposal;
-        survey->pilot = pilot;
-    }
-    return status;
+    if (!*won) return status;
+    survey->style = style;
+    survey->proposal = proposal;
+    survey->pilot = pilot;
+    return sbip_survey_sum_up(survey, err);
 }
 
 static const unsigned corrections[] = {0, 1, 2, 4, 7};
@@ -248,7 +252,7 @@ static sbip_status cover_all(sbip_survey *survey, sbip_error *err) {
         }
         if (!complete || !(survey->missed_weight > 0)) survey->missed_weight = INFINITY;
         if (settling_cost(&survey->proposal) > sbip_target_remaining(survey->target) / 2) return SBIP_OK;
-        if (added) SBIP_TRY(settle(survey, &survey->proposal, &survey->pilot, err));
+        if (added) SBIP_TRY(resettle(survey, err));
         if (anchors >= 2 * tuned) {
             tuned = anchors;
             SBIP_TRY(tune(survey, err));
@@ -266,24 +270,11 @@ static const sbip_mixture_component *heaviest_component(const sbip_survey *surve
 }
 
 static sbip_status post_guards(sbip_survey *survey, sbip_error *err) {
-    const double missed_before = survey->missed_weight;
     bool won = false;
     SBIP_TRY(sbip_find_guards(survey, heaviest_component(survey), err));
     if (survey->guard_count) SBIP_TRY(challenge(survey, survey->style, NULL, true, &won, err));
-    if (won)
-        survey->missed_weight = missed_before;
-    else
-        survey->guard_count = 0;
-    return SBIP_OK;
-}
-
-static sbip_status conclude(sbip_survey *survey, sbip_error *err) {
-    sbip_estimate rough;
-    SBIP_TRY(sbip_estimate_init(&rough, survey->target, &survey->arena, err));
-    SBIP_TRY(sbip_survey_estimate(survey, &rough, err));
-    if (survey->target->bells) SBIP_TRY(sbip_measure_unmapped(survey, &rough, err));
-    memcpy(survey->layout.centre, rough.mean, survey->layout.count * sizeof *rough.mean);
-    sbip_release(&survey->arena, rough.mean);
+    while (!won && survey->guard_count)
+        survey->missed_weight = fmax(survey->missed_weight, survey->guards[--survey->guard_count].weight);
     return SBIP_OK;
 }
 
@@ -294,8 +285,9 @@ sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err) {
     SBIP_TRY(sbip_arena_check(&survey->arena, "the threads", err));
     for (size_t i = 0; i < target->job->threads; i++)
         SBIP_TRY(sbip_sampler_init(&survey->samplers[i], target, &survey->arena, err));
+    SBIP_TRY(sbip_estimate_init(&survey->rough, target, &survey->arena, err));
     survey->is_fitted = true;
-    if (target->residuals == 0) return SBIP_OK;
+    if (target->residuals == 0) return sbip_survey_sum_up(survey, err);
 
     SBIP_TRY(sbip_proposal_append(&survey->proposal, survey->style,
                                   sbip_mode(&survey->modes, survey->modes.best), true, err));
@@ -304,7 +296,7 @@ sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err) {
             err, SBIP_NOT_CONVERGED,
             "the budget of %zu solves is too small to survey the posterior: raise method.max_solves",
             target->job->settings->max_solves);
-    SBIP_TRY(settle(survey, &survey->proposal, &survey->pilot, err));
+    SBIP_TRY(resettle(survey, err));
     SBIP_TRY(tune(survey, err));
     if (is_hopeless(survey))
         return sbip_fail(
@@ -318,7 +310,8 @@ sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err) {
         SBIP_TRY(challenge(survey, survey->style,
                            survey->pilot.u + survey->pilot.heaviest * target->dimension, false, &won, err));
     SBIP_TRY(post_guards(survey, err));
-    return conclude(survey, err);
+    memcpy(survey->layout.centre, survey->rough.mean, survey->layout.count * sizeof *survey->rough.mean);
+    return target->bells ? sbip_measure_unmapped(survey, err) : SBIP_OK;
 }
 
 sbip_status sbip_survey_reinforce(sbip_survey *survey, const double *u, bool *changed, sbip_error *err) {

@@ -52,12 +52,6 @@ static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_p
     trial->components[0].tiles = may_matter && cheap >= LARGE_TRIAL ? LARGE_TRIAL : SMALL_TRIAL;
     SBIP_TRY(sbip_pool_draw(pool, trial, survey->samplers, SBIP_PROBES, 0, 0, err));
     survey->log_mass = fmax(survey->log_mass, pool->log_mean);
-    /* Without a box to bound them, the values in a small part can be large enough to matter. */
-    sbip_estimate rough = {0};
-    if (target->bells) {
-        SBIP_TRY(sbip_estimate_init(&rough, target, &pool->arena, err));
-        SBIP_TRY(sbip_survey_estimate(survey, &rough, err));
-    }
     for (size_t first = 0; first < pool->count; first += SBIP_LANES) {
         sbip_lanes potential, log_weight;
         for (size_t i = 0; i < SBIP_LANES; i++)
@@ -66,10 +60,9 @@ static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_p
                                 log_weight, err));
         for (size_t i = 0; i < SBIP_LANES; i++) {
             if (log_weight[i] < log(SBIP_HEAVY)) continue;
-            const double *qoi = pool->rows + (first + i) * sbip_target_width(target) + target->residuals;
-            const double share =
-                sbip_estimate_leverage(&rough, pool->u + (first + i) * target->dimension, qoi, tolerance) *
-                exp(fmin(pool->log_weight[first + i] - survey->log_mass, 100)) / (double)pool->count;
+            const double share = sbip_leverage_in(survey, pool, first + i) *
+                                 exp(fmin(pool->log_weight[first + i] - survey->log_mass, 100)) /
+                                 (double)pool->count;
             found->share += share;
             found->variance += share * sbip_felt_weight(target, log_weight[i]);
         }
@@ -100,7 +93,7 @@ sbip_status sbip_is_gap(sbip_survey *survey, size_t mode, double log_weight, boo
     return status;
 }
 
-sbip_status sbip_measure_unmapped(sbip_survey *survey, const sbip_estimate *rough, sbip_error *err) {
+sbip_status sbip_measure_unmapped(sbip_survey *survey, sbip_error *err) {
     const sbip_target *target = survey->target;
     const sbip_pool *pilot = &survey->pilot;
     const size_t d = target->dimension;
@@ -114,10 +107,8 @@ sbip_status sbip_measure_unmapped(sbip_survey *survey, const sbip_estimate *roug
         SBIP_TRY(sbip_proposal_density(&survey->proposal, survey->samplers, log_density, err));
         for (size_t i = first; i < first + SBIP_LANES; i++) {
             const double *row = pilot->rows + i * sbip_target_width(target);
-            if (!is_unmapped(survey, i - first, sbip_potential(target, row))) continue;
-            survey->unmapped_share += exp(pilot->log_weight[i] - pilot->log_mean) / (double)pilot->count *
-                                      sbip_estimate_leverage(rough, pilot->u + i * d, row + target->residuals,
-                                                             target->job->settings->tolerance);
+            if (is_unmapped(survey, i - first, sbip_potential(target, row)))
+                survey->unmapped_share += sbip_pool_share(pilot, i) * sbip_leverage_in(survey, pilot, i);
         }
     }
     return SBIP_OK;

@@ -41,6 +41,6 @@ sbip_status sbip_follow_undercut(sbip_survey *survey, sbip_error *err);
 sbip_status sbip_follow_strays(sbip_survey *survey, sbip_error *err);
 
 /* Finds from the pilot what lies out of the charts' sight, as a plateau of the likelihood does. */
-sbip_status sbip_measure_unmapped(sbip_survey *survey, const sbip_estimate *rough, sbip_error *err);
+sbip_status sbip_measure_unmapped(sbip_survey *survey, sbip_error *err);
 
 #endif

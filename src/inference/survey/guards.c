@@ -25,9 +25,9 @@ static sbip_status add_guard(sbip_survey *survey, sbip_guard guard, sbip_gap par
     SBIP_RESERVE(&survey->arena, survey->guards, survey->guard_count + 1);
     SBIP_TRY(sbip_arena_check(&survey->arena, "a chart", err));
     guard.anchor = memcpy(anchor, guard.anchor, d * sizeof *anchor);
+    guard.weight = part.variance / part.share;
     survey->guards[survey->guard_count++] = guard;
     survey->unmapped_share += part.share;
-    survey->missed_weight = fmax(survey->missed_weight, part.variance / part.share);
     return SBIP_OK;
 }
 
@@ -41,8 +41,7 @@ static double held_deviation(const sbip_target *target, const sbip_chart *chart,
 
 typedef struct {
     const double *origin;
-    const sbip_estimate *rough; /* NULL if a box bounds the values */
-    double height, log_heavy;   /* there, and of a weight that is heavy beside its own */
+    double height, log_heavy; /* there, and of a weight that is heavy beside its own */
 } scanning;
 
 /* Takes the posterior's mass along the line for that of its marginal. `moment` is the share times its place.
@@ -65,10 +64,7 @@ static sbip_status scan_axis(sbip_survey *survey, const scanning *s, size_t j, d
     for (size_t i = 0; i < SBIP_LANES; i++) {
         if (log_weight[i] < s->log_heavy) continue;
         const double density = exp(fmin(s->height - sbip_height(target, u + i * d, rows + i * width), 0));
-        const double leverage =
-            s->rough ? sbip_estimate_leverage(s->rough, u + i * d, rows + i * width + target->residuals,
-                                              target->job->settings->tolerance)
-                     : 1;
+        const double leverage = sbip_survey_leverage(survey, u + i * d, rows + i * width);
         const double share = leverage * density * 2 * end / SBIP_LANES / deviation;
         *moment += share * u[i * d + j];
         found->share += share;
@@ -77,8 +73,7 @@ static sbip_status scan_axis(sbip_survey *survey, const scanning *s, size_t j, d
     return SBIP_OK;
 }
 
-static sbip_status scan_axes(sbip_survey *survey, const sbip_mixture_component *chief,
-                             const sbip_estimate *rough, sbip_error *err) {
+static sbip_status scan_axes(sbip_survey *survey, const sbip_mixture_component *chief, sbip_error *err) {
     sbip_target *target = survey->target;
     const size_t cost = SBIP_LANES * sbip_proposal_evaluations(&survey->proposal);
     if (!sbip_affords(target, 2 * cost)) return SBIP_OK;
@@ -86,7 +81,7 @@ static sbip_status scan_axes(sbip_survey *survey, const sbip_mixture_component *
     SBIP_TRY(sbip_target_evaluate(target, 1, chief->anchor, row, err));
     sbip_lanes potential = {sbip_potential(target, row)}, log_weight;
     SBIP_TRY(sbip_heaviness(survey, 1, chief->anchor, potential, log_weight, err));
-    const scanning s = {chief->anchor, rough, sbip_height(target, chief->anchor, row),
+    const scanning s = {chief->anchor, sbip_height(target, chief->anchor, row),
                         log(SBIP_HEAVY) + fmax(*log_weight, 0)};
     for (size_t at = target->dimension, scans = 0; at-- > 0;) {
         const size_t j = chief->chart.steps[at].coordinate;
@@ -100,7 +95,8 @@ static sbip_status scan_axes(sbip_survey *survey, const sbip_mixture_component *
         double *middle = sbip_take(&survey->arena, target->dimension, sizeof *middle);
         SBIP_TRY(sbip_arena_check(&survey->arena, "a chart", err));
         middle[j] = moment / part.share;
-        SBIP_TRY(add_guard(survey, (sbip_guard){chief->anchor, middle, j}, part, err));
+        SBIP_TRY(
+            add_guard(survey, (sbip_guard){.anchor = chief->anchor, .middle = middle, .axis = j}, part, err));
     }
     return SBIP_OK;
 }
@@ -134,8 +130,7 @@ static sbip_status shift_prior(sbip_survey *survey, size_t k, double spread, dou
 }
 
 /* Descends under the prior that is moved to `middle`, and guards the end if the QoI matter there. */
-static sbip_status guard_shift(sbip_survey *survey, const sbip_estimate *rough, const double *middle,
-                               sbip_error *err) {
+static sbip_status guard_shift(sbip_survey *survey, const double *middle, sbip_error *err) {
     sbip_target *target = survey->target;
     sbip_modes *modes = &survey->modes;
     const double lowest = modes->height[modes->best], tolerance = target->job->settings->tolerance;
@@ -144,15 +139,14 @@ static sbip_status guard_shift(sbip_survey *survey, const sbip_estimate *rough, 
     SBIP_TRY(sbip_modes_follow(modes, &(sbip_starts){middle, row, 1, (size_t[]){0}, true}, err));
     const double *end = sbip_mode(modes, modes->count - 1), rise = modes->height[modes->count - 1] - lowest;
     SBIP_TRY(sbip_target_evaluate(target, 1, end, row, err));
-    const double share =
-        ROOM * exp(-rise) * sbip_estimate_leverage(rough, end, row + target->residuals, tolerance);
+    const double share = ROOM * exp(-rise) * sbip_survey_leverage(survey, end, row);
     if (rise < SELDOM || !(share > tolerance)) return SBIP_OK;
     const sbip_gap part = {share, share * sbip_felt_weight(target, rise)};
-    return add_guard(survey, (sbip_guard){end, middle, SBIP_NO_AXIS}, part, err);
+    return add_guard(survey, (sbip_guard){.anchor = end, .middle = middle, .axis = SBIP_NO_AXIS}, part, err);
 }
 
 /* That mass has a tail of its own, which a shift twice as far leads into. */
-static sbip_status follow_qoi(sbip_survey *survey, const sbip_estimate *rough, size_t k, sbip_error *err) {
+static sbip_status follow_qoi(sbip_survey *survey, size_t k, sbip_error *err) {
     const sbip_target *target = survey->target;
     const size_t d = target->dimension;
     const double reach = sbip_tail_reach(target, survey->modes.height[survey->modes.best]);
@@ -161,29 +155,24 @@ static sbip_status follow_qoi(sbip_survey *survey, const sbip_estimate *rough, s
     memcpy(middle, sbip_mode(&survey->modes, survey->modes.best), d * sizeof *middle);
     /* At the mode, the spread can hide the slope. */
     for (size_t round = 0; round < SHIFT_ROUNDS; round++) {
-        SBIP_TRY(
-            shift_prior(survey, k, rough->std[d + k], round ? 0 : FIRST_SHIFT, reach, middle, &length, err));
+        SBIP_TRY(shift_prior(survey, k, survey->rough.std[d + k], round ? 0 : FIRST_SHIFT, reach, middle,
+                             &length, err));
         if (!isnormal(length) || (round && length < LEAST_SHIFT)) return SBIP_OK;
     }
-    SBIP_TRY(guard_shift(survey, rough, middle, err));
+    SBIP_TRY(guard_shift(survey, middle, err));
     if (length >= reach) return SBIP_OK;
     for (size_t j = 0; j < d; j++)
         middle[d + j] = middle[j] * (sbip_normal_precision(target, j) > 0 ? fmin(2, reach / length) : 1);
-    return guard_shift(survey, rough, middle + d, err);
+    return guard_shift(survey, middle + d, err);
 }
 
 sbip_status sbip_find_guards(sbip_survey *survey, const sbip_mixture_component *chief, sbip_error *err) {
     const sbip_target *target = survey->target;
     survey->log_mass = survey->pilot.log_mean;
-    if (!target->bells) return scan_axes(survey, chief, NULL, err);
-    sbip_estimate rough;
-    SBIP_TRY(sbip_estimate_init(&rough, target, &survey->arena, err));
-    SBIP_TRY(sbip_survey_estimate(survey, &rough, err));
-    SBIP_TRY(scan_axes(survey, chief, &rough, err));
+    SBIP_TRY(scan_axes(survey, chief, err));
+    if (!target->bells) return SBIP_OK;
     const bool has_few_qois = !target->qoi_is_field && !target->qoi_unit;
     const size_t affordable = has_few_qois ? sbip_min(sbip_modes_affordable(target), MOST_QOIS) : 0;
-    for (size_t k = 0; k < sbip_min(target->qois, affordable); k++)
-        SBIP_TRY(follow_qoi(survey, &rough, k, err));
-    sbip_release(&survey->arena, rough.mean);
+    for (size_t k = 0; k < sbip_min(target->qois, affordable); k++) SBIP_TRY(follow_qoi(survey, k, err));
     return SBIP_OK;
 }

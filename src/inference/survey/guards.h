@@ -5,8 +5,7 @@
 
 #include "inference/survey/survey.h"
 
-/* Lists the survey's guards, and records what would be missed without them. `chief` is the component with the
- * most mass. */
+/* Lists the survey's guards. `chief` is the component with the most mass. */
 sbip_status sbip_find_guards(sbip_survey *survey, const sbip_mixture_component *chief, sbip_error *err);
 
 #endif

@@ -40,6 +40,7 @@ sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, cons
 typedef struct {
     const double *anchor, *middle;
     size_t axis;
+    double weight; /* in means, of the points there without it */
 } sbip_guard;
 
 sbip_status sbip_proposal_guard(sbip_proposal *proposal, const sbip_guard *guard, unsigned corrections,
@@ -80,23 +81,5 @@ typedef void sbip_visitor(void *context, const sbip_sampler *block);
 sbip_status sbip_proposal_draw(const sbip_proposal *proposal, sbip_sampler *sampler, unsigned use,
                                size_t scramble, size_t first, size_t end, sbip_visitor *visit, void *context,
                                sbip_error *err);
-
-/* Weighted points, kept. Zero is an empty pool. */
-typedef struct {
-    sbip_arena arena;
-    size_t count, heaviest;
-    double *u, *rows, *log_weight;
-    size_t *owner;
-    double log_mean; /* of the weights: an estimate of log Z */
-} sbip_pool;
-
-/* The weights, in means, of the points that each component owns. */
-void sbip_pool_masses(const sbip_pool *pool, double mass[SBIP_MAX_CHARTS]);
-/* The variance of the weights, in means. */
-double sbip_pool_variance(const sbip_pool *pool);
-
-/* Replaces the pool by whole cycles of about `points` points. `samplers` has one for each thread. */
-sbip_status sbip_pool_draw(sbip_pool *pool, const sbip_proposal *proposal, sbip_sampler *samplers,
-                           unsigned use, size_t first_scramble, size_t points, sbip_error *err);
 
 #endif

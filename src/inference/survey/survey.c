@@ -43,7 +43,7 @@ void sbip_survey_free(sbip_survey *survey) {
     sbip_arena_free(&survey->arena);
 }
 
-sbip_status sbip_survey_estimate(const sbip_survey *survey, sbip_estimate *estimate, sbip_error *err) {
+sbip_status sbip_survey_sum_up(sbip_survey *survey, sbip_error *err) {
     const sbip_pool *pilot = &survey->pilot;
     sbip_arena arena = {0};
     sbip_moments moments;
@@ -54,11 +54,15 @@ sbip_status sbip_survey_estimate(const sbip_survey *survey, sbip_estimate *estim
                          &(sbip_points){pilot->count, pilot->u, pilot->rows, pilot->log_weight, NULL},
                          scratch);
         moments.shift -= log((double)pilot->count);
-        sbip_estimate_from_moments(estimate, &survey->layout, &moments);
-        strcpy(estimate->route, "a pilot sample");
+        sbip_estimate_from_moments(&survey->rough, &survey->layout, &moments);
+        strcpy(survey->rough.route, "a pilot sample");
     }
     sbip_arena_free(&arena);
     return status;
+}
+
+double sbip_survey_leverage(const sbip_survey *survey, const double *u, const double *row) {
+    return survey->target->bells ? sbip_estimate_leverage(&survey->rough, survey->target, u, row) : 1;
 }
 
 /* An error of five standard errors, on points that are worth ten random ones. */

@@ -3,7 +3,7 @@
 #define SBIP_INFERENCE_SURVEY_H
 
 #include "inference/survey/modes.h"
-#include "inference/survey/proposal.h"
+#include "inference/survey/pool.h"
 #include "inference/target/estimate.h"
 
 typedef struct {
@@ -16,6 +16,7 @@ typedef struct {
     sbip_style style;
     sbip_proposal proposal;
     sbip_pool pilot;
+    sbip_estimate rough;    /* the pilot's statistics, with no errors */
     sbip_sampler *samplers; /* one for each thread */
     double log_mass;        /* the pilot's log Z, or that of a heavier part found since */
     /* Zero if the search was completed. Otherwise any share of the posterior may be missing from the
@@ -37,8 +38,17 @@ sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err);
 /* Adds a chart at a point where the proposal proved too thin, if there is room. */
 sbip_status sbip_survey_reinforce(sbip_survey *survey, const double *u, bool *changed, sbip_error *err);
 
-/* The pilot's statistics, with no errors. */
-sbip_status sbip_survey_estimate(const sbip_survey *survey, sbip_estimate *estimate, sbip_error *err);
+/* Brings the rough statistics up to date with the pilot. */
+sbip_status sbip_survey_sum_up(sbip_survey *survey, sbip_error *err);
+
+/* How many times its mass a point moves the statistics. Without a box to bound them, the values in a light
+ * part can be large enough to matter. */
+double sbip_survey_leverage(const sbip_survey *survey, const double *u, const double *row);
+/* The same for a pool's point. */
+static inline double sbip_leverage_in(const sbip_survey *survey, const sbip_pool *pool, size_t i) {
+    return sbip_survey_leverage(survey, pool->u + i * survey->target->dimension,
+                                pool->rows + i * sbip_target_width(survey->target));
+}
 
 /* The evaluations that Sobol points through the proposal take at the least to reach an error, by the pilot.
  */

@@ -194,8 +194,9 @@ static double variance_unit(const sbip_estimate *estimate, size_t i, double tole
     return slack * fmax(2 * estimate->std[i], tolerance * slack);
 }
 
-double sbip_estimate_leverage(const sbip_estimate *estimate, const double *u, const double *qoi,
-                              double tolerance) {
+double sbip_estimate_leverage(const sbip_estimate *estimate, const sbip_target *target, const double *u,
+                              const double *row) {
+    const double *qoi = row + target->residuals, tolerance = target->job->settings->tolerance;
     double leverage = 1;
     for (size_t i = 0; i < estimate->dimension + estimate->qois; i++) {
         if (!(estimate->unit[i] > LEAST_UNIT)) continue;

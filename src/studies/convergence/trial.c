@@ -1,7 +1,5 @@
 #include "studies/convergence/trial.h"
 
-#include <string.h>
-
 #include "core/clock.h"
 #include "inference/method.h"
 #include "inference/run.h"
