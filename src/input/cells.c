@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "input/lookalike.h"
+#include "input/number.h"
 
 enum { MOST_LINES_IN_CELL = 64, MOST_SAMPLES = 64 };
 
@@ -95,6 +96,12 @@ static void add_cell(void *bytes, size_t length, void *user) {
     SBIP_RESERVE(cells->arena, cells->text, cells->used + length + 1);
     if (sbip_arena_check(cells->arena, "", NULL) != SBIP_OK) return;
     cells->start[cells->count++] = cells->used;
+    /* Nordic locales and typeset pages have a minus sign of three bytes. */
+    if (length > 3 && memcmp(text, "\xE2\x88\x92", 3) == 0 && sbip_is_digit(text[3])) {
+        cells->text[cells->used++] = '-';
+        text += 3;
+        length -= 3;
+    }
     if (length) {
         memcpy(cells->text + cells->used, text, length);
         cells->filled = cells->count;
@@ -145,6 +152,12 @@ sbip_status sbip_cells_next_comment(sbip_cells *cells, sbip_error *err) {
         if (ends_in_quotes(row->text, row->length, false)) close_quote(&cells->file, row);
     }
     return SBIP_OK;
+}
+
+bool sbip_cell_number(const sbip_cells *cells, size_t index, double *value) {
+    const char *text = sbip_table_cell(cells, index);
+    return sbip_parse_number(text, '.', value) ||
+           (cells->delimiter != ' ' && sbip_parse_number(text, ',', value));
 }
 
 /* ---- The table's shape ---- */

@@ -40,6 +40,9 @@ sbip_status sbip_cells_split_comment(sbip_cells *cells, sbip_error *err);
 sbip_status sbip_cells_next_comment(sbip_cells *cells, sbip_error *err);
 void sbip_cells_close(sbip_cells *cells);
 
+/* Reads a cell of the current row, with either decimal mark that the delimiter allows. */
+bool sbip_cell_number(const sbip_cells *cells, size_t index, double *value);
+
 /* Empty past the end of the row. */
 static inline const char *sbip_table_cell(const sbip_cells *cells, size_t index) {
     return index < cells->count ? cells->text + cells->start[index] : "";

@@ -1,5 +1,6 @@
 #include "input/headings.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "core/names.h"
@@ -76,6 +77,11 @@ static sbip_status take_header(const reader *r, size_t shift) {
     return copy_row(r, shift, &r->found->names);
 }
 
+/* A title that a spreadsheet has padded with empty cells does not. */
+static bool names_last_column(const reader *r) {
+    return r->found->names && *r->found->names[sbip_max(r->cells->filled_width, 1) - 1];
+}
+
 /* Goes to the first row of words that names a picked column, above any row that starts with a number. */
 static sbip_status seek_picked_name(const reader *r, sbip_file *before, bool *is_found) {
     sbip_cells *cells = r->cells;
@@ -105,14 +111,17 @@ static sbip_status pass_preamble(const reader *r) {
     return SBIP_OK;
 }
 
+static sbip_status refuse_lack_of_numbers(const reader *r) {
+    return sbip_fail(r->err, SBIP_BAD_INPUT, "%s has no numbers%s", r->cells->file.path,
+                     r->cells->row.comment ? " outside comments; put a label such as #1 in quotes" : "");
+}
+
 static sbip_status pass_headings(reader *r) {
     sbip_cells *cells = r->cells;
     for (size_t best = 0;; r->has_heading = true) {
         r->before_values = cells->file;
         SBIP_TRY(sbip_cells_next(cells, r->err));
-        if (cells->count == 0)
-            return sbip_fail(r->err, SBIP_BAD_INPUT, "%s has no numbers%s", cells->file.path,
-                             cells->row.comment ? " outside comments; put a label such as #1 in quotes" : "");
+        if (cells->count == 0) return refuse_lack_of_numbers(r);
         /* An empty cell above a heading is an empty row, and above a value it is a missing one. */
         while (cells->count > 0 && cells->filled == 0) SBIP_TRY(sbip_cells_next(cells, r->err));
         if (!is_heading(cells) || is_spoilt_value(r)) return SBIP_OK;
@@ -129,16 +138,12 @@ static sbip_status pass_headings(reader *r) {
  * above some number, unless it is a title with no header above it. */
 static sbip_status refuse_lost_row(reader *r) {
     sbip_cells *cells = r->cells;
-    if (!r->has_heading || r->last_is_header || !*sbip_table_cell(cells, 0) ||
-        sbip_looks_like_value(sbip_table_cell(cells, 0)))
-        return SBIP_OK;
+    if (!r->has_heading || r->last_is_header || !sbip_is_word(sbip_table_cell(cells, 0))) return SBIP_OK;
     const char **values = NULL;
     SBIP_TRY(copy_row(r, 0, &values));
     SBIP_TRY(sbip_cells_seek(cells, r->before_last, r->err));
     for (size_t i = 0; i < cells->width; i++)
-        if (sbip_looks_like_value(values[i]) && *sbip_table_cell(cells, i) &&
-            !sbip_looks_like_value(sbip_table_cell(cells, i)))
-            return SBIP_OK;
+        if (sbip_looks_like_value(values[i]) && sbip_is_word(sbip_table_cell(cells, i))) return SBIP_OK;
     if (!r->found->names && !holds_value(cells)) return SBIP_OK;
     return sbip_file_fail(
         &cells->file, r->err,
@@ -147,11 +152,32 @@ static sbip_status refuse_lost_row(reader *r) {
 
 /* ---- Headers in other forms ---- */
 
+/* Beside a word that is picked, numbers are names too, as in "sample,y,450". */
+static bool is_mixed_header(const reader *r) {
+    for (size_t i = 0, index = 0; i < r->cells->count; i++) {
+        const char *text = sbip_table_cell(r->cells, i);
+        if (sbip_is_word(text) && sbip_find_name(text, r->picks, &index)) return sbip_row_fits(r->cells);
+    }
+    return false;
+}
+
+/* Such a row must stand directly above the values: higher up, it could be a setting such as "Gain,10". */
+static sbip_status read_mixed_header(reader *r) {
+    sbip_cells *cells = r->cells;
+    if (names_last_column(r) || !is_mixed_header(r)) return SBIP_OK;
+    SBIP_TRY(take_header(r, 0));
+    r->has_heading = r->last_is_header = true;
+    r->before_last = r->before_values;
+    r->before_values = cells->file;
+    SBIP_TRY(sbip_cells_next(cells, r->err));
+    return cells->count > 0 ? SBIP_OK : refuse_lack_of_numbers(r);
+}
+
 /* numpy writes its header as a comment. */
 static sbip_status read_commented_header(reader *r) {
     if (r->found->names || !r->cells->row.comment) return SBIP_OK;
     SBIP_TRY(sbip_cells_split_comment(r->cells, r->err));
-    return sbip_is_header(r->cells) ? take_header(r, 0) : SBIP_OK;
+    return sbip_is_header(r->cells) || is_mixed_header(r) ? take_header(r, 0) : SBIP_OK;
 }
 
 static bool counts_from_zero(const sbip_cells *cells, size_t first) {
@@ -160,8 +186,25 @@ static bool counts_from_zero(const sbip_cells *cells, size_t first) {
     return cells->count >= 2;
 }
 
-/* pandas calls unnamed columns 0, 1, 2, ... Only the empty cell above its labels tells that from a row of
- * data. Its decimals all have a mark or an exponent. */
+/* Whether the rows below a first row 0, 1, ... could come from pandas, whose decimals all have a mark or an
+ * exponent. Those that have a bare whole number, and a first column that goes on rising, do not. */
+static sbip_status could_be_frame(const reader *r, bool *could) {
+    sbip_cells *cells = r->cells;
+    bool has_whole = false, rises = true;
+    double last = 0, value = 0;
+    *could = false;
+    for (size_t rows = 0; cells->count > 0; rows++, last = value) {
+        for (size_t i = 0; i < cells->filled_width; i++)
+            has_whole |= !strpbrk(sbip_table_cell(cells, i), ".,e");
+        if (has_whole && rows == 0) return SBIP_OK;
+        rises &= sbip_cell_number(cells, 0, &value) && value > last;
+        SBIP_TRY(sbip_cells_next(cells, r->err));
+        *could = cells->count == 0 && !(has_whole && rises);
+    }
+    return SBIP_OK;
+}
+
+/* pandas calls unnamed columns 0, 1, 2, ... The empty cell above its labels tells that from a row of data. */
 static sbip_status read_numbered_header(reader *r) {
     sbip_cells *cells = r->cells;
     const bool has_gap = !*sbip_table_cell(cells, 0);
@@ -175,10 +218,35 @@ static sbip_status read_numbered_header(reader *r) {
         r->found->line = after.line;
         r->before_values = after;
     }
-    for (size_t i = 0; i < cells->width; i++)
-        if (has_gap || !strpbrk(sbip_table_cell(cells, i), ".,e")) return SBIP_OK;
+    bool is_in_doubt = false;
+    if (!has_gap) SBIP_TRY(could_be_frame(r, &is_in_doubt));
+    if (!is_in_doubt) return SBIP_OK;
     return sbip_file_fail(&after, r->err,
                           "the row 0, 1, ... could be a header or data; delete it, or write 0.0 for 0");
+}
+
+/* Years and wavelengths name columns. They are whole, rise along their row, and dwarf the values below. */
+static sbip_status refuse_numbers_as_names(reader *r) {
+    enum { LEAST_NAME = 100, FEWEST_ROWS = 2, DWARFS = 10 };
+    sbip_cells *cells = r->cells;
+    const size_t first = !sbip_starts_like_number(sbip_table_cell(cells, 0)), end = cells->filled;
+    if (r->found->names || end < first + 2) return SBIP_OK;
+    size_t least = 0, rows = 0;
+    for (size_t i = first, name = 0, before = LEAST_NAME - 1; i < end; i++, before = name) {
+        if (!sbip_parse_whole(sbip_table_cell(cells, i), &name) || name <= before) return SBIP_OK;
+        if (i == first) least = name;
+    }
+    const sbip_file after = cells->file;
+    for (double value = 0;; rows++) {
+        SBIP_TRY(sbip_cells_next(cells, r->err));
+        if (cells->count == 0) break;
+        for (size_t i = first; i < end; i++)
+            if (sbip_cell_number(cells, i, &value) && DWARFS * fabs(value) > (double)least) return SBIP_OK;
+    }
+    if (rows < FEWEST_ROWS) return SBIP_OK;
+    return sbip_file_fail(&after, r->err,
+                          "this row could be a header or data; start it with '# ', or write %zu.0 for %zu",
+                          least, least);
 }
 
 /* ---- Row labels ---- */
@@ -196,10 +264,9 @@ static sbip_first_column judge_first_cell(const sbip_cells *cells) {
     size_t number = 0;
     double value = 0;
     if (!*cell || cells->filled_width < 2) return SBIP_VALUES;
-    if (!sbip_parse_number(cell, '.', &value) && !sbip_parse_number(cell, ',', &value)) return SBIP_LABELS;
-    if (!sbip_parse_whole(cell, &number)) return SBIP_MAYBE_LABELS;
-    if (quotes_only_text(cells)) return SBIP_LABELS;
-    return number <= 1 ? SBIP_MAYBE_ROW_NUMBERS : SBIP_MAYBE_LABELS;
+    if (!sbip_cell_number(cells, 0, &value)) return SBIP_LABELS;
+    if (quotes_only_text(cells) && !strchr(cell, ',')) return SBIP_LABELS;
+    return sbip_parse_whole(cell, &number) && number <= 1 ? SBIP_MAYBE_ROW_NUMBERS : SBIP_MAYBE_LABELS;
 }
 
 /* R's write.table leaves no cell above the labels. Without its quotes, such a header may be a title. */
@@ -220,7 +287,7 @@ static sbip_status find_labels(reader *r) {
     const sbip_first_column first = judge_first_cell(r->cells);
     const char *const *names = r->found->names;
     if (!names) return read_short_header(r, first);
-    if (first != SBIP_VALUES && !*names[0] && *names[1] && *names[r->cells->filled_width - 1])
+    if (first != SBIP_VALUES && !*names[0] && *names[1] && names_last_column(r))
         r->found->first_column = first == SBIP_MAYBE_ROW_NUMBERS ? SBIP_LABELS : first;
     return SBIP_OK;
 }
@@ -235,8 +302,7 @@ static sbip_status refuse_width(const reader *r, const sbip_file *at, size_t wid
 /* Without quotes, decimal commas make rows wider than their header, and move the cells that follow them. */
 static sbip_status refuse_split_numbers(reader *r) {
     sbip_cells *cells = r->cells;
-    if (!r->has_heading || cells->filled_width < 2) return SBIP_OK;
-    if (r->found->names && *r->found->names[cells->filled_width - 1]) return SBIP_OK;
+    if (!r->has_heading || cells->filled_width < 2 || names_last_column(r)) return SBIP_OK;
     SBIP_TRY(sbip_cells_seek(cells, r->before_last, r->err));
     const sbip_file header = cells->file;
     const size_t width = cells->filled;
@@ -270,8 +336,9 @@ sbip_status sbip_headings_read(sbip_cells *cells, const char *const *picks, sbip
                                sbip_error *err) {
     /* Each step after the first starts on the first row of values. */
     static sbip_status (*const steps[])(reader *) = {
-        pass_headings, refuse_lost_row,      read_commented_header, read_numbered_header,
-        find_labels,   refuse_split_numbers, refuse_unfit_header};
+        pass_headings,         read_mixed_header,    refuse_lost_row,
+        read_commented_header, read_numbered_header, refuse_numbers_as_names,
+        find_labels,           refuse_split_numbers, refuse_unfit_header};
     *headings = (sbip_headings){.start = cells->file};
     reader r = {.cells = cells, .picks = picks, .found = headings, .err = err};
     SBIP_TRY(pass_preamble(&r));

@@ -97,15 +97,66 @@ bool sbip_looks_like_unit(const char *cell) {
            (*cell && strchr("pnumcdhkMG", *cell) && is_si_symbol(cell + 1));
 }
 
-bool sbip_names_summary(const char *cell, bool is_alone) {
-    static const char *const words[] = {"total",   "totals",  "subtotal", "grandtotal", "sum",   "sums",
-                                        "mean",    "average", "avg",      "median",     "stdev", "stddev",
-                                        "overall", "summe",   "gesamt",   "mittelwert", "somme", "moyenne",
-                                        "totale",  "suma",    "promedio", NULL};
-    if (is_alone) return spells_one_of(cell, strlen(cell), words);
-    for (size_t length; *cell; cell += sbip_max(length, 1)) {
-        for (length = 0; is_letter(cell[length]);) length++;
-        if (length && spells_one_of(cell, length, words)) return true;
+/* ---- Labels ---- */
+
+/* Steps over the last word, of `length` letters, and finds the next. */
+static bool next_word(const char **word, size_t *length) {
+    for (*word += *length; **word && !is_letter(**word);) ++*word;
+    for (*length = 0; is_letter((*word)[*length]);) ++*length;
+    return *length > 0;
+}
+
+bool sbip_names_control(const char *cell) {
+    static const char *const words[] = {"control",   "ctrl",      "ctl",   "blank",   "vehicle",
+                                        "untreated", "placebo",   "mock",  "sham",    "ntc",
+                                        "dmso",      "kontrolle", "blanc", "blanco",  "negative",
+                                        "positive",  "neg",       "pos",   "solvent", NULL};
+    size_t length = 0, count = 0;
+    for (; next_word(&cell, &length); count++)
+        if (!spells_one_of(cell, length, words)) return false;
+    return count > 0;
+}
+
+/* The English words that may as well qualify a noun. */
+static const char *const QUALIFIERS[] = {"total", "sum", "mean", "average", "overall", NULL};
+
+static sbip_meaning word_meaning(const char *word, size_t length) {
+    static const char *const summaries[] = {
+        "totals", "subtotal", "grandtotal", "sums",   "avg",        "median", "stdev",    "stddev", "summe",
+        "gesamt", "somme",    "moyenne",    "totale", "mittelwert", "suma",   "promedio", NULL};
+    static const char *const statistics[] = {"sd", "std", "deviation", "se", "sem", "cv", "min", "max", NULL};
+    static const char *const grades[] = {"excellent", "good", "fair", "poor", "bad", NULL};
+    if (spells_one_of(word, length, QUALIFIERS) || spells_one_of(word, length, summaries))
+        return SBIP_SUMMARY;
+    if (spells_one_of(word, length, statistics)) return SBIP_STATISTIC;
+    return spells_one_of(word, length, grades) ? SBIP_GRADE : SBIP_PLAIN;
+}
+
+sbip_meaning sbip_note_meaning(const char *cell) {
+    if (sbip_same_name(cell, "average")) return SBIP_AVERAGE;
+    const sbip_meaning meaning = word_meaning(cell, strlen(cell));
+    return meaning == SBIP_STATISTIC ? SBIP_PLAIN : meaning;
+}
+
+/* A qualifier, and then what it qualifies. */
+static bool starts_compound(const char *word) {
+    static const char *const sequels[] = {
+        "of",      "for",  "all",  "per",       "by",  "over",  "across", "and",       "w",      "with",
+        "without", "excl", "incl", "excluding", "row", "value", "values", "including", "result", NULL};
+    size_t length = 0;
+    if (!next_word(&word, &length) || !spells_one_of(word, length, QUALIFIERS)) return false;
+    if (!word[length] || !strchr(" _-", word[length]) || !is_letter(word[length + 1])) return false;
+    return next_word(&word, &length) && !spells_one_of(word, length, sequels);
+}
+
+sbip_meaning sbip_label_meaning(const char *cell) {
+    if (sbip_same_name(cell, "average")) return SBIP_AVERAGE;
+    sbip_meaning most = SBIP_PLAIN;
+    size_t length = 0, suspects = 0;
+    for (const char *word = cell; next_word(&word, &length);) {
+        const sbip_meaning meaning = word_meaning(word, length);
+        suspects += meaning >= SBIP_STATISTIC;
+        if (meaning > most) most = meaning;
     }
-    return false;
+    return suspects == 1 && starts_compound(cell) ? SBIP_COMPOUND : most;
 }

@@ -14,13 +14,30 @@ bool sbip_starts_with_fault(const char *text);
 /* True for a number, a spoilt one such as "5 kg" or "<3", and the usual marks of a missing one. */
 bool sbip_looks_like_value(const char *cell);
 
+/* Text that is none of those. */
+static inline bool sbip_is_word(const char *cell) { return *cell && !sbip_looks_like_value(cell); }
+
 /* Words for a result that is lacking, such as "n.d." or "<LOD". Unlike those above, one may name a column. */
 bool sbip_looks_like_no_result(const char *text, size_t length);
 
 /* Such as "mm", "m/s", "counts", or anything in brackets. */
 bool sbip_looks_like_unit(const char *cell);
 
-/* Whether the cell has a word such as "total" or "mean"; with `is_alone`, as its only word. */
-bool sbip_names_summary(const char *cell, bool is_alone);
+/* Such as "blank" or "Neg. control 2", which stand for a dose. */
+bool sbip_names_control(const char *cell);
+
+/* What a row's text says about it, from the least suspect to the most. */
+typedef enum {
+    SBIP_PLAIN,
+    SBIP_GRADE,     /* "good" */
+    SBIP_STATISTIC, /* "SD" or "Max", which also name places and people */
+    SBIP_COMPOUND,  /* "Total protein" */
+    SBIP_AVERAGE,   /* "average", which is also a grade */
+    SBIP_SUMMARY    /* "Total", "OECD mean" or "Sum of all" */
+} sbip_meaning;
+
+sbip_meaning sbip_label_meaning(const char *cell);
+/* A note may mention anything, so only a word that fills it counts. */
+sbip_meaning sbip_note_meaning(const char *cell);
 
 #endif

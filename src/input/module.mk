@@ -20,6 +20,7 @@ libinternal_la_SOURCES += \
     src/input/settings.c \
     src/input/storage.c src/input/storage.h \
     src/input/strays.c src/input/strays.h \
+    src/input/sums.c src/input/sums.h \
     src/input/table.c src/input/table.h \
     src/input/tree.c src/input/tree.h \
     src/input/writer.c src/input/writer.h \

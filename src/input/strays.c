@@ -116,7 +116,7 @@ static bool has_value_to_read(const search *s) {
 static bool starts_with_label(const search *s) {
     const char *rest = sbip_table_cell(s->cells, 0) + 1;
     size_t number = 0;
-    if (s->is_read[0] || !*rest || *rest == ' ' || sbip_names_summary(rest, false)) return false;
+    if (s->is_read[0] || !*rest || *rest == ' ' || sbip_label_meaning(rest) >= SBIP_AVERAGE) return false;
     return !s->is_numeric[0] || sbip_parse_whole(rest, &number);
 }
 

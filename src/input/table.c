@@ -9,6 +9,7 @@
 #include "input/marks.h"
 #include "input/number.h"
 #include "input/strays.h"
+#include "input/sums.h"
 
 typedef struct {
     sbip_cells cells;
@@ -20,6 +21,7 @@ typedef struct {
     bool takes_all;
     sbip_marks marks;
     sbip_labels labels;
+    sbip_file last_row;
     bool has_leading_zero; /* in a second cell, as in 1,05 */
 } reader;
 
@@ -29,8 +31,10 @@ static sbip_status find_column(const reader *r, const char *pick, size_t *cell) 
     const char *path = r->cells.file.path;
     if (sbip_parse_whole(pick, cell)) {
         if (--*cell < r->cells.width) return SBIP_OK;
-        return sbip_fail(r->err, SBIP_BAD_INPUT, "%s has the columns 1 to %zu, and no column %s", path,
-                         r->cells.width, pick);
+        return sbip_fail(
+            r->err, SBIP_BAD_INPUT,
+            "%s has the columns 1 to %zu, and no column %s; a number picks by place, not by name", path,
+            r->cells.width, pick);
     }
     if (!r->headings.names)
         return sbip_fail(
@@ -83,7 +87,7 @@ static sbip_status choose_columns(reader *r, const char *const *picks) {
 
 static const char *advice_on(const reader *r, const char *text) {
     for (size_t i = 0; r->table->rows == 0 && r->takes_all && i < r->cells.count; i++)
-        if (*sbip_table_cell(&r->cells, i) && !sbip_looks_like_value(sbip_table_cell(&r->cells, i)))
+        if (sbip_is_word(sbip_table_cell(&r->cells, i)))
             return "; start a heading with #, or pick the columns to read with {file: ..., column: ...}";
     if (r->table->rows == 0 && r->headings.names && strcmp(text, "-") == 0)
         return "; start a row of units with #";
@@ -99,9 +103,7 @@ static const char *advice_on(const reader *r, const char *text) {
 static sbip_status read_value(const reader *r, size_t cell, double *value) {
     const sbip_file *file = &r->cells.file;
     const char *text = sbip_table_cell(&r->cells, cell);
-    if (sbip_parse_number(text, '.', value) ||
-        (r->cells.delimiter != ' ' && sbip_parse_number(text, ',', value)))
-        return SBIP_OK;
+    if (sbip_cell_number(&r->cells, cell, value)) return SBIP_OK;
     if (!*text) return sbip_file_fail(file, r->err, "the cell in column %zu is empty", cell + 1);
     return sbip_file_fail(file, r->err, "'%.60s' in column %zu is not a finite number%s", text, cell + 1,
                           advice_on(r, text));
@@ -131,20 +133,23 @@ static void watch_for_one_column(reader *r) {
     r->has_leading_zero |= fraction[0] == '0' && sbip_is_digit(fraction[1]);
 }
 
+static bool has_unread_columns(const reader *r) { return r->cells.width > r->table->columns; }
+
 static sbip_status read_rows(reader *r) {
     sbip_dense *table = r->table;
     table->may_be_one_column = r->cells.delimiter == ',' && r->cells.width == 2 && !r->headings.names;
     SBIP_TRY(sbip_marks_open(&r->cells, &r->marks, r->err));
-    SBIP_TRY(sbip_labels_open(&r->cells, r->source[0], &r->labels, r->err));
+    SBIP_TRY(sbip_labels_open(&r->cells, r->headings.end, r->source[0], &r->labels, r->err));
     for (; r->cells.count > 0; table->rows++) {
         SBIP_TRY(check_shape(r));
-        if (r->cells.width > table->columns) sbip_labels_note(&r->labels, &r->cells);
+        if (has_unread_columns(r)) SBIP_TRY(sbip_labels_note(&r->labels, &r->cells, r->err));
         SBIP_RESERVE(r->arena, table->value, (table->rows + 1) * table->columns);
         SBIP_TRY(sbip_arena_check(r->arena, r->cells.file.path, r->err));
         double *row = table->value + table->rows * table->columns;
         for (size_t k = 0; k < table->columns; k++) SBIP_TRY(read_value(r, r->source[k], &row[k]));
         sbip_marks_note(&r->marks, &r->cells, r->source, table->columns);
         if (table->may_be_one_column) watch_for_one_column(r);
+        r->last_row = r->cells.file;
         SBIP_TRY(sbip_cells_next(&r->cells, r->err));
     }
     return SBIP_OK;
@@ -167,6 +172,16 @@ static sbip_status check_row_numbers(const reader *r) {
     return refuse_first_column(r);
 }
 
+/* In a bare matrix, as a script saves it, a row may be the sum of the others by design. */
+static sbip_status check_last_row(const reader *r) {
+    const bool is_bare_matrix = r->takes_all && r->table->columns > 1 && !r->headings.names;
+    if (is_bare_matrix || !sbip_ends_with_sums(r->table)) return SBIP_OK;
+    return sbip_file_fail(
+        &r->last_row, r->err,
+        "this row holds the sum of those above it; start it with '# ', or if it is data, give "
+        "the numbers inline or as Matrix Market");
+}
+
 static sbip_status read_table(reader *r, const sbip_file *file, const char *const *picks) {
     SBIP_TRY(sbip_cells_open(file, &r->scratch, &r->cells, r->err));
     SBIP_TRY(sbip_headings_read(&r->cells, picks, &r->headings, r->err));
@@ -174,10 +189,11 @@ static sbip_status read_table(reader *r, const sbip_file *file, const char *cons
     SBIP_TRY(read_rows(r));
     const sbip_reading reading = {r->headings.start, r->headings.end, picks, r->source, r->table->columns};
     SBIP_TRY(sbip_refuse_strays(&r->cells, &reading, r->err));
-    SBIP_TRY(sbip_labels_check(&r->labels, &r->cells, r->table->rows, r->err));
+    if (has_unread_columns(r)) SBIP_TRY(sbip_labels_check(&r->labels, &r->cells, r->table, r->err));
     SBIP_TRY(check_one_column(r));
     SBIP_TRY(sbip_marks_check(&r->marks, &r->cells, r->err));
-    return check_row_numbers(r);
+    SBIP_TRY(check_row_numbers(r));
+    return check_last_row(r);
 }
 
 sbip_status sbip_table_read(const sbip_file *file, const char *const *picks, sbip_arena *arena,

@@ -77,6 +77,7 @@ static void every_way_to_save_a_table_reads_the_same(void **state) {
         "\"1,5\",-2\n30,\"0,25\"\n",
         "Run of 3 May, by A. N. Other, at 20 C\n\nleft,\"right, upper\"\nm,m/s\n1.5,-2\n30,0.25\n",
         "sep=;\nTitle;\na;b\n1,5;-2\n3,0E+01;0,25\n",
+        "1,5;\342\210\2222\n30;0,25\n",
         "1,5\t-2\n30\t0,25\n",
         "1.5\t-2\t\n30\t0.25\t\n",
         "# a b\n  0.15D+01   -2.\n% between\n3d1\t.25 # last\n",
@@ -128,7 +129,7 @@ static void a_table_is_never_misread(void **state) {
         {"a\n2\n\"\"\n3\n", "f:3: the cell in column 1 is empty"},
         {"a\nca.1.5\n3\n", "f:2: 'ca.1.5'"},
         {"a\nabout 1.5\n3\n", "f:2: "},
-        {"\342\210\2221\n3\n", "outside ASCII"},
+        {"1\302\240300\n3\n", "outside ASCII"},
         {"1\n5%\n", "f:2: '5%'"},
         {"1\n1e999\n", "not a finite number"},
         {"1.234;2,5\n", "one decimal mark"},
@@ -316,16 +317,101 @@ static void a_word_among_numbered_rows_is_refused(void **state) {
         {"day,y\n2024-05-01,1.5\n2024-05-02,2.25\n\303\230,1.9\n", "y", "f:4: the row '\303\230'"},
         {"id,t,y\nA,1,1.5\nB,2,2.25\n,SD,1.1\n", "y", "f:4: the row 'SD'"},
         {"Gain,10\n1,1.5\n2,2.25\n", "2", "f:1: the row 'Gain'"},
-        {"time,450,600\n0,1.5,0.25\n1,2.5,3.5\n", "[2, 3]", "f:1: the row 'time'"},
+        {"time,1,2\n0,1.5,0.25\n1,2.5,3.5\n", "[2, 3]", "f:1: the row 'time'"},
+        {"t,y\n1,1.5\n2,2.25\nLOD,0.1\n", "y", "f:4: the row 'LOD'"},
+        {"t,y\n1,1.5\n2,2.25\nBlank corrected,0.1\n", "y", "f:4: the row 'Blank corrected'"},
+        {"t,y\n1,1.5\n2,2.25\n,\nBlank,0.1\n", "y", "f:5: the row 'Blank'"},
     };
     for (size_t i = 0; i < SBIP_COUNT(cases); i++) assert_refused(cases[i][0], cases[i][1], cases[i][2]);
     static const char *const forms[] = {
         "t,y\n1,1\n2,2\n3,3\n# SD,1\n",         "t,y\nNA,1\n2,2\n3,3\n",
         "t,a,y\n1,broken,1\n2,3,2\n3,4,3\n",    "t,site,y\n1,A,1\n,B,2\n2,A,3\n",
         "id,y\n3fa2c1,1\nc91b07,2\n07e5d2,3\n", "drug,y\n5-HT,1\nsaline,2\nnone given,3\n",
+        "dose,y\nControl,1\n10,2\n20,3\n",      "dose,y\n10,1\n20,2\nNeg. ctrl 2,3\n",
+        "lead,y\n0.5,1\n<LOD,2\n0.7,3\n",       "\"t\" \"y\"\n\"0.5\" 1 1\n\"<LOD\" 2 2\n\"0.7\" 3 3\n",
     };
     for (size_t i = 0; i < SBIP_COUNT(forms); i++)
         assert_reads(forms[i], "y", &(small_matrix){3, 1, {1, 2, 3}});
+}
+
+static void a_label_is_judged_by_its_words_place_and_numbers(void **state) {
+    (void)state;
+    static const char *const forms[] = {
+        "test,y\nUrea,4.5\nTotal protein,7.25\nAlbumin,4.25\nIron,1.5\n",
+        "test,y\n\nUrea,4.5\n\ntotal_n,7.25\n\nAlbumin,4.25\n\nIron,1.5\n",
+        "site,y\nElm,4.5\nMean Creek,7.25\nOak,4.25\nAvon,1.5\n",
+        "soil,y\ngood,4.5\naverage,7.25\nAverage,4.25\npoor,1.5\n",
+        "y,soil\n4.5,good\n7.25,average\n4.25,poor\n1.5,poor\n",
+        "state,y\nMN,4.5\nND,7.25\nNE,4.25\nSD,1.5\n",
+    };
+    for (size_t i = 0; i < SBIP_COUNT(forms); i++)
+        assert_reads(forms[i], "y", &(small_matrix){4, 1, {4.5, 7.25, 4.25, 1.5}});
+    static const char *const cases[][2] = {
+        {"id,y\nA,1.5\nB,2.25\nTotal north,3.75\nC,9\n", "f:4: the row 'Total north'"},
+        {"id,y\nC,9\nMean north,1.88\nA,1.5\nB,2.25\n", "f:3: the row 'Mean north'"},
+        {"id,y\nA,1.5\nMean height,4.25\nB,2.25\nC,9\n",
+         "f:3: the row 'Mean height' seems to sum up the others, by its label and its numbers"},
+        {"id,y\nA,1.5\nB,2.25\nTotal rate,1.7\n",
+         "f:4: the row 'Total rate' seems to sum up the others, by its label and its place"},
+        {"id,y\nTotal rate,1.7\nA,1.5\nB,2.25\n", "f:2: the row 'Total rate'"},
+        {"id,y\nA,1.5\nB,2.25\nMean rate,1.7\nSD rate,0.1\n", "f:4: the row 'Mean rate'"},
+        {"id,y\nA,1.5\nB,2.25\nTotal north,1.7\n\nC,9\n", "f:4: the row 'Total north'"},
+        {"id,y\nA,1.5\nOECD average,1.7\nB,2.25\nC,9\n", "f:3: the row 'OECD average'"},
+        {"id,y\nA,1.5\nMean of some,1.7\nB,2.25\nC,9\n", "f:3: the row 'Mean of some'"},
+        {"id,y\nA,1.5\nAverage,1.7\nB,2.25\nC,9\n", "f:3: the row 'Average'"},
+        {"soil,y\ngood,1.5\npoor,2.25\nAverage,1.7\n", "f:4: the row 'Average'"},
+        {"id,y\nA,1.5\nB,2.25\nC,9\nSD,4.13\n", "f:5: the row 'SD'"},
+        {"id,y\nA,1.5\nB,2.25\nC,9\nSD,3.37\n", "f:5: the row 'SD'"},
+    };
+    for (size_t i = 0; i < SBIP_COUNT(cases); i++) assert_refused(cases[i][0], "y", cases[i][1]);
+}
+
+static void a_row_of_sums_needs_no_label_to_be_refused(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"y\n1.25\n2.51\n1.75\n2.13\n7.64\n", NULL},
+        {"t,y\n1,1.25\n2,2.51\n3,1.75\n4,2.13\n,7.65\n", "y"},
+        {"id,y\nA,1.25\nB,2.51\nC,1.75\nD,2.13\nAlle,7.64\n", "y"},
+        {"a,b\n12,30\n15,28\n11,35\n14,31\n52,124\n", NULL},
+    };
+    for (size_t i = 0; i < SBIP_COUNT(cases); i++)
+        assert_refused(cases[i][0], cases[i][1], "f:6: this row holds the sum of those above it");
+    assert_reads("1.25\n2.51\n3.76\n", NULL, &(small_matrix){3, 1, {1.25, 2.51, 3.76}});
+    assert_reads("1\n0\n2\n1\n4\n", NULL, &(small_matrix){5, 1, {1, 0, 2, 1, 4}});
+    assert_reads("0.1234\n0\n0\n0\n0.1234\n", NULL, &(small_matrix){5, 1, {0.1234, 0, 0, 0, 0.1234}});
+    assert_reads("0.0625\n0.0625\n0.125\n0.25\n0.5\n", NULL,
+                 &(small_matrix){5, 1, {0.0625, 0.0625, 0.125, 0.25, 0.5}});
+    assert_reads("1111\n1111\n2222\n4444\n8888\n", NULL,
+                 &(small_matrix){5, 1, {1111, 1111, 2222, 4444, 8888}});
+    assert_reads("12 30\n15 28\n11 35\n14 31\n52 124\n", NULL,
+                 &(small_matrix){5, 2, {12, 30, 15, 28, 11, 35, 14, 31, 52, 124}});
+}
+
+static void numbers_in_a_first_row_are_names_or_data(void **state) {
+    (void)state;
+    static const char *const headed[] = {
+        "sample,y,450\nA,2.5,1\nB,4.5,2\n",
+        "Plate 2,\n450,y\n1,2.5\n2,4.5\n",
+        "# 450 y\n1 2.5\n2 4.5\n",
+        "y,10\nt,y\n1,2.5\n2,4.5\n",
+    };
+    for (size_t i = 0; i < SBIP_COUNT(headed); i++)
+        assert_reads(headed[i], "y", &(small_matrix){2, 1, {2.5, 4.5}});
+    assert_reads("0,1\n0.5,0.6\n1,0.4\n", "2", &(small_matrix){3, 1, {1, 0.6, 0.4}});
+    assert_reads("A,1,3\nB,2,0.5\n", "3", &(small_matrix){2, 1, {3, 0.5}});
+    assert_reads("100 200\n40 90\n1.5 2.5\n", NULL, &(small_matrix){3, 2, {100, 200, 40, 90, 1.5, 2.5}});
+    assert_reads("450.0 600\n1 2\n3 4\n", NULL, &(small_matrix){3, 2, {450, 600, 1, 2, 3, 4}});
+    assert_refused("heat,25\ntime (s),y\n1,2.5\n", "heat", "f:2: 'time (s)'");
+    assert_refused("t,y\nheat,25\n1,2.5\n", "heat", "no column 'heat'");
+    assert_refused("y,450\n", "y", "no numbers");
+    static const char *const doubtful[] = {
+        "0,1\n0.5,0.6\n1.0,0.4\n",
+        "0,1\n0.5,0.6\n0.25,2\n",
+        "450,600\n0.5,1.5\n0.7,2.5\n",
+        "land,2019,2020\nA,0.5,1.5\nB,0.7,2.5\n",
+    };
+    for (size_t i = 0; i < SBIP_COUNT(doubtful); i++)
+        assert_refused(doubtful[i], "2", "could be a header or data");
 }
 
 static void a_header_is_found_or_its_fault_is_named(void **state) {
@@ -419,6 +505,9 @@ int main(void) {
         cmocka_unit_test(three_decimals_are_read_as_such),
         cmocka_unit_test(commas_inside_numbers_make_no_columns),
         cmocka_unit_test(a_word_among_numbered_rows_is_refused),
+        cmocka_unit_test(a_label_is_judged_by_its_words_place_and_numbers),
+        cmocka_unit_test(a_row_of_sums_needs_no_label_to_be_refused),
+        cmocka_unit_test(numbers_in_a_first_row_are_names_or_data),
         cmocka_unit_test(a_header_is_found_or_its_fault_is_named),
         cmocka_unit_test(symmetries_are_expanded),
         cmocka_unit_test(broken_matrix_market_files_are_refused),
