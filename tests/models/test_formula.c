@@ -130,6 +130,31 @@ static void the_model_describes_its_outputs(void **state) {
     close_model(&f);
 }
 
+typedef struct {
+    sbip_arena arena;
+    sbip_settings *settings;
+    sbip_formulas formulas;
+    sbip_calculator calculator;
+} bench;
+
+/* A calculator for the key `f`, in three variables. */
+static void open_bench(const char *yaml, const char *const names[3], size_t restless, bool sweeps_grid,
+                       bench *b) {
+    *b = (bench){0};
+    assert_ok(sbip_settings_parse(yaml, &b->settings, &err));
+    assert_ok(sbip_formulas_init(3, names, &b->arena, &b->formulas, &err));
+    b->formulas.restless = restless;
+    b->formulas.sweeps_grid = sweeps_grid;
+    assert_ok(sbip_formulas_add(&b->formulas, sbip_node_get(sbip_settings_root(b->settings), "f"), &err));
+    assert_ok(sbip_calculator_open(&b->formulas, &b->calculator, &err));
+}
+
+static void close_bench(bench *b) {
+    sbip_calculator_close(&b->calculator);
+    sbip_settings_free(b->settings);
+    sbip_arena_free(&b->arena);
+}
+
 static double wave(double a, double b, double j) {
     return sin(j * a) * cos(j * b) + exp(sin(a) * b) + atan2(b, -j) + fmax(sin(a), j * a) + sin(j * b);
 }
@@ -137,56 +162,35 @@ static double wave(double a, double b, double j) {
 /* Later rows meet remembered values, of which there are more than the calculator has room for. */
 static void remembered_calls_keep_their_values(void **state) {
     (void)state;
-    sbip_arena arena = {0};
-    sbip_settings *settings = NULL;
-    sbip_formulas formulas;
-    sbip_calculator calculator;
-    assert_ok(sbip_settings_parse(
-        "f: sin(j*a)*cos(j*b) + exp(sin(a)*b) + atan2(b, -j) + max(sin(a), j*a) + sin(j*b)", &settings,
-        &err));
-    assert_ok(sbip_formulas_init(3, (const char *const[]){"a", "b", "j"}, &arena, &formulas, &err));
-    formulas.restless = 2;
-    formulas.sweeps_grid = true;
-    assert_ok(sbip_formulas_add(&formulas, sbip_node_get(sbip_settings_root(settings), "f"), &err));
-    assert_ok(sbip_calculator_open(&formulas, &calculator, &err));
-    double *v = calculator.variables;
+    bench b;
+    open_bench("f: sin(j*a)*cos(j*b) + exp(sin(a)*b) + atan2(b, -j) + max(sin(a), j*a) + sin(j*b)",
+               (const char *const[]){"a", "b", "j"}, 2, true, &b);
+    double *v = b.calculator.variables;
     for (size_t i = 0; i < 100000; i++) {
         const size_t row = i / 5000, sweep = row / 10;
         v[0] = (double)(i % 5000) / 5000;
         v[1] = row % 10 == 1 ? -0.0 : (double)(row % 10) / 10;
         v[2] = (double)(sweep + 1);
-        assert_near(sbip_calculate(&calculator, 0), wave(v[0], v[1], v[2]), 1e-14);
+        assert_near(sbip_calculate(&b.calculator, 0), wave(v[0], v[1], v[2]), 1e-14);
     }
-    sbip_calculator_close(&calculator);
-    sbip_settings_free(settings);
-    sbip_arena_free(&arena);
+    close_bench(&b);
 }
 
 static void powers_and_calls_that_rest_follow_their_variables(void **state) {
     (void)state;
-    sbip_arena arena = {0};
-    sbip_settings *settings = NULL;
-    sbip_formulas formulas;
-    sbip_calculator calculator;
-    assert_ok(sbip_settings_parse(
-        "f: -j^1.5*x + 2^-j*3 - x/exp(k)^j^2 + max(j^k, x^k, -(k+1)^-0.5) + (x < k^3) + sin(j)^2", &settings,
-        &err));
-    assert_ok(sbip_formulas_init(3, (const char *const[]){"x", "j", "k"}, &arena, &formulas, &err));
-    formulas.restless = 1;
-    assert_ok(sbip_formulas_add(&formulas, sbip_node_get(sbip_settings_root(settings), "f"), &err));
-    assert_ok(sbip_calculator_open(&formulas, &calculator, &err));
+    bench b;
+    open_bench("f: -j^1.5*x + 2^-j*3 - x/exp(k)^j^2 + max(j^k, x^k, -(k+1)^-0.5) + (x < k^3) + sin(j)^2",
+               (const char *const[]){"x", "j", "k"}, 1, false, &b);
     for (size_t i = 0; i < 60; i++) {
         const size_t stretch = i / 3, era = i / 20;
         const double x = (double)(i % 7), j = (double)(stretch % 4), k = 0.7 * (double)era;
-        memcpy(calculator.variables, (double[]){x, j, k}, 3 * sizeof x);
-        assert_near(sbip_calculate(&calculator, 0),
+        memcpy(b.calculator.variables, (double[]){x, j, k}, 3 * sizeof x);
+        assert_near(sbip_calculate(&b.calculator, 0),
                     -pow(j, 1.5) * x + 3 * pow(2, -j) - x / exp(k * j * j) + fmax(pow(j, k), pow(x, k)) +
                         (x < k * k * k) + sin(j) * sin(j),
                     1e-13);
     }
-    sbip_calculator_close(&calculator);
-    sbip_settings_free(settings);
-    sbip_arena_free(&arena);
+    close_bench(&b);
 }
 
 int main(void) {
