@@ -193,11 +193,12 @@ static sbip_status could_be_frame(const reader *r, bool *could) {
     bool has_whole = false, rises = true;
     double last = 0, value = 0;
     *could = false;
-    for (size_t rows = 0; cells->count > 0; rows++, last = value) {
+    for (size_t rows = 0; cells->count > 0; rows++) {
         for (size_t i = 0; i < cells->filled_width; i++)
             has_whole |= !strpbrk(sbip_table_cell(cells, i), ".,e");
         if (has_whole && rows == 0) return SBIP_OK;
         rises &= sbip_cell_number(cells, 0, &value) && value > last;
+        last = value;
         SBIP_TRY(sbip_cells_next(cells, r->err));
         *could = cells->count == 0 && !(has_whole && rises);
     }
@@ -237,9 +238,10 @@ static sbip_status refuse_numbers_as_names(reader *r) {
         if (i == first) least = name;
     }
     const sbip_file after = cells->file;
-    for (double value = 0;; rows++) {
+    for (;; rows++) {
         SBIP_TRY(sbip_cells_next(cells, r->err));
         if (cells->count == 0) break;
+        double value = 0;
         for (size_t i = first; i < end; i++)
             if (sbip_cell_number(cells, i, &value) && DWARFS * fabs(value) > (double)least) return SBIP_OK;
     }
