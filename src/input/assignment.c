@@ -18,7 +18,7 @@ static sbip_status read_destination(sbip_settings *settings, const char *text, s
     SBIP_TRY(sbip_arena_check(&settings->arena, "a setting", err));
     for (size_t i = 0, bytes; i < length; i += bytes)
         if ((bytes = sbip_utf8_read(text + i, &(unsigned){0})) == 0)
-            return sbip_settings_fail(settings, 0, to->path, "the key must be UTF-8 text", err);
+            return sbip_settings_fail(settings, 0, to->path, err, "the key must be UTF-8 text");
     for (char *step = strtok_r(words, ".[] ", &rest); step; step = strtok_r(NULL, ".[] ", &rest)) {
         if (to->count == SBIP_MAX_NESTING)
             return sbip_fail(err, SBIP_BAD_INPUT, "--set: the path %.40s... has more than %d steps", text,
@@ -38,10 +38,8 @@ static sbip_status follow(const sbip_settings *settings, const sbip_tree *tree, 
         *slot = &tree->items[index];
         return SBIP_OK;
     }
-    sbip_error cause;
-    sbip_fail(&cause, SBIP_BAD_INPUT, "there is no item %zu: the list has %zu, counted from 0", index,
-              tree->size);
-    return sbip_settings_fail(settings, 0, path, cause.message, err);
+    return sbip_settings_fail(settings, 0, path, err,
+                              "there is no item %zu: the list has %zu, counted from 0", index, tree->size);
 }
 
 /* Anything but a map gives way to one. */
@@ -78,7 +76,7 @@ sbip_status sbip_settings_set(sbip_settings *settings, const char *assignment, s
     destination to;
     SBIP_TRY(read_destination(settings, assignment, length, &to, err));
     if (!assignment[length] || to.count == 0)
-        return sbip_settings_fail(settings, 0, assignment, "expected KEY=VALUE, as in noise.std=0.1", err);
+        return sbip_settings_fail(settings, 0, assignment, err, "expected KEY=VALUE, as in noise.std=0.1");
     if (!settings->as_read) settings->as_read = sbip_tree_copy(settings, settings->root, NULL);
     SBIP_TRY(sbip_arena_check(&settings->arena, "a setting", err));
     sbip_tree *value = NULL, **slot = &settings->root;

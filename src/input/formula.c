@@ -3,8 +3,8 @@
  *  - cut a long sum or product into pieces, since muparser stops at 20,000 characters and parses in
  *    quadratic time. Each piece is a left operand, so the order of the arithmetic stays as written;
  *  - square by a multiplication, which is several times faster than pow;
- *  - make a call or a power a piece of its own if its few values can be remembered: j^1.5, or sin(j*pi*x1) on
- * a grid. */
+ *  - make a call or a power a piece of its own if its few values can be remembered: j^1.5, or sin(j*pi*x1)
+ *    on a grid. */
 #include "input/formula.h"
 
 #include <stdio.h>

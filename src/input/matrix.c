@@ -6,7 +6,6 @@
 #include "input/market.h"
 #include "input/number.h"
 #include "input/table.h"
-#include "input/tree.h"
 
 /* A matrix is wanted in one of the two forms. */
 typedef struct {
@@ -77,12 +76,12 @@ static sbip_status read_columns(sbip_node map, request *want, sbip_error *err) {
     const char *name = NULL;
     SBIP_TRY(sbip_node_text(sbip_node_get(map, "file"), &name, err));
     const sbip_node column = sbip_node_get(map, "column");
-    const bool is_list = sbip_node_kind_of(column) == SBIP_LIST && sbip_node_size(column) > 0;
-    const size_t count = is_list ? sbip_node_size(column) : sbip_node_exists(column);
+    if (sbip_node_exists(column) && sbip_list_size(column) == 0)
+        return sbip_node_fail(column, err, "the list has no columns");
+    const size_t count = sbip_list_size(column);
     const char **picks = sbip_take(&want->scratch, count + 1, sizeof *picks);
     SBIP_TRY(sbip_arena_check(&want->scratch, name, err));
-    for (size_t k = 0; k < count; k++)
-        SBIP_TRY(sbip_node_text(is_list ? sbip_node_item(column, k) : column, &picks[k], err));
+    for (size_t k = 0; k < count; k++) SBIP_TRY(sbip_node_text(sbip_list_item(column, k), &picks[k], err));
     return read_file(map, name, picks, want, err);
 }
 

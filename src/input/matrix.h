@@ -16,8 +16,7 @@ typedef struct {
 typedef struct {
     size_t rows, columns;
     double *value;
-    bool may_be_one_column; /* from a file whose rows, such as 1,5, could also be numbers with decimal commas
-                             */
+    bool may_be_one_column; /* from a file whose rows, such as 1,5, could have decimal commas */
 } sbip_dense;
 
 #define SBIP_COMMA_DOUBT                                                                                     \

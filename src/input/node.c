@@ -60,7 +60,7 @@ sbip_status sbip_node_fail(sbip_node node, sbip_error *err, const char *format, 
     char path[MAX_PATH] = "";
     append_path(path, node.tree);
     if (node.missing_key) append_key(path, node.missing_key);
-    return sbip_settings_fail(node.settings, node.tree->line, path, cause.message, err);
+    return sbip_settings_fail(node.settings, node.tree->line, path, err, "%s", cause.message);
 }
 
 sbip_status sbip_blame(sbip_node node, sbip_status status, sbip_error *err) {

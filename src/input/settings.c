@@ -69,18 +69,6 @@ void sbip_settings_free(sbip_settings *settings) {
     sbip_arena_free(&settings->arena);
 }
 
-sbip_tree *sbip_tree_copy(sbip_settings *settings, const sbip_tree *tree, sbip_tree *parent) {
-    sbip_tree *copy = sbip_tree_new(settings, tree->kind, tree->line);
-    if (!copy) return NULL;
-    *copy = *tree;
-    copy->parent = parent;
-    if (tree->kind != SBIP_LIST && tree->kind != SBIP_MAP) return copy;
-    copy->items = sbip_tree_slots(settings, tree->size);
-    for (size_t i = 0; copy->items && i < tree->size; i++)
-        copy->items[i] = sbip_tree_copy(settings, tree->items[i], copy);
-    return copy;
-}
-
 sbip_status sbip_settings_copy(const sbip_settings *settings, sbip_settings **copy, sbip_error *err) {
     sbip_arena arena = {0};
     sbip_settings *fresh = *copy = sbip_take(&arena, 1, sizeof *fresh);

@@ -34,6 +34,18 @@ char *sbip_tree_string(sbip_settings *settings, const char *text, size_t length)
     return copy ? memcpy(copy, text, length) : NULL;
 }
 
+sbip_tree *sbip_tree_copy(sbip_settings *settings, const sbip_tree *tree, sbip_tree *parent) {
+    sbip_tree *copy = sbip_tree_new(settings, tree->kind, tree->line);
+    if (!copy) return NULL;
+    *copy = *tree;
+    copy->parent = parent;
+    if (tree->kind != SBIP_LIST && tree->kind != SBIP_MAP) return copy;
+    copy->items = sbip_tree_slots(settings, tree->size);
+    for (size_t i = 0; copy->items && i < tree->size; i++)
+        copy->items[i] = sbip_tree_copy(settings, tree->items[i], copy);
+    return copy;
+}
+
 sbip_tree **sbip_tree_find(const sbip_tree *map, const char *key) {
     sbip_tree **other_case = NULL;
     for (size_t i = 0; map->kind == SBIP_MAP && i < map->size; i++) {
@@ -44,8 +56,14 @@ sbip_tree **sbip_tree_find(const sbip_tree *map, const char *key) {
 }
 
 sbip_status sbip_settings_fail(const sbip_settings *settings, unsigned line, const char *path,
-                               const char *cause, sbip_error *err) {
+                               sbip_error *err, const char *format, ...) {
+    sbip_error cause;
+    va_list arguments;
+    va_start(arguments, format);
+    sbip_print_list_to(cause.message, sizeof cause.message, format, arguments);
+    va_end(arguments);
     const char *joint = *path ? ": " : "";
-    if (line == 0) return sbip_fail(err, SBIP_BAD_INPUT, "--set %s%s%s", path, joint, cause);
-    return sbip_fail(err, SBIP_BAD_INPUT, "%s:%u: %s%s%s", settings->source, line, path, joint, cause);
+    if (line == 0) return sbip_fail(err, SBIP_BAD_INPUT, "--set %s%s%s", path, joint, cause.message);
+    return sbip_fail(err, SBIP_BAD_INPUT, "%s:%u: %s%s%s", settings->source, line, path, joint,
+                     cause.message);
 }

@@ -54,7 +54,8 @@ sbip_tree **sbip_tree_find(const sbip_tree *map, const char *key);
 
 /* Writes "FILE:LINE: path: cause", or "--set path: cause" for line 0, and returns SBIP_BAD_INPUT. */
 sbip_status sbip_settings_fail(const sbip_settings *settings, unsigned line, const char *path,
-                               const char *cause, sbip_error *err);
+                               sbip_error *err, const char *format, ...)
+    __attribute__((format(printf, 5, 6)));
 
 /* Parses one YAML document. `set_path` is NULL for the problem file, and otherwise the path being set, of
  * `depth` steps. */

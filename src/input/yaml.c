@@ -34,13 +34,10 @@ static unsigned line_at(const reader *r, yaml_mark_t mark) {
     return r->set_path ? 0 : (unsigned)mark.line + 1;
 }
 
-static sbip_status refuse_at(const reader *r, unsigned line, const char *cause) {
-    return sbip_settings_fail(r->settings, line, r->set_path ? r->set_path : "", cause, r->err);
-}
-
-static sbip_status refuse(const reader *r, const char *cause) {
-    return refuse_at(r, line_at(r, r->event.start_mark), cause);
-}
+#define REFUSE_AT(r, mark, ...)                                                                              \
+    sbip_settings_fail((r)->settings, line_at(r, mark), (r)->set_path ? (r)->set_path : "", (r)->err,        \
+                       __VA_ARGS__)
+#define REFUSE(r, ...) REFUSE_AT(r, (r)->event.start_mark, __VA_ARGS__)
 
 static sbip_status out_of_memory(const reader *r) {
     const double refused = fmax(r->settings->arena.refused, r->scratch.refused);
@@ -52,24 +49,20 @@ static sbip_status out_of_memory(const reader *r) {
 static sbip_status refuse_bytes(const reader *r) {
     yaml_mark_t mark = {0};
     for (size_t i = 0; i < r->parser.problem_offset && r->yaml[i]; i++) mark.line += r->yaml[i] == '\n';
-    sbip_error cause;
-    sbip_fail(&cause, SBIP_BAD_INPUT, "%s; the text must be plain UTF-8", r->parser.problem);
-    return refuse_at(r, line_at(r, mark), cause.message);
+    return REFUSE_AT(r, mark, "%s; the text must be plain UTF-8", r->parser.problem);
 }
 
 static sbip_status refuse_syntax(const reader *r) {
     const yaml_parser_t *parser = &r->parser;
-    sbip_error cause;
-    sbip_fail(&cause, SBIP_BAD_INPUT, "invalid YAML: %s", parser->problem);
+    const char *hint = "";
     if (strstr(parser->problem, "cannot start any token") && strchr(r->yaml, '\t'))
-        sbip_fail(&cause, SBIP_BAD_INPUT, "%s; indent with spaces, not tabs", cause.message);
+        hint = "; indent with spaces, not tabs";
     else if (strstr(r->yaml, "\xC2\xA0"))
-        sbip_fail(&cause, SBIP_BAD_INPUT, "%s; the text has a no-break space, which YAML takes for a letter",
-                  cause.message);
+        hint = "; the text has a no-break space, which YAML takes for a letter";
     else if (parser->context && !r->set_path)
-        sbip_fail(&cause, SBIP_BAD_INPUT, "%s, %s from line %u", cause.message, parser->context,
-                  line_at(r, parser->context_mark));
-    return refuse_at(r, line_at(r, parser->problem_mark), cause.message);
+        return REFUSE_AT(r, parser->problem_mark, "invalid YAML: %s, %s from line %u", parser->problem,
+                         parser->context, line_at(r, parser->context_mark));
+    return REFUSE_AT(r, parser->problem_mark, "invalid YAML: %s%s", parser->problem, hint);
 }
 
 static sbip_status advance(reader *r) {
@@ -93,62 +86,47 @@ static sbip_status add_label(reader *r, const sbip_tree *scope, const yaml_char_
     label *const *stored = tsearch(fresh, &r->labels, compare_labels);
     if (!stored) return out_of_memory(r);
     if (*stored == fresh) return SBIP_OK;
-    sbip_error cause;
-    sbip_fail(&cause, SBIP_BAD_INPUT, "the %s '%.80s' is repeated", scope ? "key" : "anchor", copy);
-    if (!r->set_path) sbip_fail(&cause, SBIP_BAD_INPUT, "%s from line %u", cause.message, (*stored)->line);
-    return refuse(r, cause.message);
+    const char *kind = scope ? "key" : "anchor";
+    if (r->set_path) return REFUSE(r, "the %s '%.80s' is repeated", kind, copy);
+    return REFUSE(r, "the %s '%.80s' is repeated from line %u", kind, copy, (*stored)->line);
 }
 
 static sbip_status check_depth(const reader *r, unsigned depth) {
     if (depth <= SBIP_MAX_NESTING) return SBIP_OK;
-    sbip_error cause;
-    sbip_fail(&cause, SBIP_BAD_INPUT, "lists and maps are nested more than %d deep", SBIP_MAX_NESTING);
-    return refuse(r, cause.message);
+    return REFUSE(r, "lists and maps are nested more than %d deep", SBIP_MAX_NESTING);
 }
 
-/* An alias is a copy, so that each value has one path, and setting it changes nothing else. */
-static sbip_status copy_value(reader *r, const sbip_tree *original, unsigned depth, sbip_tree **copy) {
+/* Holds a copy to the limits before it is made. */
+static sbip_status count_copy(reader *r, const sbip_tree *original, unsigned depth) {
     SBIP_TRY(check_depth(r, depth));
     r->aliased_bytes += (original->kind == SBIP_SCALAR ? strlen(original->text) : 0) +
                         (original->key ? strlen(original->key) : 0);
-    if (++r->aliased_values > MAX_ALIASED_VALUES || r->aliased_bytes > MAX_ALIASED_BYTES) {
-        sbip_error cause;
-        sbip_fail(&cause, SBIP_BAD_INPUT,
-                  "aliases expand to at least %zu values in %s of text, and the limits are %d and %s",
-                  r->aliased_values, sbip_show_bytes((double)r->aliased_bytes).text, MAX_ALIASED_VALUES,
-                  sbip_show_bytes(MAX_ALIASED_BYTES).text);
-        return refuse(r, cause.message);
-    }
-    sbip_tree *tree = *copy = sbip_tree_new(r->settings, original->kind, original->line);
-    if (!tree) return out_of_memory(r);
-    if (original->kind == SBIP_SCALAR) tree->text = original->text;
-    tree->is_string = original->is_string;
-    if (original->size == 0) return SBIP_OK;
-    tree->size = original->size;
-    tree->items = sbip_tree_slots(r->settings, tree->size);
-    if (!tree->items) return out_of_memory(r);
-    for (size_t i = 0; i < tree->size; i++) {
-        SBIP_TRY(copy_value(r, original->items[i], depth + 1, &tree->items[i]));
-        tree->items[i]->parent = tree;
-        tree->items[i]->key = original->items[i]->key;
-    }
+    if (++r->aliased_values > MAX_ALIASED_VALUES || r->aliased_bytes > MAX_ALIASED_BYTES)
+        return REFUSE(r, "aliases expand to at least %zu values in %s of text, and the limits are %d and %s",
+                      r->aliased_values, sbip_show_bytes((double)r->aliased_bytes).text, MAX_ALIASED_VALUES,
+                      sbip_show_bytes(MAX_ALIASED_BYTES).text);
+    for (size_t i = 0; i < original->size; i++) SBIP_TRY(count_copy(r, original->items[i], depth + 1));
     return SBIP_OK;
 }
 
+/* An alias is a copy, so that each value has one path, and setting it changes nothing else. */
 static sbip_status read_alias(reader *r, unsigned depth, sbip_tree **tree) {
     const label wanted = {.name = (const char *)r->event.data.alias.anchor};
     label *const *anchor = tfind(&wanted, &r->labels, compare_labels);
-    if (anchor && (*anchor)->value) return copy_value(r, (*anchor)->value, depth, tree);
-    sbip_error cause;
-    sbip_fail(&cause, SBIP_BAD_INPUT, "the alias *%.80s %s", wanted.name,
-              anchor ? "is part of its own value" : "has no anchor before it");
-    return refuse(r, cause.message);
+    if (!anchor || !(*anchor)->value)
+        return REFUSE(r, "the alias *%.80s %s", wanted.name,
+                      anchor ? "is part of its own value" : "has no anchor before it");
+    SBIP_TRY(count_copy(r, (*anchor)->value, depth));
+    *tree = sbip_tree_copy(r->settings, (*anchor)->value, NULL);
+    if (!*tree || r->settings->arena.refused > 0) return out_of_memory(r);
+    (*tree)->key = NULL;
+    return SBIP_OK;
 }
 
 static sbip_status read_scalar(reader *r, sbip_tree *tree) {
     const char *text = (const char *)r->event.data.scalar.value;
     const size_t length = r->event.data.scalar.length;
-    if (strlen(text) != length) return refuse(r, "the text holds a NUL character");
+    if (strlen(text) != length) return REFUSE(r, "the text holds a NUL character");
     const bool is_null = !strcmp(text, "~") || sbip_same_name(text, "null");
     const char *tag = (const char *)r->event.data.scalar.tag;
     const bool is_plain = r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
@@ -163,7 +141,7 @@ static sbip_status read_value(reader *r, unsigned depth, sbip_tree **tree);
 static sbip_status read_item(reader *r, sbip_tree *parent, unsigned depth) {
     label *key = NULL;
     if (parent->kind == SBIP_MAP) {
-        if (r->event.type != YAML_SCALAR_EVENT) return refuse(r, "a key must be a plain word");
+        if (r->event.type != YAML_SCALAR_EVENT) return REFUSE(r, "a key must be a plain word");
         SBIP_TRY(add_label(r, parent, r->event.data.scalar.value, &key));
         SBIP_TRY(advance(r));
     }
@@ -221,14 +199,13 @@ static sbip_status read_stream(reader *r, unsigned depth, sbip_tree **tree) {
     SBIP_TRY(advance(r)); /* the stream's start */
     SBIP_TRY(advance(r));
     if (r->event.type == YAML_STREAM_END_EVENT)
-        return refuse_at(r, line_at(r, (yaml_mark_t){0}),
-                         r->set_path ? "no value is given" : "there are no settings");
+        return REFUSE_AT(r, (yaml_mark_t){0}, r->set_path ? "no value is given" : "there are no settings");
     SBIP_TRY(advance(r));
     SBIP_TRY(read_value(r, depth, tree));
     SBIP_TRY(advance(r)); /* the document's end */
     SBIP_TRY(advance(r));
     if (r->event.type == YAML_STREAM_END_EVENT) return SBIP_OK;
-    return refuse(r, "a second YAML document starts here, and a problem is one document");
+    return REFUSE(r, "a second YAML document starts here, and a problem is one document");
 }
 
 static void leave_to_arena(void *memory) { (void)memory; }

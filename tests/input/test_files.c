@@ -184,6 +184,7 @@ static void columns_are_picked_by_name_or_number(void **state) {
     assert_refused("site,heat\nnorth,1\nsouth,2\nTotal,3\n", "heat", "f:4: the row 'Total'");
     assert_refused(log, "haet", "did you mean 'heat'?");
     assert_refused(log, "5", "columns 1 to 4");
+    assert_refused(log, "[]", "the list has no columns");
     assert_refused(log, "0", "columns 1 to 4");
     assert_refused("1.5,2\n", "heat", "no header");
     assert_refused("a,a\n1,2\n", "a", "two columns");
