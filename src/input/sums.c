@@ -36,10 +36,12 @@ bool sbip_is_sum_or_mean(double value, sbip_tally others) {
            (is_sum(value, others) || rounds_to(others.mean, value, 1 / sqrt(others.count)));
 }
 
+/* Measurements are often of their own spread's size, so one digit shows nothing. */
 bool sbip_is_deviation(double value, sbip_tally others) {
     const double n = others.count;
-    return n >= 2 && (rounds_to(sqrt(others.squares / (n - 1)), value, 1 / sqrt(n)) ||
-                      rounds_to(sqrt(others.squares / n), value, 1 / sqrt(n)));
+    if (n < 2 || value <= 10 * last_place(value)) return false;
+    return rounds_to(sqrt(others.squares / (n - 1)), value, 1 / sqrt(n)) ||
+           rounds_to(sqrt(others.squares / n), value, 1 / sqrt(n));
 }
 
 /* The chance that one more measurement lies as far out as the sum, by Chebyshev's bound, and then as near to

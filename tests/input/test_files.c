@@ -347,6 +347,7 @@ static void a_label_is_judged_by_its_words_place_and_numbers(void **state) {
     };
     for (size_t i = 0; i < SBIP_COUNT(forms); i++)
         assert_reads(forms[i], "y", &(small_matrix){4, 1, {4.5, 7.25, 4.25, 1.5}});
+    assert_reads("name,y\nAnn,1\nTom,2\nEve,3\nMax,1\n", "y", &(small_matrix){4, 1, {1, 2, 3, 1}});
     static const char *const cases[][2] = {
         {"id,y\nA,1.5\nB,2.25\nTotal north,3.75\nC,9\n", "f:4: the row 'Total north'"},
         {"id,y\nC,9\nMean north,1.88\nA,1.5\nB,2.25\n", "f:3: the row 'Mean north'"},
