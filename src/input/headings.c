@@ -186,22 +186,24 @@ static bool counts_from_zero(const sbip_cells *cells, size_t first) {
     return cells->count >= 2;
 }
 
-/* Whether the rows below a first row 0, 1, ... could come from pandas, whose decimals all have a mark or an
- * exponent. Those that have a bare whole number, and a first column that goes on rising, do not. */
+/* Whether the rows below a first row 0, 1, ... could be a frame with decimals from pandas. Each of its
+ * columns has whole numbers alone, or none. A format such as %g mixes them, so the first column must also go
+ * on rising to rule it out. */
 static sbip_status could_be_frame(const reader *r, bool *could) {
+    enum { WHOLE = 1, DECIMAL = 2, MIXED = 3 };
     sbip_cells *cells = r->cells;
-    bool has_whole = false, rises = true;
-    double last = 0, value = 0;
-    *could = false;
-    for (size_t rows = 0; cells->count > 0; rows++) {
-        for (size_t i = 0; i < cells->filled_width; i++)
-            has_whole |= !strpbrk(sbip_table_cell(cells, i), ".,e");
-        if (has_whole && rows == 0) return SBIP_OK;
+    unsigned *kinds = sbip_take(cells->arena, cells->filled_width, sizeof *kinds), seen = 0;
+    SBIP_TRY(sbip_arena_check(cells->arena, cells->file.path, r->err));
+    bool is_mixed = false, rises = true;
+    for (double last = 0, value = 0; cells->count > 0; last = value) {
+        for (size_t i = 0; i < cells->filled_width; i++) {
+            seen |= kinds[i] |= strpbrk(sbip_table_cell(cells, i), ".,e") ? DECIMAL : WHOLE;
+            is_mixed |= kinds[i] == MIXED;
+        }
         rises &= sbip_cell_number(cells, 0, &value) && value > last;
-        last = value;
         SBIP_TRY(sbip_cells_next(cells, r->err));
-        *could = cells->count == 0 && !(has_whole && rises);
     }
+    *could = (seen & DECIMAL) && !(is_mixed && rises);
     return SBIP_OK;
 }
 

@@ -17,8 +17,12 @@ typedef struct {
     size_t rows, columns;
     double *value;
     bool may_be_one_column; /* from a file whose rows, such as 1,5, could have decimal commas */
+    bool ends_with_sums;    /* from a file whose last row is the sum of the others */
 } sbip_dense;
 
+#define SBIP_SUMS_DOUBT                                                                                      \
+    "holds the sum of those above it; start it with '# ', or if it is data, give the numbers inline or as "  \
+    "Matrix Market"
 #define SBIP_COMMA_DOUBT                                                                                     \
     "rows such as 1,5 could be two columns, or one with decimal commas; name the two columns in a header, "  \
     "or use decimal points"

@@ -175,11 +175,9 @@ static sbip_status check_row_numbers(const reader *r) {
 /* In a bare matrix, as a script saves it, a row may be the sum of the others by design. */
 static sbip_status check_last_row(const reader *r) {
     const bool is_bare_matrix = r->takes_all && r->table->columns > 1 && !r->headings.names;
-    if (is_bare_matrix || !sbip_ends_with_sums(r->table)) return SBIP_OK;
-    return sbip_file_fail(
-        &r->last_row, r->err,
-        "this row holds the sum of those above it; start it with '# ', or if it is data, give "
-        "the numbers inline or as Matrix Market");
+    r->table->ends_with_sums = sbip_ends_with_sums(r->table);
+    if (is_bare_matrix || !r->table->ends_with_sums) return SBIP_OK;
+    return sbip_file_fail(&r->last_row, r->err, "this row " SBIP_SUMS_DOUBT);
 }
 
 static sbip_status read_table(reader *r, const sbip_file *file, const char *const *picks) {

@@ -12,6 +12,7 @@ static sbip_status read_measured(sbip_node node, sbip_problem *problem, sbip_den
     const size_t m = problem->model.observations;
     SBIP_TRY(sbip_node_dense(node, &problem->arena, data, err));
     if (data->may_be_one_column && data->rows == m) return sbip_node_fail(node, err, "%s", SBIP_COMMA_DOUBT);
+    if (data->ends_with_sums) return sbip_node_fail(node, err, "the last row " SBIP_SUMS_DOUBT);
     if (data->columns == 1 && data->rows == m)
         *data = (sbip_dense){.rows = 1, .columns = m, .value = data->value};
     if (data->columns == m) return SBIP_OK;

@@ -109,6 +109,15 @@ static void check_reports_and_refuses(void **state) {
     assert_contains(last.err, "ill posed");
 }
 
+static void repeated_measurements_may_not_end_with_their_sums(void **state) {
+    (void)state;
+    write_file("counts.txt", "12 30\n15 28\n11 35\n14 31\n52 124\n");
+    write_file("counts.yaml", "model: {type: formula, observe: [y1, y2]}\nparameters: {count: 2, range: [0, "
+                              "50]}\ndata: counts.txt\nnoise: {std: 2}");
+    assert_exits(2, "counts.yaml");
+    assert_contains(last.err, "the last row holds the sum");
+}
+
 static void grid_prints_simpsons_rule(void **state) {
     (void)state;
     assert_exits(0, "grid", "--dimension", "1", "--level", "1");
@@ -250,6 +259,7 @@ int main(void) {
         cmocka_unit_test(an_unconverged_result_is_printed_as_such),
         cmocka_unit_test(forward_solves_once),
         cmocka_unit_test(check_reports_and_refuses),
+        cmocka_unit_test(repeated_measurements_may_not_end_with_their_sums),
         cmocka_unit_test(grid_prints_simpsons_rule),
         cmocka_unit_test(a_large_grid_is_printed_to_the_last_bit),
         cmocka_unit_test(every_listed_model_has_a_starter_that_runs),

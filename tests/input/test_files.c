@@ -407,10 +407,8 @@ static void numbers_in_a_first_row_are_names_or_data(void **state) {
     assert_refused("t,y\nheat,25\n1,2.5\n", "heat", "no column 'heat'");
     assert_refused("y,450\n", "y", "no numbers");
     static const char *const doubtful[] = {
-        "0,1\n0.5,0.6\n1.0,0.4\n",
-        "0,1\n0.5,0.6\n0.25,2\n",
-        "450,600\n0.5,1.5\n0.7,2.5\n",
-        "land,2019,2020\nA,0.5,1.5\nB,0.7,2.5\n",
+        "0,1\n0.5,0.6\n1.0,0.4\n", "0,1\n0.5,0.6\n0.25,2\n",      "0,1\n1,0.6\n2,0.4\n",
+        "0,1\n0,0.9\n1,0.4\n",     "450,600\n0.5,1.5\n0.7,2.5\n", "land,2019,2020\nA,0.5,1.5\nB,0.7,2.5\n",
     };
     for (size_t i = 0; i < SBIP_COUNT(doubtful); i++)
         assert_refused(doubtful[i], "2", "could be a header or data");
