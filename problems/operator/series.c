@@ -97,15 +97,21 @@ sbip_status sbip_series_pack(sbip_series *series, sbip_arena *arena, sbip_error 
 
 SBIP_KERNEL static void evaluate_lanes(const sbip_series *series, const double *restrict y,
                                        double *restrict v) {
+    /* A truncated model's last parameters are zero. */
+    size_t used = series->terms * SBIP_LANES;
+    while (used > 0 && y[used - 1] == 0) used--;
+    used = sbip_shares(used, SBIP_LANES);
     for (size_t band = 0; band < count_bands(series); band++) {
         const size_t first = band * BAND, rows = sbip_min(BAND, series->size - first);
         const slice *end = series->slice + series->band_start[band + 1];
+        const slice *start = series->slice + series->band_start[band];
+        while (end > start && end[-1].term >= used) end--;
         sbip_lanes sum[BAND];
         for (size_t r = 0; r < BAND; r++) {
             const double mean = r < rows ? series->mean[first + r] : 0;
             SBIP_EACH_LANE(lane) sum[r][lane] = mean;
         }
-        for (const slice *s = series->slice + series->band_start[band]; s < end; s++)
+        for (const slice *s = start; s < end; s++)
             for (size_t r = 0; r < BAND; r++)
                 SBIP_EACH_LANE(lane) sum[r][lane] += s->value[r] * y[s->term * SBIP_LANES + lane];
         for (size_t r = 0; r < BAND; r++)

@@ -45,6 +45,7 @@ libinternal_la_SOURCES += \
     src/inference/routes/schedule.c src/inference/routes/schedule.h \
     src/inference/run.c src/inference/run.h \
     src/inference/stand_in/fitting.c src/inference/stand_in/fitting.h \
+    src/inference/stand_in/greedy.c src/inference/stand_in/greedy.h \
     src/inference/stand_in/interpolated.c src/inference/stand_in/interpolated.h \
     src/inference/stand_in/interpolation.c src/inference/stand_in/interpolation.h \
     src/inference/stand_in/posterior_audit.c src/inference/stand_in/posterior_audit.h \

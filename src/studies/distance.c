@@ -14,9 +14,10 @@
 
 #define RELATIVE_ERROR 0.01
 #define LEAST_ERROR 1e-7
-/* The tolerances of a first look at the evidences, and of the density ratio. */
+/* The tolerance of a first look at the evidences. */
 #define GLANCE 5e-3
-#define RATIO_TOLERANCE 2e-3
+#define KL_TOLERANCE 2e-3
+#define LOOSEST_TOLERANCE 0.02
 /* d^2 up to which a pair is close. */
 #define CLOSE 0.1
 #define FIRST_ACCURACY 1e-2
@@ -125,10 +126,19 @@ static sbip_status measure_by_evidences(comparing *c, double tolerance, sbip_dis
     return SBIP_OK;
 }
 
+/* For the density ratio, whose deviation gives d, and has up to three times this error. Without an
+ * interpolant, it gets most of that one's share too. */
+static double ratio_tolerance(const comparing *c, double d) {
+    if (c->comparison->wants_kl) return KL_TOLERANCE;
+    const double share = c->family.is_interpolated ? 1 - SBIP_FLAW_SHARE : 1 - SBIP_FLAW_SHARE / 3;
+    return fmin(share * allowed_error(d) / d / 3, LOOSEST_TOLERANCE);
+}
+
+/* `found` comes with a rough distance. */
 static sbip_status measure_by_ratio(comparing *c, size_t k, double offset, sbip_distance *found,
                                     sbip_error *err) {
     SBIP_TRY(begin(c, &c->ratio, c->comparison->wants_kl ? SBIP_ENTROPY : SBIP_RATIO, 0, k, offset, err));
-    SBIP_TRY(integrate(&c->ratio, RATIO_TOLERANCE, err));
+    SBIP_TRY(integrate(&c->ratio, ratio_tolerance(c, found->hellinger), err));
     const sbip_estimate *e = &c->ratio.estimate;
     const size_t q = e->dimension;
     const double mean = e->mean[q], t = e->std[q] / (1 + mean),
@@ -143,7 +153,7 @@ static sbip_status measure_by_ratio(comparing *c, size_t k, double offset, sbip_
 /* KL(B | A) = E_B[Phi_A - Phi_B] - log(Z_B / Z_A). */
 static sbip_status measure_far_kl(comparing *c, size_t k, sbip_distance *found, sbip_error *err) {
     SBIP_TRY(begin(c, &c->ratio, SBIP_GAP, k, 0, -found->log_evidence, err));
-    SBIP_TRY(integrate(&c->ratio, RATIO_TOLERANCE, err));
+    SBIP_TRY(integrate(&c->ratio, KL_TOLERANCE, err));
     found->kl = -c->ratio.estimate.mean[c->ratio.estimate.dimension];
     return SBIP_OK;
 }

@@ -16,13 +16,14 @@ static sbip_status solve_all(void *user, size_t count, const double *u, double *
     const size_t m = f->stack.residuals, outputs = sbip_target_width(&f->stack);
     sbip_job_report(&f->studio->job, "interpolating the models", INFINITY);
     for (size_t k = 0; k < f->count; k++) {
-        sbip_target *exact = &f->members[k].exact.target;
-        const size_t width = sbip_target_width(exact), block = sbip_max(SBIP_LANES, (1U << 22) / width);
+        sbip_target *source =
+            f->basis.reduction ? &f->members[k].reduced.target : &f->members[k].exact.target;
+        const size_t width = sbip_target_width(source), block = sbip_max(SBIP_LANES, (1U << 22) / width);
         SBIP_RESERVE(&f->arena, f->rows, sbip_min(count, block) * width);
         SBIP_TRY(sbip_arena_check(&f->arena, "a batch of solves", err));
         for (size_t i = 0; i < count; i++) {
             if (i % block == 0)
-                SBIP_TRY(sbip_target_evaluate(exact, sbip_min(block, count - i), u + i * exact->dimension,
+                SBIP_TRY(sbip_target_evaluate(source, sbip_min(block, count - i), u + i * source->dimension,
                                               f->rows, err));
             double *to = stack + i * outputs + sbip_family_place(f, k);
             memcpy(to, f->rows + i % block * width, (k ? m : m + f->qois) * sizeof *to);
@@ -146,6 +147,8 @@ void sbip_family_close(sbip_family *family) {
         sbip_arena_free(&member->memory.arena);
         sbip_arena_free(&member->surrogate.frozen);
     }
+    sbip_greedy_close(&family->basis);
+    sbip_arena_free(&family->basis_memory.arena);
     sbip_surrogate_free(&family->surrogate);
     sbip_arena_free(&family->frozen);
     sbip_arena_free(&family->arena);

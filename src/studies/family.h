@@ -5,8 +5,8 @@
 #define SBIP_STUDIES_FAMILY_H
 
 #include "evaluate/memory.h"
+#include "inference/stand_in/greedy.h"
 #include "inference/stand_in/surrogate.h"
-#include "inference/target/full_model.h"
 #include "studies/study.h"
 
 typedef struct {
@@ -15,8 +15,8 @@ typedef struct {
 } sbip_variant;
 
 typedef struct {
-    sbip_full_model exact;
-    sbip_evaluator evaluator; /* unused if an earlier member has the same model */
+    sbip_full_model exact, reduced; /* the second gives the nodes while the family has a basis */
+    sbip_evaluator evaluator;       /* unused if an earlier member has the same model */
     sbip_memory memory;
     sbip_surrogate surrogate;
     sbip_target *target; /* whichever of the two stands for the member */
@@ -39,6 +39,8 @@ typedef struct {
     sbip_surrogate surrogate; /* of the stack */
     double accuracy;          /* that the last refinement aimed at */
     double *rows;
+    sbip_greedy basis; /* all zero if there is none */
+    sbip_memory basis_memory;
 } sbip_family;
 
 /* The member's model depends on no later coordinate. */

@@ -7,6 +7,7 @@
 #include <gsl/gsl_statistics_double.h>
 
 #include "inference/stand_in/posterior_audit.h"
+#include "studies/basis.h"
 #include "studies/frozen.h"
 #include "studies/pair.h"
 
@@ -128,6 +129,7 @@ sbip_status sbip_family_focus(sbip_family *family, double accuracy, sbip_error *
     sbip_status status = sbip_arena_check(&r.arena, "the study", err);
     const bool has_region = family->is_interpolated && family->stack.residuals;
     if (status == SBIP_OK && has_region) status = gauge_rounding(family, &r.arena, err);
+    if (status == SBIP_OK && has_region) status = sbip_family_reduce(family, accuracy, err);
     if (status == SBIP_OK && has_region) status = narrow(&r, accuracy, err);
     sbip_arena_free(&r.arena);
     bool grew;
@@ -137,6 +139,10 @@ sbip_status sbip_family_focus(sbip_family *family, double accuracy, sbip_error *
 sbip_status sbip_family_mend(sbip_family *family, double excess, double before, bool *gained,
                              sbip_error *err) {
     const double error = sbip_family_error(family), fall = fmax(0.5 / excess, 0.01);
+    if (sbip_family_outgrows_basis(family, fall * error)) {
+        *gained = true;
+        return sbip_family_focus(family, fall * error, err);
+    }
     if (family->surrogate.count > 1 && excess > sqrt(LEAST_GAIN) * before) {
         sbip_surrogate_drop_stages(&family->surrogate, 1);
         return sbip_family_refine(family, error, SIZE_MAX, gained, err);

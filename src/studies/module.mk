@@ -1,4 +1,5 @@
 libinternal_la_SOURCES += \
+    src/studies/basis.c src/studies/basis.h \
     src/studies/convergence/convergence.c \
     src/studies/convergence/trial.c src/studies/convergence/trial.h \
     src/studies/diffusion_limit.c \

@@ -93,6 +93,7 @@ void sbip_pair_init(sbip_pair_target *pair, sbip_pairing pairing, sbip_target *a
     target->residuals *= pairing == SBIP_MIDWAY ? 2 : 1;
     target->qois = pairing == SBIP_ENTROPY ? 2 : pairing >= SBIP_GAP;
     target->qoi_is_field = false;
+    target->skips_covariance = true;
     target->cost += pair->b ? pair->b->cost : 0;
     target->user = pair;
     target->evaluate = evaluate;

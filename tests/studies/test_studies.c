@@ -1,20 +1,7 @@
-/* The studies through the program, against closed forms and direct quadrature. */
-#include <smolyak-bip/study.h>
-#include <stdatomic.h>
-
+/* The studies that compare posteriors, against closed forms and direct quadrature. */
 #include "core/random.h"
 #include "core/status.h"
-#include "document/document.h"
-#include "tests/cli/program.h"
-
-/* A budget this small makes the studies interpolate the model. */
-static const char *const budgets[] = {"method.max_solves=1e7", "method.max_solves=4000"};
-
-static double item_at(const char *key, size_t index) {
-    char path[128];
-    snprintf(path, sizeof path, "%s.%zu", key, index);
-    return number_at(path);
-}
+#include "tests/studies/studies.h"
 
 /* Far inside the box the posteriors are normal with one covariance, so 1 - d^2 = exp(-distance^2 / 8). */
 static void stability_has_the_gaussian_distances_from_tiny_to_far(void **state) {
@@ -134,12 +121,6 @@ static void no_bound_falls_below_the_measured_distance(void **state) {
     assert_true(telling >= 12); /* a bound of 1 could not fail */
 }
 
-#define ROD                                                                                                  \
-    "model: {type: diffusion, domain: interval, cells: 32, source: 100*x1, observe: {points: [0.25, 0.5, "   \
-    "0.75]},\n"                                                                                              \
-    "  coefficient: {mean: 1, modes: 0.5*sin(j*pi*x1)/j^3}, qoi: {integrals: [1]}}\nparameters: 4\n"         \
-    "data: {truth: [0.3, -0.4, 0.2, 0], seed: 2}\nnoise: {std: 0.2}\nmethod: {max_solves: 5000}\n"
-
 static void the_terms_beyond_are_estimated_as_a_longer_model_measures_them(void **state) {
     (void)state;
     write_file("p.yaml", ROD);
@@ -163,6 +144,19 @@ static void more_sizes_cost_hardly_more_solves(void **state) {
     assert_near(number_at("rate"), 1, 0.01);
 }
 
+/* The second budget is too small for the interpolant's nodes, so a basis must give them. */
+static void a_reduced_basis_gives_the_distances_of_the_model(void **state) {
+    (void)state;
+    write_file("p.yaml", ROD "study: {terms: [2]}");
+    assert_exits(0, "study", "truncation", "p.yaml", "--json", "--set", "parameters=40", "--set",
+                 "data=[3.9, 6.0, 5.2]");
+    const double distance = item_at("hellinger", 0), error = item_at("error", 0);
+    assert_true(number_at("work.solves") > 400);
+    assert_exits(0, "study", "truncation", "p.yaml", "--json", "--set", "parameters=40", "--set",
+                 "data=[3.9, 6.0, 5.2]", "--set", "method.max_solves=300");
+    assert_near(item_at("hellinger", 0), distance, error + item_at("error", 0));
+}
+
 static void a_study_keeps_to_its_budget_and_prints_however_small_that_is(void **state) {
     (void)state;
     static const char *const studies[] = {"stability", "truncation", "mesh", "multilevel"};
@@ -171,7 +165,8 @@ static void a_study_keeps_to_its_budget_and_prints_however_small_that_is(void **
         for (int budget = 8; budget <= (s < 3 ? 128 : 8); budget *= 4) {
             char setting[40];
             snprintf(setting, sizeof setting, "method.max_solves=%d", budget);
-            assert_exits(3, "study", studies[s], "p.yaml", "--json", "--set", setting);
+            assert_exits(3, "study", studies[s], "p.yaml", "--json", "--set", setting, "--set",
+                         "model.coefficient.form=exp");
             assert_string_equal(json_string_value(json_at("status")), "not-converged");
             assert_contains(json_string_value(json_at("advice")), "method.max_solves");
             assert_true(number_at("work.solves") <= budget);
@@ -199,67 +194,6 @@ static void meshes_that_differ_by_rounding_are_given_up_early(void **state) {
     assert_exits(3, "study", "mesh", "p.yaml", "--json", "--set", "noise.std=0.02");
     assert_contains(json_string_value(json_at("advice")), "Rounding");
     assert_true(number_at("work.solves") < 2000);
-}
-
-/* With G = y far inside the box, the posterior is N(delta, s^2): E[y^2 | delta] = delta^2 + s^2. */
-#define DIRECT                                                                                               \
-    "model: {type: formula, observe: [y1, y2, y3], qoi: [y1^2, 1e200*(1+y2)]}\nparameters: 3\nnoise: {std: " \
-    "0.05}\n"
-
-static void multilevel_averages_over_the_noise_at_rate_one_half(void **state) {
-    (void)state;
-    write_file("p.yaml", DIRECT "study: {truth: [0.3, -0.2, 0], tolerance: 4e-3}");
-    for (size_t b = 0; b < 2; b++) {
-        assert_exits(0, "study", "multilevel", "p.yaml", "--json", "--set", budgets[b]);
-        assert_near(item_at("qoi.mean", 0), 0.09 + 2 * 0.0025, item_at("qoi.error", 0));
-        assert_near(item_at("qoi.mean", 1), 0.8e200, item_at("qoi.error", 1));
-        assert_true(number_at("error") <= 4e-3 &&
-                    number_at("levels.1.tolerance") < number_at("levels.0.tolerance"));
-        assert_near(number_at("rate"), 0.5, 0.1);
-        assert_true(item_at("work.single_level", 5) > 3 * item_at("work.multilevel", 5));
-    }
-    assert_true(number_at("work.solves") < 200);
-}
-
-static void multilevel_takes_the_truth_of_synthetic_data(void **state) {
-    (void)state;
-    write_file("p.yaml", DIRECT "data: {truth: [0.3, -0.2, 0]}\nstudy: {tolerance: 4e-3}");
-    assert_exits(0, "study", "multilevel", "p.yaml", "--json");
-    assert_near(item_at("qoi.mean", 0), 0.09 + 2 * 0.0025, item_at("qoi.error", 0));
-}
-
-static void multilevel_averages_over_given_rows(void **state) {
-    (void)state;
-    write_file("p.yaml",
-               DIRECT "data: [[0.5, 0, 0], [-0.1, 0.3, 0], [0.2, 0, -0.4]]\nmethod: {tolerance: 1e-2}");
-    assert_exits(0, "study", "multilevel", "p.yaml", "--json");
-    assert_near(item_at("qoi.mean", 0), 0.1 + 0.0025, item_at("qoi.error", 0));
-    assert_near(item_at("qoi.mean", 1), 1.1e200, item_at("qoi.error", 1));
-}
-
-/* Without a QoI, the model's is the solution at every vertex; vertex 16 is the middle. */
-static void multilevel_gives_a_field_as_it_gives_a_point(void **state) {
-    (void)state;
-    write_file("p.yaml", ROD "study: {truth: [0.3, -0.4, 0.2, 0]}");
-    assert_exits(0, "study", "multilevel", "p.yaml", "--json", "--set", "model.qoi={points: [0.5]}");
-    const double mean = item_at("qoi.mean", 0), error = item_at("qoi.error", 0);
-    assert_exits(0, "study", "multilevel", "p.yaml", "--json", "--set", "model.qoi=null");
-    assert_near(item_at("qoi.mean", 16), mean, error + item_at("qoi.error", 16));
-}
-
-static void multilevel_counts_an_outlying_row(void **state) {
-    (void)state;
-    FILE *yaml = fopen("p.yaml", "w");
-    assert_non_null(yaml);
-    fputs("model: {type: formula, observe: [y1]}\nparameters: 1\nnoise: {std: 0.01}\ndata: [[0.9]", yaml);
-    for (int row = 1; row < 200; row++) fputs(", [0.3]", yaml);
-    fputs("]\n", yaml);
-    fclose(yaml);
-    for (size_t seed = 0; seed < 3; seed++) {
-        assert_exits(0, "study", "multilevel", "p.yaml", "--json", "--set",
-                     ((const char *[]){"method.seed=0", "method.seed=1", "method.seed=2"}[seed]));
-        assert_near(item_at("qoi.mean", 0), 0.303, item_at("qoi.error", 0));
-    }
 }
 
 static void no_rate_comes_from_saturated_or_lawless_distances(void **state) {
@@ -377,92 +311,6 @@ static void normal_posteriors_need_no_integral(void **state) {
     assert_true(json_is_true(json_at("approaches")) && json_is_true(json_at("identified")));
 }
 
-static void convergence_finds_the_known_rates(void **state) {
-    (void)state;
-    write_file("p.yaml", "model: {type: formula, observe: [exp(y1+y2/4+y3/9)], qoi: [y1^2]}\nparameters: "
-                         "3\ndata: [1]\nnoise: {std: 1}\n"
-                         "study: {methods: [mc, qmc, smolyak, mcmc], max_solves: 16384, repeats: 12}");
-    assert_exits(0, "study", "convergence", "p.yaml", "--json");
-    assert_near(number_at("methods.mc.rate"), 0.5, 0.12);
-    assert_near(number_at("methods.mcmc.rate"), 0.5, 0.2);
-    assert_true(number_at("methods.qmc.rate") > 0.85 && number_at("methods.smolyak.rate") > 2);
-    assert_true(number_at("reference.error") < 1e-8);
-    assert_near(item_at("methods.mc.solves", 8), 16384, 0);
-    assert_true(json_is_null(json_at("methods.mcmc.evidence_rate")));
-}
-
-/* The trials take twice the budget, and so does the first grid. The second would take eight times. */
-static void convergence_gives_up_a_reference_grid_that_sees_no_posterior(void **state) {
-    (void)state;
-    write_file("p.yaml", ROD "study: {methods: [smolyak], max_solves: 2048}");
-    assert_exits(0, "study", "convergence", "p.yaml", "--json", "--set", "noise.std=0.002");
-    assert_true(number_at("reference.error") <= 1e-3);
-    assert_in_range((size_t)number_at("work.solves"), 2048, 8 * 2048);
-}
-
-static sbip_status count_solves(void *solves, size_t count, const double *y, double *f, sbip_error *error) {
-    (void)error;
-    *(atomic_size_t *)solves += count;
-    for (size_t i = 0; i < count; i++, y += 4) f[i] = 1 / (4.5 + y[0] + y[1] + y[2] + y[3] / 2);
-    return SBIP_OK;
-}
-
-/* The trials up to 512 solves take twice that, and the reference grids ten times. */
-static void convergence_spares_a_costly_model_its_largest_budgets(void **state) {
-    (void)state;
-    atomic_size_t solves = 0;
-    const sbip_model model = {.version = SBIP_MODEL_VERSION,
-                              .parameters = 4,
-                              .qois = 1,
-                              .cost = 1e8,
-                              .is_analytic = true,
-                              .state = &solves,
-                              .solve = count_solves};
-    sbip_settings *settings;
-    sbip_document *document;
-    assert_ok(sbip_settings_parse("parameters: 4\nstudy: {methods: [smolyak]}", &settings, &err));
-    assert_ok(sbip_study("convergence", settings, &model, NULL, &document, &err));
-    assert_in_range(solves, 1024, 16 * 512);
-    sbip_document_free(document);
-    sbip_settings_free(settings);
-}
-
-enum { FIELD = 40 };
-
-static sbip_status solve_field(void *solves, size_t count, const double *y, double *f, sbip_error *error) {
-    (void)error;
-    *(atomic_size_t *)solves += count;
-    for (size_t i = 0; i < count; i++)
-        for (size_t k = 0; k < FIELD; k++) *f++ = exp(y[i] * (double)k / FIELD);
-    return SBIP_OK;
-}
-
-/* The last entry is nearly e^y, whose deviation is half its root mean square. That over sqrt(4096) is the
- * error. */
-static void convergence_samples_an_interpolated_field(void **state) {
-    (void)state;
-    atomic_size_t solves = 0;
-    const sbip_model model = {.version = SBIP_MODEL_VERSION,
-                              .parameters = 1,
-                              .qois = FIELD,
-                              .qoi_is_field = true,
-                              .cost = 1e8,
-                              .is_analytic = true,
-                              .state = &solves,
-                              .solve = solve_field};
-    sbip_settings *settings;
-    sbip_document *document;
-    assert_ok(sbip_settings_parse("parameters: 1\nstudy: {methods: [mc], max_solves: 4096, repeats: 32}",
-                                  &settings, &err));
-    assert_ok(sbip_study("convergence", settings, &model, NULL, &document, &err));
-    assert_true(solves < 1000);
-    const sbip_table *errors = document->tables->next;
-    assert_string_equal(errors->name, "mc");
-    assert_near(errors->column[errors->columns - 1].values[errors->rows - 1] * 64, 0.48, 0.2);
-    sbip_document_free(document);
-    sbip_settings_free(settings);
-}
-
 static void bad_settings_are_named(void **state) {
     (void)state;
     write_file("p.yaml", ROD);
@@ -494,14 +342,10 @@ int main(void) {
         cmocka_unit_test(no_bound_falls_below_the_measured_distance),
         cmocka_unit_test(the_terms_beyond_are_estimated_as_a_longer_model_measures_them),
         cmocka_unit_test(more_sizes_cost_hardly_more_solves),
+        cmocka_unit_test(a_reduced_basis_gives_the_distances_of_the_model),
         cmocka_unit_test(a_study_keeps_to_its_budget_and_prints_however_small_that_is),
         cmocka_unit_test(the_mesh_converges_at_second_order),
         cmocka_unit_test(meshes_that_differ_by_rounding_are_given_up_early),
-        cmocka_unit_test(multilevel_averages_over_the_noise_at_rate_one_half),
-        cmocka_unit_test(multilevel_averages_over_given_rows),
-        cmocka_unit_test(multilevel_takes_the_truth_of_synthetic_data),
-        cmocka_unit_test(multilevel_gives_a_field_as_it_gives_a_point),
-        cmocka_unit_test(multilevel_counts_an_outlying_row),
         cmocka_unit_test(no_rate_comes_from_saturated_or_lawless_distances),
         cmocka_unit_test(the_diffusion_limit_of_a_slab_has_the_published_gap),
         cmocka_unit_test(the_linearised_posterior_is_the_normal_one_of_the_tangent),
@@ -509,10 +353,6 @@ int main(void) {
         cmocka_unit_test(small_noise_needs_no_integral_for_a_free_parameter),
         cmocka_unit_test(the_studies_take_a_correlated_prior),
         cmocka_unit_test(normal_posteriors_need_no_integral),
-        cmocka_unit_test(convergence_finds_the_known_rates),
-        cmocka_unit_test(convergence_samples_an_interpolated_field),
-        cmocka_unit_test(convergence_gives_up_a_reference_grid_that_sees_no_posterior),
-        cmocka_unit_test(convergence_spares_a_costly_model_its_largest_budgets),
         cmocka_unit_test(bad_settings_are_named),
     };
     return find_program() ? cmocka_run_group_tests(tests, enter_scratch, leave_scratch) : 1;

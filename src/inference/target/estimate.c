@@ -30,7 +30,7 @@ sbip_status sbip_estimate_init(sbip_estimate *estimate, const sbip_target *targe
                                 .qois = target->qois,
                                 .log_evidence = NAN,
                                 .scatter = target->job->scatter};
-    const bool has_covariance = target->dimension <= SBIP_MAX_COVARIANCE;
+    const bool has_covariance = sbip_has_covariance(target);
     const size_t n = target->dimension + target->qois,
                  size = doubles_in(estimate, has_covariance, target->qoi_unit);
     double *memory = sbip_take(arena, size, sizeof *memory);

@@ -132,6 +132,7 @@ void sbip_full_model_drop(sbip_full_model *full, size_t count) {
 
 void sbip_full_model_replace(sbip_full_model *copy, const sbip_full_model *full, sbip_evaluator *evaluator) {
     *copy = *full;
+    copy->memory = NULL;
     attach(copy, evaluator);
 }
 

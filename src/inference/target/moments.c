@@ -14,7 +14,7 @@ sbip_status sbip_layout_init(sbip_layout *layout, const sbip_target *target, con
     const size_t parameters = target->residuals ? target->dimension : 0, count = parameters + target->qois;
     *layout =
         (sbip_layout){.target = target, .parameters = parameters, .count = count, .size = 1 + 2 * count};
-    if (parameters > 1 && parameters <= SBIP_MAX_COVARIANCE) {
+    if (parameters > 1 && sbip_has_covariance(target)) {
         layout->covariance = layout->size;
         layout->size += parameters * parameters;
     }

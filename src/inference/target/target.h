@@ -16,6 +16,7 @@ typedef struct {
     const sbip_bell *bells; /* the prior of each coordinate; NULL if all are uniform */
     double coupling;        /* as in sbip_prior, if there are bells */
     bool qoi_is_field, is_analytic;
+    bool skips_covariance; /* of the parameters, which takes most of the time if they are many */
     /* For QoI that are a field's reduced coordinates: the size that each one's error is relative to. */
     const double *qoi_unit;
     double cost; /* nanoseconds per point */
@@ -31,6 +32,9 @@ typedef struct {
 } sbip_target;
 
 static inline size_t sbip_target_width(const sbip_target *target) { return target->residuals + target->qois; }
+static inline bool sbip_has_covariance(const sbip_target *target) {
+    return !target->skips_covariance && target->dimension <= SBIP_MAX_COVARIANCE;
+}
 static inline double sbip_inside(double u) {
     return u < -SBIP_EDGE ? -SBIP_EDGE : u > SBIP_EDGE ? SBIP_EDGE : u;
 }

@@ -2,6 +2,7 @@
 #include <cblas.h>
 
 #include "input/matrix.h"
+#include "studies/basis.h"
 #include "studies/multilevel/levels.h"
 
 #define FLAW_SHARE 0.2
@@ -88,6 +89,8 @@ static sbip_status build_rule(averaging *a, sbip_error *err) {
         const double accuracy = round
                                     ? sbip_family_error(&a->family) * fmax(0.5 * allowed / a->rule.flaw, 0.01)
                                     : 10 * a->tolerance;
+        if (round == 0 || sbip_family_outgrows_basis(&a->family, accuracy))
+            SBIP_TRY(sbip_family_reduce(&a->family, accuracy, err));
         SBIP_TRY(sbip_family_refine(&a->family, accuracy, SIZE_MAX, &grew, err));
         if (round && !grew) break;
         sbip_shared_rule_free(&a->rule);

@@ -168,6 +168,7 @@ sbip_status sbip_shared_rule_init(sbip_shared_rule *rule, double tolerance, sbip
     widened->user = rule;
     widened->evaluate = evaluate_widened;
     widened->differentiate = widened->differentiate ? differentiate_widened : NULL;
+    widened->skips_covariance = true;
     widened->spent = 0;
     widened->allowance = sbip_family_allowance(rule->family, widened);
     rule->is_field = widened->qoi_is_field && widened->qois;
