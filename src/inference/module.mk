@@ -54,9 +54,11 @@ libinternal_la_SOURCES += \
     src/inference/stand_in/subspace.c src/inference/stand_in/subspace.h \
     src/inference/stand_in/surrogate.c src/inference/stand_in/surrogate.h \
     src/inference/stand_in/zoom.c \
+    src/inference/survey/census.c src/inference/survey/census.h \
     src/inference/survey/chart.c src/inference/survey/chart.h \
     src/inference/survey/chart_map.c \
     src/inference/survey/chart_shapes.c \
+    src/inference/survey/descent.c src/inference/survey/descent.h \
     src/inference/survey/fit.c \
     src/inference/survey/gaps.c src/inference/survey/gaps.h \
     src/inference/survey/guards.c src/inference/survey/guards.h \

@@ -171,6 +171,7 @@ sbip_status sbip_cell_integrate(const sbip_cell_rule *rule, sbip_cell *cell, dou
     }
     double log_volume = sbip_prior_peak(target);
     for (size_t j = 0; j < target->dimension; j++) log_volume += log((cell->upper[j] - cell->lower[j]) / 2);
+    cell->highest = moments.shift;
     cell->shift = moments.shift + log_volume;
     cell->error_shift = error_shift + log_volume;
     return SBIP_OK;

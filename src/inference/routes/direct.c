@@ -18,7 +18,8 @@ static sbip_status polish(sbip_target *target, const double *start, size_t evalu
     memcpy(u, start, target->dimension * sizeof *u);
     SBIP_TRY(sbip_target_evaluate(target, 1, u, row, err));
     evaluations = sbip_min(MOST_POLISHING_STEPS * (1 + sbip_jacobian_cost(target)), evaluations - 1);
-    SBIP_TRY(sbip_descend(target, u, row, OPTIMAL, evaluations, err));
+    SBIP_TRY(
+        sbip_descend(target, &(sbip_descent){.enough = OPTIMAL, .evaluations = evaluations}, u, row, err));
     if (answer->has_map && sbip_height(target, answer->map, answer->map_row) <= sbip_height(target, u, row))
         return SBIP_OK;
     memcpy(answer->map, u, target->dimension * sizeof *u);

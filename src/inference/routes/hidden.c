@@ -6,6 +6,11 @@
 #define VISIBLE_DIP 3.0
 /* The same along a chord, which is no bound but a likely value. */
 #define VISIBLE_CHORD_DIP 0.5
+/* The product of two steps of the residuals, in the noise's variance. */
+#define VISIBLE_REVERSAL 1.0
+
+/* A jump has none, and a spike or one swing has one or two. */
+enum { LEAST_REVERSALS = 3 };
 
 /* ---- By the potential's curvature ---- */
 
@@ -129,6 +134,36 @@ static sbip_status is_jump(const sbip_cell_rule *rule, const sbip_cell_space *sp
     return SBIP_OK;
 }
 
+/* ---- By the residuals' reversals ----
+ * Where the model oscillates faster than the nodes, its values are as good as random, and each step tends to
+ * undo the last. Between two nodes the residuals can then be anywhere within a step of either. */
+
+static sbip_hidden among_reversals(const sbip_cell_rule *rule, const sbip_cell_space *space) {
+    const sbip_target *target = rule->target;
+    const size_t m = target->residuals, width = sbip_target_width(target);
+    sbip_hidden hidden = {-INFINITY, 0};
+    for (size_t j = 0, stride = 1; j < target->dimension; j++, stride *= rule->nodes)
+        for (size_t line = 0; line < rule->points / rule->nodes; line++) {
+            size_t reversals = 0;
+            double highest = -INFINITY;
+            for (size_t at = sbip_line_start(rule, stride, line) + stride, i = 2; i < rule->nodes;
+                 i++, at += stride) {
+                const double *r = space->rows + at * width, *before = r - stride * width,
+                             *after = r + stride * width;
+                double undone = 0;
+                for (size_t k = 0; k < m; k++) undone += (r[k] - before[k]) * (r[k] - after[k]);
+                if (!(undone > VISIBLE_REVERSAL)) continue;
+                reversals++;
+                const double potential = sbip_potential(target, r),
+                             nearest = fmax(sqrt(potential) - sqrt(undone), 0);
+                highest = fmax(highest, space->log_weight[at] + potential - nearest * nearest);
+            }
+            if (reversals >= LEAST_REVERSALS && highest > hidden.log_density)
+                hidden = (sbip_hidden){highest, (unsigned char)j};
+        }
+    return hidden;
+}
+
 /* The likelihood is at most 1. */
 static double highest_log_density(const sbip_target *target, const sbip_cell *cell) {
     double nearest[SBIP_MAX_SUBDIVIDED];
@@ -150,6 +185,8 @@ sbip_status sbip_find_hidden(const sbip_cell_rule *rule, const sbip_cell *cell, 
         SBIP_TRY(is_jump(rule, space, chord, &jumps, err));
         if (!jumps) *hidden = chord.hidden;
     }
+    const sbip_hidden scrambled = hidden->log_density < highest ? among_reversals(rule, space) : *hidden;
+    if (scrambled.log_density > hidden->log_density) *hidden = scrambled;
     hidden->log_density = fmin(hidden->log_density, highest);
     return SBIP_OK;
 }

@@ -21,6 +21,8 @@
 #define GRADING 4.0
 /* A normal coordinate is cut off this many deviations of the prior past the mode. */
 #define DEVIATIONS 14.0
+/* In the log density, above a cell's best node. */
+#define UNSEEN_PEAK 3.0
 
 enum { BUCKETS = 128, MOST_FIRST_CELLS = 512, UNMARKED = 255, CELLS_PER_TASK = 8 };
 
@@ -262,6 +264,26 @@ static size_t mark_coarse_neighbours(const subdivision *s, double tolerance) {
     return marked;
 }
 
+/* A descent can end in a peak that no node has seen. */
+static size_t mark_unseen_modes(const subdivision *s, double tolerance) {
+    const double least_mass = s->total.shift + log(s->total.sums[0] * tolerance / 16);
+    size_t marked = 0;
+    for (size_t i = 0; i < s->modes->count; i++) {
+        branch *leaf = leaf_at(s, sbip_mode(s->modes, i));
+        const double unseen = -s->modes->height[i] - leaf->cell.highest;
+        if (!(unseen > UNSEEN_PEAK && leaf->cell.shift + unseen > least_mass) || leaf->axis != UNMARKED)
+            continue;
+        size_t widest = 0;
+        for (size_t j = 1; j < s->target->dimension; j++)
+            if (width_of(leaf, j) / width_of(s->tree, j) > width_of(leaf, widest) / width_of(s->tree, widest))
+                widest = j;
+        if (width_of(leaf, widest) <= NARROWEST) continue;
+        leaf->axis = (unsigned char)widest;
+        marked++;
+    }
+    return marked;
+}
+
 /* A QoI can grow so fast that the prior's far tails matter after all. */
 static bool needs_far_tails(const subdivision *s) {
     for (const branch *b = s->tree; b < s->tree + s->count; b++)
@@ -297,7 +319,7 @@ static sbip_status advance(void *state, double tolerance, size_t allowance, sbip
             (double)(s->count * s->rule.points * s->target->dimension * (20 + 3 * s->rule.integrands));
         const size_t most = (limit - sbip_min(s->target->spent, limit)) / (2 * cost);
         if (estimate->error <= tolerance) {
-            if (!mark_coarse_neighbours(s, tolerance)) {
+            if (mark_unseen_modes(s, tolerance) + mark_coarse_neighbours(s, tolerance) == 0) {
                 summarise(s, tolerance, true, estimate);
                 return SBIP_OK;
             }

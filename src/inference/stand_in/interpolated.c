@@ -55,8 +55,10 @@ static sbip_status run(sbip_fitting *f, sbip_answer *answer, sbip_error *err) {
     /* The surrogate's own optimum is free, and leaves the model's few steps. */
     const sbip_modes *modes = &f->survey.modes;
     memcpy(f->mean, sbip_mode(modes, modes->best), model->dimension * sizeof *f->mean);
-    SBIP_TRY(sbip_descend(&f->surrogate.target, f->mean, modes->best_row, 1e-10,
-                          sbip_target_spare(&f->surrogate.target), err));
+    SBIP_TRY(
+        sbip_descend(&f->surrogate.target,
+                     &(sbip_descent){.enough = 1e-10, .evaluations = sbip_target_spare(&f->surrogate.target)},
+                     f->mean, modes->best_row, err));
     SBIP_TRY(
         sbip_polish_map(model, f->mean, sbip_target_remaining(model) / (f->stalled ? 4 : 1), answer, err));
     return integrate(f, answer, err);

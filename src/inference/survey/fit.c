@@ -26,7 +26,7 @@ enum {
     MOST_TWINS = 4,
     MOST_CURVED = 128,
     MOST_PATCHED = 12,
-    MOST_SEARCHES = 32,
+    MOST_FINDS = 32,
     DESCENTS_PER_ANCHOR = 10,
 };
 
@@ -119,14 +119,19 @@ static bool is_hopeless(const sbip_survey *survey) {
            overlap(&survey->pilot, survey->pilot.log_mean) < LEAST_OVERLAP;
 }
 
+/* Among many anchors, only those with more than the least share get twins, while there is room. */
 static sbip_status build(const sbip_survey *survey, sbip_style style, const double *extra,
                          sbip_proposal *proposal, sbip_error *err) {
-    const bool twins = sbip_proposal_anchors(&survey->proposal) + (extra != NULL) <= MOST_TWINS;
-    for (size_t c = 0; c < survey->proposal.count; c++)
-        if (survey->proposal.components[c].anchor)
-            SBIP_TRY(
-                sbip_proposal_append(proposal, style, survey->proposal.components[c].anchor, twins, err));
-    if (extra) SBIP_TRY(sbip_proposal_append(proposal, style, extra, twins, err));
+    size_t anchors = sbip_proposal_anchors(&survey->proposal) + (extra != NULL);
+    const bool are_few = anchors <= MOST_TWINS;
+    for (const sbip_mixture_component *old = survey->proposal.components;
+         old < survey->proposal.components + survey->proposal.count; old++) {
+        if (!old->anchor) continue;
+        const bool has_room = proposal->count + anchors-- + survey->guard_count < SBIP_MAX_CHARTS;
+        SBIP_TRY(
+            sbip_proposal_append(proposal, style, old->anchor, has_room && (are_few || old->tiles > 1), err));
+    }
+    if (extra) SBIP_TRY(sbip_proposal_append(proposal, style, extra, are_few, err));
     for (size_t i = 0; i < survey->guard_count; i++)
         SBIP_TRY(sbip_proposal_guard(proposal, &survey->guards[i], style.chart.corrections, err));
     return SBIP_OK;
@@ -235,31 +240,48 @@ static sbip_status cover(sbip_survey *survey, size_t first, size_t *added, bool 
     return SBIP_OK;
 }
 
+/* A periodic signal has a minimum for each cycle that it can slip, and one batch of descents meets few of
+ * them. */
+static sbip_status canvass(sbip_modes *modes, sbip_error *err) {
+    for (bool goes_on = true; goes_on && sbip_census_is_open(&modes->census, modes->target);)
+        SBIP_TRY(sbip_modes_canvass(modes, &goes_on, err));
+    return SBIP_OK;
+}
+
+static double telling_descents(const sbip_modes *modes) {
+    return (double)modes->count - (double)sbip_census_misses(&modes->census);
+}
+
 /* Searches until so many descents in a row find nothing new that one more part like the others would have
  * been met. */
 static sbip_status cover_all(sbip_survey *survey, sbip_error *err) {
     SBIP_TRY(sbip_follow_strays(survey, err));
-    for (size_t first = 0, tuned = 1, fruitless = 0;;) {
+    double at_last_find = 0;
+    for (size_t first = 0, tuned = 1, finds = 0;;) {
         size_t added;
         bool complete;
         SBIP_TRY(sbip_follow_undercut(survey, err));
         SBIP_TRY(cover(survey, first, &added, &complete, err));
         const size_t anchors = sbip_proposal_anchors(&survey->proposal);
-        fruitless = added ? 0 : fruitless + survey->modes.count - first;
-        if (complete && !added && fruitless >= DESCENTS_PER_ANCHOR * (anchors - 1)) {
+        if (added) at_last_find = telling_descents(&survey->modes);
+        const double fruitless = telling_descents(&survey->modes) - at_last_find;
+        const bool is_open = sbip_census_is_open(&survey->modes.census, survey->target);
+        if (complete && !added && !is_open && fruitless >= DESCENTS_PER_ANCHOR * (double)(anchors - 1)) {
             survey->missed_weight = 0;
             return SBIP_OK;
         }
-        if (!complete || !(survey->missed_weight > 0)) survey->missed_weight = INFINITY;
+        if (!complete || is_open || !(survey->missed_weight > 0)) survey->missed_weight = INFINITY;
         if (settling_cost(&survey->proposal) > sbip_target_remaining(survey->target) / 2) return SBIP_OK;
         if (added) SBIP_TRY(resettle(survey, err));
         if (anchors >= 2 * tuned) {
             tuned = anchors;
             SBIP_TRY(tune(survey, err));
         }
-        if (!complete || survey->modes.searches == MOST_SEARCHES) return SBIP_OK;
+        finds += added > 0;
         first = survey->modes.count;
-        SBIP_TRY(sbip_modes_search(&survey->modes, err));
+        bool has_searched = false;
+        if (complete && finds < MOST_FINDS) SBIP_TRY(sbip_modes_canvass(&survey->modes, &has_searched, err));
+        if (!has_searched) return SBIP_OK;
     }
 }
 
@@ -269,10 +291,20 @@ static const sbip_mixture_component *heaviest_component(const sbip_survey *surve
     return &survey->proposal.components[gsl_stats_max_index(mass, 1, survey->proposal.count)];
 }
 
+/* A chart that the search has added comes without one. */
+static bool lacks_twin(const sbip_survey *survey) {
+    const sbip_mixture_component *end = survey->proposal.components + survey->proposal.count;
+    for (const sbip_mixture_component *one = survey->proposal.components; one < end; one++)
+        if (one->anchor && one->tiles > 1 && (one + 1 == end || one[1].anchor))
+            return sbip_has_twins(survey->target, survey->style);
+    return false;
+}
+
 static sbip_status post_guards(sbip_survey *survey, sbip_error *err) {
     bool won = false;
     SBIP_TRY(sbip_find_guards(survey, heaviest_component(survey), err));
-    if (survey->guard_count) SBIP_TRY(challenge(survey, survey->style, NULL, true, &won, err));
+    if (survey->guard_count || lacks_twin(survey))
+        SBIP_TRY(challenge(survey, survey->style, NULL, true, &won, err));
     while (!won && survey->guard_count)
         survey->missed_weight = fmax(survey->missed_weight, survey->guards[--survey->guard_count].weight);
     return SBIP_OK;
@@ -289,6 +321,7 @@ sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err) {
     survey->is_fitted = true;
     if (target->residuals == 0) return sbip_survey_sum_up(survey, err);
 
+    SBIP_TRY(canvass(&survey->modes, err));
     SBIP_TRY(sbip_proposal_append(&survey->proposal, survey->style,
                                   sbip_mode(&survey->modes, survey->modes.best), true, err));
     if (settling_cost(&survey->proposal) / 2 > sbip_target_remaining(target))
@@ -311,7 +344,7 @@ sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err) {
                            survey->pilot.u + survey->pilot.heaviest * target->dimension, false, &won, err));
     SBIP_TRY(post_guards(survey, err));
     memcpy(survey->layout.centre, survey->rough.mean, survey->layout.count * sizeof *survey->rough.mean);
-    return target->bells ? sbip_measure_unmapped(survey, err) : SBIP_OK;
+    return sbip_measure_unmapped(survey, err);
 }
 
 sbip_status sbip_survey_reinforce(sbip_survey *survey, const double *u, bool *changed, sbip_error *err) {

@@ -6,6 +6,7 @@
 #define UNDERCUT 1.0
 /* In the logarithm of the weight, below the mean's. */
 #define STRAY_FALL 30.0
+#define FAINT 1e-2
 
 enum { MOST_STRAYS = 32, SMALL_TRIAL = 2, LARGE_TRIAL = 16, TRIALS_PER_SPARE = 8 };
 
@@ -28,8 +29,7 @@ sbip_status sbip_heaviness(const sbip_survey *survey, size_t count, const double
     sbip_tile_load(count, d, u, d, survey->samplers->tile);
     SBIP_TRY(sbip_proposal_density(&survey->proposal, survey->samplers, log_weight, err));
     for (size_t i = 0; i < count; i++) {
-        if (survey->target->bells && is_unmapped(survey, i, potential[i]))
-            log_weight[i] = mapped_density(survey, i);
+        if (is_unmapped(survey, i, potential[i])) log_weight[i] = mapped_density(survey, i);
         log_weight[i] = -potential[i] - log_weight[i] - survey->log_mass;
     }
     return SBIP_OK;
@@ -76,9 +76,18 @@ sbip_status sbip_weigh_modes(const sbip_survey *survey, size_t first, double *lo
                           modes->potential + first, log_weight, err);
 }
 
+/* Even the whole prior would not count, at this mode's likelihood. A mass of the tolerance squared can move a
+ * narrow spread; and without a box, any mass can move a QoI. */
+static bool is_too_faint(const sbip_survey *survey, size_t mode) {
+    const sbip_target *target = survey->target;
+    const double log_share = -survey->modes.potential[mode] - survey->log_mass;
+    return !(target->bells && target->qois) &&
+           log_share < log(FAINT * pow(target->job->settings->tolerance, 2));
+}
+
 sbip_status sbip_is_gap(sbip_survey *survey, size_t mode, double log_weight, bool *found, sbip_error *err) {
     *found = false;
-    if (log_weight < log(SBIP_HEAVY)) return SBIP_OK;
+    if (log_weight < log(SBIP_HEAVY) || is_too_faint(survey, mode)) return SBIP_OK;
     sbip_proposal trial = {.target = survey->target, .sobol = survey->proposal.sobol};
     sbip_pool pool = {0};
     sbip_gap part = {0};

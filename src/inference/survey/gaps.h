@@ -26,8 +26,8 @@ static inline double sbip_felt_weight(const sbip_target *target, double log_weig
     return fmin(exp(log_weight), 20 / target->job->settings->tolerance);
 }
 
-/* The log of each point's weight under the proposal, in means, for at most a tile of points. Under a normal
- * prior a grid through the charts goes first, so a point that only the prior's tile covers counts as bare. */
+/* The log of each point's weight under the proposal, in means, for at most a tile of points. One that only
+ * the prior's tile covers counts as bare: few points meet it, and no node of a grid through the charts. */
 sbip_status sbip_heaviness(const sbip_survey *survey, size_t count, const double *u, const double *potential,
                            double *log_weight, sbip_error *err);
 /* The logarithms of the weights, in means, of up to a tile of modes from `first` on. */

@@ -1,18 +1,14 @@
 #include "inference/survey/modes.h"
 
-#include <float.h>
 #include <gsl/gsl_sort.h>
 #include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
 #include "core/parallel.h"
-#include "inference/survey/least_squares.h"
 #include "inference/target/tails.h"
 
 /* A search has to find the modes, not their last digits. */
 #define SEARCH_PRECISION 1e-2
-/* In deviations of a normal prior. */
-#define LONGEST_STEP 3.0
 
 enum {
     SEARCH_STEPS = 40,
@@ -22,104 +18,9 @@ enum {
     MOST_TETHERED = 256,
     SCOUTS_PER_START = 32,
     LEAST_SCAN = 16,
-    MOST_SCAN = 256
+    MOST_SCAN = 256,
+    CANVASS_SPARES = 16
 };
-
-typedef struct {
-    sbip_target *target;
-    sbip_least_squares linear;
-    double *jacobian, *step, *trial, *trial_row;
-    double *middle, *offset; /* of the normal prior that the descent feels, and a point less that */
-} descent;
-
-static double felt_height(const descent *d, const double *u, const double *row) {
-    for (size_t j = 0; j < d->target->dimension; j++) d->offset[j] = u[j] - d->middle[j];
-    return sbip_height(d->target, d->offset, row);
-}
-
-/* Far out in a normal prior a model may overflow, so a descent goes there only step by step. */
-static bool leaps(const sbip_target *target, const double *step) {
-    for (size_t j = 0; j < target->dimension; j++)
-        if (sbip_normal_precision(target, j) * step[j] * step[j] > LONGEST_STEP * LONGEST_STEP) return true;
-    return false;
-}
-
-static sbip_status descend(descent *d, double *u, double *row, double enough, size_t evaluations,
-                           sbip_error *err) {
-    sbip_target *target = d->target;
-    const size_t dimension = target->dimension;
-    double damping = NAN, height = felt_height(d, u, row);
-    bool moved = true, was_refused = false;
-    while (evaluations > (moved ? sbip_jacobian_cost(target) : 0)) {
-        if (moved) {
-            SBIP_TRY(sbip_target_jacobian(target, u, row, d->jacobian, err));
-            evaluations -= sbip_jacobian_cost(target);
-            sbip_least_squares_set(&d->linear, row, d->jacobian);
-            if (isnan(damping)) damping = 1e-4 * d->linear.largest_square;
-            moved = false;
-        }
-        /* Below this damping, it no longer holds a step back. */
-        const double negligible = enough * fmin(1, d->linear.largest_square);
-        const double least = fmax(negligible / (double)dimension, DBL_MIN);
-        damping = fmax(damping, least);
-        for (size_t j = 0; j < dimension; j++) d->offset[j] = u[j] - d->middle[j];
-        const double promise = sbip_least_squares_solve(&d->linear, d->offset, damping, d->step);
-        if (!(promise > negligible + 4e-16 * height)) {
-            if (was_refused || !(damping > least) || isinf(damping)) break;
-            damping /= 1000;
-            continue;
-        }
-        if (leaps(target, d->step) && isfinite(damping)) {
-            damping = fmax(2 * damping, SBIP_NORMAL_BELL.precision);
-            continue;
-        }
-        for (size_t j = 0; j < dimension; j++) d->trial[j] = sbip_inside(u[j] + d->step[j]);
-        SBIP_TRY(sbip_target_evaluate(target, 1, d->trial, d->trial_row, err));
-        evaluations--;
-        const double gain = (height - felt_height(d, d->trial, d->trial_row)) / promise;
-        was_refused = !(gain > 0.25);
-        if (was_refused) {
-            /* The damping that would have explained the shortfall is the curvature that Gauss-Newton leaves
-             * out. */
-            double length = 0;
-            for (size_t j = 0; j < dimension; j++) length += d->step[j] * d->step[j];
-            damping = fmax(4 * damping, fmin(1 - gain, 4) * promise / length);
-        } else if (gain > 0.75) {
-            damping /= 8;
-        }
-        if (!(gain > 0)) continue;
-        memcpy(u, d->trial, dimension * sizeof *u);
-        memcpy(row, d->trial_row, sbip_target_width(target) * sizeof *row);
-        height = felt_height(d, u, row);
-        moved = true;
-    }
-    return SBIP_OK;
-}
-
-/* With `is_tethered`, a normal prior is centred on the start. The ends then spread over the posterior, and
- * stay on a plateau that the prior would tilt them off. */
-static sbip_status descend_from(sbip_target *target, bool is_tethered, double *u, double *row, double enough,
-                                size_t evaluations, sbip_error *err) {
-    sbip_arena arena = {0};
-    descent d = {.target = target};
-    SBIP_TAKE(&arena, d.jacobian, target->residuals * target->dimension);
-    SBIP_TAKE(&arena, d.step, target->dimension);
-    SBIP_TAKE(&arena, d.trial, target->dimension);
-    SBIP_TAKE(&arena, d.trial_row, sbip_target_width(target));
-    SBIP_TAKE(&arena, d.middle, target->dimension);
-    SBIP_TAKE(&arena, d.offset, target->dimension);
-    sbip_status status = sbip_least_squares_init(&d.linear, target, &arena, err);
-    for (size_t j = 0; status == SBIP_OK && is_tethered && j < target->dimension; j++)
-        d.middle[j] = sbip_normal_precision(target, j) > 0 ? u[j] : 0;
-    if (status == SBIP_OK) status = descend(&d, u, row, enough, evaluations, err);
-    sbip_arena_free(&arena);
-    return status;
-}
-
-sbip_status sbip_descend(sbip_target *target, double *u, double *row, double enough, size_t evaluations,
-                         sbip_error *err) {
-    return descend_from(target, false, u, row, enough, evaluations, err);
-}
 
 sbip_status sbip_modes_init(sbip_modes *modes, sbip_target *target, sbip_error *err) {
     *modes = (sbip_modes){.target = target};
@@ -154,6 +55,7 @@ typedef struct {
     size_t starts, scouts, evaluations; /* the last for each descent */
     double *u, *rows, *height;          /* of the scouts; a descent moves its own */
     size_t *chosen, *order;
+    bool *is_at_minimum; /* of each descent */
     search_kind kind;
     const sbip_starts *given; /* may be NULL */
     double reach;             /* in deviations of a normal prior; 0 for starts that follow the prior */
@@ -163,8 +65,10 @@ static sbip_status run_descent(void *context, size_t task, sbip_error *err) {
     const search *s = context;
     const size_t scout = s->chosen[task];
     double *row = s->rows + scout * sbip_target_width(s->target);
-    SBIP_TRY(descend_from(s->target, s->kind == TETHERED, s->u + scout * s->target->dimension, row,
-                          SEARCH_PRECISION, s->evaluations, err));
+    sbip_descent course = {
+        .enough = SEARCH_PRECISION, .evaluations = s->evaluations, .is_tethered = s->kind == TETHERED};
+    SBIP_TRY(sbip_descend(s->target, &course, s->u + scout * s->target->dimension, row, err));
+    s->is_at_minimum[task] = course.has_arrived && !course.is_tethered;
     s->height[task] = sbip_height(s->target, s->u + scout * s->target->dimension, row);
     return SBIP_OK;
 }
@@ -243,6 +147,7 @@ static sbip_status run_search(sbip_modes *modes, search *s, sbip_arena *arena, s
     SBIP_TAKE(arena, s->height, s->scouts);
     SBIP_TAKE(arena, s->order, s->scouts);
     SBIP_TAKE(arena, s->chosen, s->starts);
+    SBIP_TAKE(arena, s->is_at_minimum, s->starts);
     SBIP_TRY(sbip_arena_check(arena, "the search for modes", err));
     if (s->given)
         copy_starts(s);
@@ -252,8 +157,13 @@ static sbip_status run_search(sbip_modes *modes, search *s, sbip_arena *arena, s
     SBIP_TRY(sbip_parallel(target->job->threads, s->starts, run_descent, s, err));
 
     gsl_sort_index(s->order, s->height, 1, s->starts);
-    for (const size_t *i = s->order; i < s->order + s->starts; i++)
-        SBIP_TRY(add_mode(modes, s->u + s->chosen[*i] * d, s->rows + s->chosen[*i] * width, err));
+    for (const size_t *i = s->order; i < s->order + s->starts; i++) {
+        const double *row = s->rows + s->chosen[*i] * width;
+        SBIP_TRY(add_mode(modes, s->u + s->chosen[*i] * d, row, err));
+        if (s->is_at_minimum[*i])
+            SBIP_TRY(sbip_census_note(&modes->census, target, s->height[*i], row,
+                                      s->kind == FROM_SCOUTS && !s->given, &modes->arena, err));
+    }
     modes->searches += !s->given;
     return SBIP_OK;
 }
@@ -289,12 +199,20 @@ static sbip_status search_once(sbip_modes *modes, search_kind kind, sbip_error *
 }
 
 sbip_status sbip_modes_search(sbip_modes *modes, sbip_error *err) {
-    const bool is_first = modes->count == 0;
     SBIP_TRY(search_once(modes, FROM_SCOUTS, err));
-    if (!is_first) return SBIP_OK;
     if (modes->target->bells) SBIP_TRY(search_once(modes, FROM_SCOUTS, err));
     if (modes->target->bells) SBIP_TRY(search_once(modes, TETHERED, err));
     return search_once(modes, FROM_DIPS, err);
+}
+
+sbip_status sbip_modes_canvass(sbip_modes *modes, bool *has_searched, sbip_error *err) {
+    sbip_target *target = modes->target;
+    const size_t before = target->spent;
+    *has_searched = modes->canvassed <
+                    sbip_min(CANVASS_SPARES * sbip_target_spare(target), sbip_target_remaining(target) / 2);
+    if (*has_searched) SBIP_TRY(search_once(modes, FROM_SCOUTS, err));
+    modes->canvassed += target->spent - before;
+    return SBIP_OK;
 }
 
 size_t sbip_modes_affordable(const sbip_target *target) {

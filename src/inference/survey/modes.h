@@ -2,13 +2,8 @@
 #ifndef SBIP_INFERENCE_MODES_H
 #define SBIP_INFERENCE_MODES_H
 
-#include "inference/target/target.h"
-#include "quadrature/sobol.h"
-
-/* Levenberg and Marquardt's method from u, with at most `evaluations` points, until a step promises less than
- * `enough`. Leaves the best point in u, and its row in `row`, even when it is interrupted. */
-sbip_status sbip_descend(sbip_target *target, double *u, double *row, double enough, size_t evaluations,
-                         sbip_error *err);
+#include "inference/survey/census.h"
+#include "inference/survey/descent.h"
 
 /* Where descents from many starts ended. On a ridge, they spread along it. */
 typedef struct {
@@ -19,14 +14,19 @@ typedef struct {
     double *u, *potential, *height;
     size_t best;
     double *best_row;
+    sbip_census census;
+    size_t canvassed; /* the evaluations that later searches have taken */
 } sbip_modes;
 
 /* Needs sbip_modes_free even after a failure. */
 sbip_status sbip_modes_init(sbip_modes *modes, sbip_target *target, sbip_error *err);
 void sbip_modes_free(sbip_modes *modes);
 
-/* Adds the ends of a batch of descents from fresh starts, each batch in order of rising height. */
+/* The first search. It adds the ends of each batch of descents in order of rising height. */
 sbip_status sbip_modes_search(sbip_modes *modes, sbip_error *err);
+
+/* Adds a batch from fresh starts, unless such batches have taken long enough. */
+sbip_status sbip_modes_canvass(sbip_modes *modes, bool *has_searched, sbip_error *err);
 
 /* The descents that cost too little to be worth saving. */
 size_t sbip_modes_affordable(const sbip_target *target);

@@ -94,6 +94,10 @@ static sbip_status centre(sbip_proposal *proposal, sbip_style style, sbip_linear
     return SBIP_OK;
 }
 
+bool sbip_has_twins(const sbip_target *target, sbip_style style) {
+    return !style.chart.corrections && target->dimension <= MOST_WITH_TWIN;
+}
+
 sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, const double *anchor, bool twin,
                                  sbip_error *err) {
     sbip_target *target = proposal->target;
@@ -108,7 +112,7 @@ sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, cons
     if (style.shapes && 2 * sbip_chart_shaping_cost(&component->chart) <= sbip_target_remaining(target))
         SBIP_TRY(sbip_chart_learn_shapes(&component->chart, target, &proposal->arena, err));
     proposal->count++;
-    if (!twin || style.chart.corrections || target->dimension > MOST_WITH_TWIN) return SBIP_OK;
+    if (!twin || !sbip_has_twins(target, style)) return SBIP_OK;
     style.chart.widening *= TWIN_WIDENING;
     component[1] = (sbip_mixture_component){.tiles = 1};
     SBIP_TRY(sbip_chart_make(&component[1].chart, &model, target, style.chart, &proposal->arena, err));

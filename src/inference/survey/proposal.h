@@ -29,7 +29,10 @@ typedef struct {
     bool curves, shapes;
 } sbip_style;
 
-/* Appends the chart for an anchor, and with `twin` a wider one, which bounds the weights in the tails. */
+/* Whether a chart can have a wider one beside it, which bounds the weights in the tails. */
+bool sbip_has_twins(const sbip_target *target, sbip_style style);
+
+/* Appends the chart for an anchor, and with `twin` that wider one. */
 sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, const double *anchor, bool twin,
                                  sbip_error *err);
 

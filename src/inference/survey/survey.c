@@ -62,7 +62,7 @@ sbip_status sbip_survey_sum_up(sbip_survey *survey, sbip_error *err) {
 }
 
 double sbip_survey_leverage(const sbip_survey *survey, const double *u, const double *row) {
-    return survey->target->bells ? sbip_estimate_leverage(&survey->rough, survey->target, u, row) : 1;
+    return sbip_estimate_leverage(&survey->rough, survey->target, u, row);
 }
 
 /* An error of five standard errors, on points that are worth ten random ones. */

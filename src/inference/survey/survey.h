@@ -41,8 +41,8 @@ sbip_status sbip_survey_reinforce(sbip_survey *survey, const double *u, bool *ch
 /* Brings the rough statistics up to date with the pilot. */
 sbip_status sbip_survey_sum_up(sbip_survey *survey, sbip_error *err);
 
-/* How many times its mass a point moves the statistics. Without a box to bound them, the values in a light
- * part can be large enough to matter. */
+/* How many times its mass a point moves the statistics. A light part can matter if it lies far from a narrow
+ * one, or if no box bounds its values. */
 double sbip_survey_leverage(const sbip_survey *survey, const double *u, const double *row);
 /* The same for a pool's point. */
 static inline double sbip_leverage_in(const sbip_survey *survey, const sbip_pool *pool, size_t i) {
