@@ -44,10 +44,13 @@ bool sbip_is_deviation(double value, sbip_tally others) {
            rounds_to(sqrt(others.squares / n), value, 1 / sqrt(n));
 }
 
+/* Euclid's, for whole numbers. Of others it leaves next to nothing. */
+static double common_divisor(double a, double b) { return b == 0 ? fabs(a) : common_divisor(b, fmod(a, b)); }
+
 /* The chance that one more measurement lies as far out as the sum, by Chebyshev's bound, and then as near to
- * it as `value` does. */
-static double chance_of_sum(double value, sbip_tally others) {
-    const double place = last_place(value), miss = fabs(others.count * others.mean - value),
+ * it as `value` does. Chosen times or doses, such as 0, 60, 120, ..., are all multiples of a `step`. */
+static double chance_of_sum(double value, double step, sbip_tally others) {
+    const double place = fmax(last_place(value), step), miss = fabs(others.count * others.mean - value),
                  spread = fmax(sqrt(others.squares / (others.count - 1)), place),
                  distance = fmax(fabs(value - others.mean), spread);
     return value == 0 ? 1 : fmin(fmax(2 * miss, place) / distance, 1) * pow(spread / distance, 2);
@@ -62,12 +65,14 @@ bool sbip_ends_with_sums(const sbip_dense *table) {
         /* Design, and not chance, makes a series double, or a symmetric vector end as it starts. */
         bool is_pattern = fabs(last - 2 * column[(terms - 1) * stride]) < fabs(last) / 10;
         sbip_tally others = {0};
+        double step = last;
         for (size_t i = 0; i < terms; i++) {
             sbip_tally_add(&others, column[i * stride]);
+            step = common_divisor(step, column[i * stride]);
             is_pattern |= fabs(column[i * stride] - last) <= fabs(last) * 1e-6;
         }
         if (!is_sum(last, others)) return false;
-        if (!is_pattern) chance *= chance_of_sum(last, others);
+        if (!is_pattern) chance *= chance_of_sum(last, step, others);
     }
     return chance < NEGLIGIBLE_CHANCE;
 }

@@ -380,6 +380,7 @@ static void a_row_of_sums_needs_no_label_to_be_refused(void **state) {
         assert_refused(cases[i][0], cases[i][1], "f:6: this row holds the sum of those above it");
     assert_reads("1.25\n2.51\n3.76\n", NULL, &(small_matrix){3, 1, {1.25, 2.51, 3.76}});
     assert_reads("1\n0\n2\n1\n4\n", NULL, &(small_matrix){5, 1, {1, 0, 2, 1, 4}});
+    assert_reads("0\n60\n120\n180\n240\n600\n", NULL, &(small_matrix){6, 1, {0, 60, 120, 180, 240, 600}});
     assert_reads("0.1234\n0\n0\n0\n0.1234\n", NULL, &(small_matrix){5, 1, {0.1234, 0, 0, 0, 0.1234}});
     assert_reads("0.0625\n0.0625\n0.125\n0.25\n0.5\n", NULL,
                  &(small_matrix){5, 1, {0.0625, 0.0625, 0.125, 0.25, 0.5}});
