@@ -14,7 +14,7 @@ typedef struct {
 
 #define TRUTH "study.truth=[0.2,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0]"
 
-/* The exponential coefficient has no reduced basis, so the plain run interpolates as the studies do. */
+/* The exponential coefficient has no reduced basis, and the large plate has one. */
 static const study_spec specs[] = {
     {"stability", {"rod-noise-0.1", {NULL}}},
     {"truncation", {"rod-noise-0.1", {NULL}}},
@@ -27,6 +27,10 @@ static const study_spec specs[] = {
     {"multilevel", {"plate", {"model.coefficient.form=exp", TRUTH}}},
     {"convergence",
      {"plate", {"model.coefficient.form=exp", "study={methods: [auto, qmc, mc], max_solves: 1024}"}}},
+    {"stability", {"plate", {"model.cells=128"}}},
+    {"truncation", {"plate", {"model.cells=128"}}},
+    {"mesh", {"plate", {"model.cells=128"}}},
+    {"multilevel", {"plate", {"model.cells=128", TRUTH}}},
 };
 
 typedef struct {

@@ -267,6 +267,23 @@ static void small_noise_tells_when_the_posterior_turns_normal(void **state) {
     assert_contains(last.out, "mostly of y2");
 }
 
+/* The misfit of the second datum makes the Hessian 300 at y1 = 0, three times that of Gauss and Newton. */
+static void small_noise_keeps_the_whole_hessian_near_a_face(void **state) {
+    (void)state;
+    enum { STEPS = 4000 };
+    double mass = 0, overlap = 0;
+    for (size_t i = 0; i < STEPS; i++) {
+        const double y = -0.15 + 1.15 * ((double)i + 0.5) / STEPS,
+                     density = exp(-50 * (y * y + pow(y * y + 1, 2) - 1));
+        mass += density * 1.15 / STEPS;
+        overlap += sqrt(density * exp(-150 * y * y) * sqrt(150 / M_PI)) * 1.15 / STEPS;
+    }
+    write_file("p.yaml", "model: {type: formula, observe: [y1, y1^2]}\nparameters: [{range: [-0.15, "
+                         "1]}]\ndata: [0, -1]\nnoise: {std: 0.1}\nstudy: {scales: [1, 0.5]}");
+    assert_exits(0, "study", "small-noise", "p.yaml", "--json");
+    assert_near(item_at("hellinger", 0) / sqrt(1 - overlap / sqrt(mass)), 1, 0.02);
+}
+
 /* The approximation is flat along y1 = -y2, and so has no mass within the ranges. */
 static void small_noise_needs_no_integral_for_a_free_parameter(void **state) {
     (void)state;
@@ -350,6 +367,7 @@ int main(void) {
         cmocka_unit_test(the_diffusion_limit_of_a_slab_has_the_published_gap),
         cmocka_unit_test(the_linearised_posterior_is_the_normal_one_of_the_tangent),
         cmocka_unit_test(small_noise_tells_when_the_posterior_turns_normal),
+        cmocka_unit_test(small_noise_keeps_the_whole_hessian_near_a_face),
         cmocka_unit_test(small_noise_needs_no_integral_for_a_free_parameter),
         cmocka_unit_test(the_studies_take_a_correlated_prior),
         cmocka_unit_test(normal_posteriors_need_no_integral),

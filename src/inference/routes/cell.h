@@ -11,8 +11,8 @@ enum { SBIP_MAX_CELL_NODES = 13, SBIP_NULL_RULES = 6, SBIP_MAX_PROBES = 40 };
 typedef struct {
     double lower[SBIP_MAX_SUBDIVIDED], upper[SBIP_MAX_SUBDIVIDED];
     double shift;       /* of the sums */
-    double highest;     /* the log density at its best node */
     double error_shift; /* likewise, of the errors */
+    double highest;     /* the log density at its best node */
     double sharpening;  /* the likely error over the bound, going by how fast the coefficients fall */
     bool is_blind;      /* a peak may lie between its nodes */
     bool is_cut_off;    /* much of its error is what lies past the horizon */

@@ -7,8 +7,9 @@
 /* Two ends share a basin if their heights and their residuals differ by no more than these. */
 #define SAME_HEIGHT 1.0
 #define SAME_RESIDUALS 2.0
-/* In the height, above the best basin's. */
+/* A descent that ends this far above the best basin has missed. */
 #define MISS 10.0
+/* The logarithm of how many times the best basin's room another may have. */
 #define WIDER_BASIN 6.0
 
 enum { FOLDS = 16, FEW_SINGLES = 2, ENOUGH_HITS = 8 };

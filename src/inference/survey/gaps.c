@@ -6,6 +6,7 @@
 #define UNDERCUT 1.0
 /* In the logarithm of the weight, below the mean's. */
 #define STRAY_FALL 30.0
+/* In the tolerance squared. */
 #define FAINT 1e-2
 
 enum { MOST_STRAYS = 32, SMALL_TRIAL = 2, LARGE_TRIAL = 16, TRIALS_PER_SPARE = 8 };
