@@ -20,6 +20,7 @@ enum {
 #define AUDIT_WORK 2e9
 /* A mismatch of this many times the forecast shows a term that the forecast knows nothing of. */
 #define SURPRISE 2.0
+#define PART_SURPRISE 6.0
 /* With every residual this far below the tolerance, the forecast is overruled. */
 #define OVERRULE 16.0
 /* A corner of the box can hold an error that no node sees, so hindsight may lower the audited one only so
@@ -187,6 +188,14 @@ static sbip_status compare(sbip_adaptive *a, size_t count, sbip_findings *found,
     return sbip_audit_compare(&part, &a->expansion, a->strategy.threads, found, err);
 }
 
+/* By Cauchy and Schwarz, the background explains less in a small part, and a bias there may cancel elsewhere.
+ * A repair that only stirs the background up explains nothing. */
+static bool is_explained(sbip_audit *probe, const sbip_findings *found, double background) {
+    if (!(probe->rarity > 0)) return !(found->mean_absolute > SURPRISE * background || found->bias > 0);
+    probe->allowed = fmin(probe->allowed, PART_SURPRISE * sqrt(probe->rarity) * background);
+    return found->mean_absolute <= probe->allowed;
+}
+
 /* Audits the sum, and sets a->error to what the forecast and the audits say together. */
 static sbip_status review_sum(sbip_adaptive *a, double tolerance, review *r, sbip_error *err) {
     *r = (review){.blind_spot = INFINITY};
@@ -214,8 +223,7 @@ static sbip_status review_sum(sbip_adaptive *a, double tolerance, review *r, sbi
     for (size_t i = 0; i < a->probe_count; i++) {
         sbip_audit *probe = &a->probes[i];
         SBIP_TRY(sbip_audit_compare(probe, &a->expansion, a->strategy.threads, &found, err));
-        const bool surprises = a->drift * found.mean_absolute > SURPRISE * r->background;
-        if (!surprises && !(found.bias > 0)) continue;
+        if (is_explained(probe, &found, r->background / a->drift)) continue;
         a->seen_error = fmax(a->seen_error, a->drift * found.blind_spot);
         if (a->drift * found.blind_spot > tolerance) r->failed = probe;
     }

@@ -11,6 +11,9 @@ typedef struct {
     double *y, *f;    /* count x dimension, count x outputs */
     double *volume;   /* count: the sum's measure over the density that the points follow; NULL: 1 */
     double *mismatch; /* count: the norm of each scaled residual, at the last comparison */
+    /* If the points cover only a small part of the measure: its mass, and the least mean mismatch that the
+     * forecast has ever allowed there. Otherwise 0. */
+    double rarity, allowed;
 } sbip_audit;
 
 /* Statistics of the scaled residuals, times their volumes. Each is the largest over the outputs. */

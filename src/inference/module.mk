@@ -34,6 +34,7 @@ libinternal_la_SOURCES += \
     src/inference/routes/constants.c src/inference/routes/constants.h \
     src/inference/routes/direct.c src/inference/routes/direct.h \
     src/inference/routes/grid_route.c src/inference/routes/grid_route.h \
+    src/inference/routes/grid_tails.c \
     src/inference/routes/hidden.c src/inference/routes/hidden.h \
     src/inference/routes/race.c \
     src/inference/routes/route.h \
@@ -50,6 +51,7 @@ libinternal_la_SOURCES += \
     src/inference/stand_in/interpolation.c src/inference/stand_in/interpolation.h \
     src/inference/stand_in/posterior_audit.c src/inference/stand_in/posterior_audit.h \
     src/inference/stand_in/reduced.c src/inference/stand_in/reduced.h \
+    src/inference/stand_in/scouts.c src/inference/stand_in/scouts.h \
     src/inference/stand_in/sharpen.c \
     src/inference/stand_in/subspace.c src/inference/stand_in/subspace.h \
     src/inference/stand_in/surrogate.c src/inference/stand_in/surrogate.h \
@@ -59,6 +61,7 @@ libinternal_la_SOURCES += \
     src/inference/survey/chart_map.c \
     src/inference/survey/chart_shapes.c \
     src/inference/survey/descent.c src/inference/survey/descent.h \
+    src/inference/survey/dips.c src/inference/survey/dips.h \
     src/inference/survey/fit.c \
     src/inference/survey/gaps.c src/inference/survey/gaps.h \
     src/inference/survey/guards.c src/inference/survey/guards.h \

@@ -133,12 +133,77 @@ static void a_light_mode_beside_a_narrow_one(void **state) {
     }
 }
 
+/* The residual dips toward 0 again at `place` deviations, and turns there without reaching it. */
+static void a_second_mode_a_few_deviations_away(void **state) {
+    (void)state;
+    static const struct {
+        double std, place, width, depth, tolerance;
+        int others, budget;
+    } cases[] = {{0.0165, 5.45, 0.73, 0.88, 1e-3, 2, 10000000},
+                 {0.0198, 6.06, 0.195, 0.725, 1e-3, 2, 10000000},
+                 {0.0003, 9.23, 0.476, 0.826, 1e-4, 1, 10000000},
+                 {0.0224, 7.17, 0.836, 0.987, 1e-2, 1, 30000}};
+    for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
+        const double others = pow(0.7 * sqrt(M_PI / 2) * erf(M_SQRT1_2 / 0.7), cases[c].others);
+        marginal m = {0};
+        for (size_t step = 0; step < STEPS; step++) {
+            const double z = 40 * ((double)step + 0.5) / STEPS - 20,
+                         r = z * (1 - cases[c].depth * exp(-pow((z - cases[c].place) / cases[c].width, 2)));
+            add_point(&m, z * cases[c].std, others * exp(-r * r / 2) * 20 * cases[c].std / STEPS);
+        }
+        assert_marginal(
+            solve(
+                "model: {type: formula, observe: [0.7*y1/%g*(1-%g*exp(-((y1/%g-%g)/%g)^2)), y2, %s]}\n"
+                "parameters: %d\ndata: [0, 0, 0]\nnoise: {std: 0.7}\nmethod: {tolerance: %g, max_solves: %d}",
+                cases[c].std, cases[c].depth, cases[c].std, cases[c].place, cases[c].width,
+                cases[c].others > 1 ? "y3" : "0", 1 + cases[c].others, cases[c].tolerance, cases[c].budget),
+            m, 1);
+    }
+}
+
+/* y1 is normal, and the step lies 4.5 deviations out. A run may stop short of so rare an event, but not miss
+ * it. */
+static void a_step_in_a_qoi_far_out_in_the_posterior(void **state) {
+    (void)state;
+    const double chance = erfc(4.5 / M_SQRT2) / 2, density = exp(-4.5 * 4.5 / 2) / sqrt(2 * M_PI),
+                 square = 0.04 * 0.04 + 200 * 0.04 * density + 1e4 * chance;
+    const run r = try_run(
+        "model: {type: formula, observe: [y1, y2, y3], qoi: [y1+100*(y1>0.18)]}\nparameters: 3\n"
+        "data: [0, 0, 0]\nnoise: {std: [0.04, 0.3, 0.3]}\nmethod: {tolerance: 0.01, max_solves: 2000000}",
+        NULL, NULL);
+    assert_near(r.result->qoi.std[0] / sqrt(square), 1, r.status == SBIP_OK ? 0.03 : 0.3);
+    finish(r);
+}
+
+/* The likelihood is level from y1 = 1 on, so the mass of exp(2 c y1) lies near 2 c, up to 14 deviations out.
+ */
+static void a_growing_qoi_on_a_plateau_under_a_normal_prior(void **state) {
+    (void)state;
+    static const double rates[] = {2.9, 3.4, 7};
+    for (size_t c = 0; c < sizeof rates / sizeof *rates; c++) {
+        marginal m = {0};
+        for (size_t step = 0; step < STEPS; step++) {
+            const double y = 30 * ((double)step + 0.5) / STEPS - 5;
+            add_point(&m, exp(rates[c] * y), exp(-y * y / 2 - pow((tanh(5 * y) - 0.96) / 0.01, 2) / 2));
+        }
+        const run r = solve("model: {type: formula, observe: [tanh(5*y1)], qoi: [exp(%g*y1)]}\nparameters: "
+                            "{count: 1, normal: {}}\n"
+                            "data: [0.96]\nnoise: {std: 0.01}",
+                            rates[c]);
+        assert_near(hypot(r.result->qoi.mean[0], r.result->qoi.std[0]) / sqrt(m.second / m.mass), 1, 3e-3);
+        finish(r);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_short_period_in_a_wide_range),
         cmocka_unit_test(a_frequency_among_thousands_of_minima),
         cmocka_unit_test(every_alias_of_regular_times_counts),
         cmocka_unit_test(a_light_mode_beside_a_narrow_one),
+        cmocka_unit_test(a_second_mode_a_few_deviations_away),
+        cmocka_unit_test(a_step_in_a_qoi_far_out_in_the_posterior),
+        cmocka_unit_test(a_growing_qoi_on_a_plateau_under_a_normal_prior),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

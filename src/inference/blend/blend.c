@@ -38,11 +38,17 @@ static void standardise(sbip_blend *blend, size_t j, sbip_lanes *scores) {
     blend->scale[j] = fmax(upper - lower, DBL_EPSILON);
 }
 
+static bool guards_a_qoi(const sbip_survey *survey) {
+    for (size_t i = 0; i < survey->guard_count; i++)
+        if (survey->guards[i].axis == SBIP_NO_AXIS) return true;
+    return false;
+}
+
 sbip_status sbip_blend_init(sbip_blend *blend, sbip_survey *survey, sbip_arena *arena, sbip_error *err) {
     const size_t d = survey->target->dimension;
     *blend = (sbip_blend){.survey = survey,
                           .features = sbip_features_of(d),
-                          .horizon = sbip_survey_horizon(survey),
+                          .horizon = guards_a_qoi(survey) ? INFINITY : sbip_survey_horizon(survey),
                           .count = 1,
                           .share = {1}};
     const size_t n = blend->features.count;

@@ -11,6 +11,8 @@
 /* On a jump or a kink anywhere in the cell, the rule's error is below this many of the top coefficients. */
 #define SAFETY 2.0
 #define STEEPEST_FALL 1e-2
+/* A QoI may go on growing past the horizon, and have this many times the part that it shows there. */
+#define GROWTH_PAST_HORIZON 16.0
 
 /* The inner nodes are those of Gauss' rule for the weight 1 - x^2. */
 static sbip_status make_lobatto(sbip_cell_rule *rule, sbip_error *err) {
@@ -65,13 +67,30 @@ sbip_status sbip_cell_rule_init(sbip_cell_rule *rule, sbip_target *target, const
     return sbip_arena_check(arena, "a cubature rule", err);
 }
 
+static double node_in(const sbip_cell_rule *rule, const sbip_cell *cell, size_t j, size_t k) {
+    return sbip_inside((cell->lower[j] + cell->upper[j] + (cell->upper[j] - cell->lower[j]) * rule->x[k]) /
+                       2);
+}
+
+sbip_status sbip_nearest_node_height(const sbip_cell_rule *rule, const sbip_cell *cell, const double *u,
+                                     double *height, sbip_error *err) {
+    const sbip_cell_space *space = &rule->spaces[sbip_worker()];
+    for (size_t j = 0; j < rule->target->dimension; j++) {
+        size_t k = 0;
+        while (k + 1 < rule->nodes && node_in(rule, cell, j, k) + node_in(rule, cell, j, k + 1) < 2 * u[j])
+            k++;
+        space->u[j] = node_in(rule, cell, j, k);
+    }
+    SBIP_TRY(sbip_cell_evaluate(rule, 1, space->u, space->clamped, space->probe, err));
+    *height = sbip_height(rule->target, space->u, space->probe);
+    return SBIP_OK;
+}
+
 static void place_points(const sbip_cell_rule *rule, const sbip_cell *cell, double *u) {
     const size_t d = rule->target->dimension, n = rule->nodes;
     for (size_t j = 0, stride = 1; j < d; j++, stride *= n) {
         double x[SBIP_MAX_CELL_NODES];
-        for (size_t k = 0; k < n; k++)
-            x[k] = sbip_inside(
-                (cell->lower[j] + cell->upper[j] + (cell->upper[j] - cell->lower[j]) * rule->x[k]) / 2);
+        for (size_t k = 0; k < n; k++) x[k] = node_in(rule, cell, j, k);
         for (size_t i = 0; i < rule->points;)
             for (size_t k = 0; k < n; k++)
                 for (const size_t end = i + stride; i < end; i++) u[i * d + j] = x[k];
@@ -162,7 +181,7 @@ sbip_status sbip_cell_integrate(const sbip_cell_rule *rule, sbip_cell *cell, dou
             if (error > worst) axes[f] = (unsigned char)j;
             worst = fmax(worst, error);
         }
-        const double beyond = seen_share * past_horizon(rule, space);
+        const double beyond = GROWTH_PAST_HORIZON * seen_share * past_horizon(rule, space);
         cell->is_cut_off |= beyond > errors[f];
         errors[f] += beyond;
         likely += beyond;
@@ -171,7 +190,7 @@ sbip_status sbip_cell_integrate(const sbip_cell_rule *rule, sbip_cell *cell, dou
     }
     double log_volume = sbip_prior_peak(target);
     for (size_t j = 0; j < target->dimension; j++) log_volume += log((cell->upper[j] - cell->lower[j]) / 2);
-    cell->highest = moments.shift;
+    cell->log_volume = log_volume;
     cell->shift = moments.shift + log_volume;
     cell->error_shift = error_shift + log_volume;
     return SBIP_OK;

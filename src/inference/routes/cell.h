@@ -12,7 +12,7 @@ typedef struct {
     double lower[SBIP_MAX_SUBDIVIDED], upper[SBIP_MAX_SUBDIVIDED];
     double shift;       /* of the sums */
     double error_shift; /* likewise, of the errors */
-    double highest;     /* the log density at its best node */
+    double log_volume;  /* times the prior's peak */
     double sharpening;  /* the likely error over the bound, going by how fast the coefficients fall */
     bool is_blind;      /* a peak may lie between its nodes */
     bool is_cut_off;    /* much of its error is what lies past the horizon */
@@ -59,5 +59,9 @@ static inline sbip_status sbip_cell_evaluate(const sbip_cell_rule *rule, size_t 
  * each integrand its error and the axis that is most to blame. */
 sbip_status sbip_cell_integrate(const sbip_cell_rule *rule, sbip_cell *cell, double *sums, double *errors,
                                 unsigned char *axes, sbip_error *err);
+
+/* Takes one evaluation. */
+sbip_status sbip_nearest_node_height(const sbip_cell_rule *rule, const sbip_cell *cell, const double *u,
+                                     double *height, sbip_error *err);
 
 #endif

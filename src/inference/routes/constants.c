@@ -33,7 +33,7 @@ static void look_at(void *context, const sbip_sampler *block) {
                  tolerance = s->target->job->settings->tolerance;
     for (size_t i = 0; i < block->count; i++) {
         const double *qoi = block->rows + i * sbip_target_width(s->target) + s->target->residuals;
-        if (block->log_weight[i] < s->estimate->log_evidence + log(tolerance)) continue;
+        if (block->log_weight[i] < s->estimate->log_evidence + 2 * log(tolerance)) continue;
         for (size_t k = 0; k < s->target->qois; k++)
             s->varies[k] |= fabs(qoi[k] - mean[k]) > tolerance * fabs(mean[k]);
     }

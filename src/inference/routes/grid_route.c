@@ -108,7 +108,9 @@ sbip_status sbip_grid_route_open(sbip_grid_route *route, sbip_integrand *integra
                                     target->job->threads,
                                     target->job->settings->seed,
                                     0};
-    return sbip_adaptive_init(&g->adaptive, integrand, &strategy, err);
+    SBIP_TRY(sbip_adaptive_init(&g->adaptive, integrand, &strategy, err));
+    g->adaptive.probes = g->probes;
+    return SBIP_OK;
 }
 
 void sbip_grid_route_close(void *state) {
@@ -166,7 +168,7 @@ static void set_errors(const sbip_grid_route *g, double grid_error, sbip_estimat
 sbip_status sbip_grid_route_advance(void *state, double tolerance, size_t allowance, sbip_estimate *estimate,
                                     sbip_standing *standing, sbip_error *err) {
     sbip_grid_route *g = state;
-    const size_t evaluations = g->adaptive.sum.evaluations + allowance;
+    size_t evaluations = g->adaptive.sum.evaluations + allowance;
     g->tolerance = tolerance;
     g->adaptive.most_work = sbip_target_patience(g->target) / 2 + (double)evaluations * g->target->cost;
     if (!(g->grid_tolerance > 0)) g->grid_tolerance = tolerance / (g->first ? 2 : 1.2);
@@ -176,6 +178,13 @@ sbip_status sbip_grid_route_advance(void *state, double tolerance, size_t allowa
         set_errors(g, g->adaptive.error, estimate);
         *standing = (sbip_standing){.overhead = g->adaptive.sum.work,
                                     .exhausted = g->adaptive.exhausted || g->is_spoilt};
+        if (estimate->error <= tolerance && !g->has_seen_tails) {
+            const size_t before = g->adaptive.sum.evaluations;
+            g->has_seen_tails = true;
+            SBIP_TRY(sbip_probe_grid_tails(g, err));
+            evaluations += g->adaptive.sum.evaluations - before;
+            if (g->adaptive.sum.evaluations > before) continue;
+        }
         if (estimate->error <= tolerance) {
             /* The verdict rests on the cautious error. Only a result that has met it reports the sharper one.
              */

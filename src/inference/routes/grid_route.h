@@ -14,12 +14,15 @@ typedef struct sbip_grid_route {
     sbip_layout layout;
     size_t blocks, first, count; /* x is the layout's entries first ... first + count - 1 */
     double shift;                /* the logarithm that w is relative to */
+    size_t cost;                 /* the target's evaluations for a node */
     const char *name;
     size_t *coordinate; /* the target's, for each of the grid's; NULL if they are the same */
     /* Completes the sums of the layout's entries before `first`; may be NULL. */
     void (*complete)(const struct sbip_grid_route *route);
 
     sbip_adaptive adaptive;
+    sbip_audit probes[SBIP_MAX_CHARTS + 1]; /* the adaptive's */
+    bool has_seen_tails;
     sbip_moments moments;
     sbip_estimate present;
     double tolerance, grid_tolerance;
@@ -30,12 +33,15 @@ typedef struct sbip_grid_route {
 /* Replaces the rules for uniform and for normal coordinates as method.rule asks. */
 sbip_status sbip_choose_rules(const sbip_target *target, const sbip_rule_type *rules[2], sbip_error *err);
 
-/* Needs `survey`, `blocks` and `first`. Sets the integrand's outputs and user, and starts the grid. The
- * layout is the survey's, with the entries before `first` centred on 0. */
+/* Needs `survey`, `blocks`, `cost` and `first`. Sets the integrand's outputs and user, and starts the grid.
+ * The layout is the survey's, with the entries before `first` centred on 0. */
 sbip_status sbip_grid_route_open(sbip_grid_route *route, sbip_integrand *integrand, sbip_error *err);
 void sbip_grid_route_close(void *state);
 sbip_status sbip_grid_route_advance(void *state, double tolerance, size_t allowance, sbip_estimate *estimate,
                                     sbip_standing *standing, sbip_error *err);
+
+/* Adds an audit in the tails of the grid's normal coordinates, if it has any. */
+sbip_status sbip_probe_grid_tails(sbip_grid_route *route, sbip_error *err);
 
 /* Evaluates the target. Hermite nodes go far past the horizon, where a model may fail; that ends only this
  * route. */

@@ -86,18 +86,20 @@ static bool has_normal_prior(const sbip_proposal *charts, size_t at) {
 static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err) {
     mapped_grid *m = state;
     const size_t d = survey->target->dimension;
-    const sbip_style style = {.chart = {.corrections = survey->style.chart.corrections},
-                              .centres = survey->style.centres,
-                              .curves = survey->style.curves};
+    sbip_style style = {.chart = {.corrections = survey->style.chart.corrections},
+                        .centres = survey->style.centres,
+                        .curves = survey->style.curves};
     m->charts = (sbip_proposal){.target = survey->target};
     sbip_pool_masses(&survey->pilot, m->mass);
     for (size_t c = 0; c < survey->proposal.count; c++) {
         if (!survey->proposal.components[c].anchor) continue;
         m->mass[m->charts.count] = fmax(m->mass[c], LEAST_MASS);
+        style.is_at_fold = survey->proposal.components[c].is_at_fold;
         SBIP_TRY(sbip_proposal_append(&m->charts, style, survey->proposal.components[c].anchor, false, err));
     }
     m->grid = (sbip_grid_route){.survey = survey,
                                 .blocks = m->charts.count,
+                                .cost = m->charts.count * sbip_proposal_evaluations(&m->charts),
                                 .shift = survey->pilot.log_mean,
                                 .name = "nodes, scaled to the posterior"};
     const sbip_rule_type **types = sbip_take(&m->grid.arena, d, sizeof(sbip_rule_type *));
@@ -125,7 +127,7 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
 static sbip_status advance(void *state, double tolerance, size_t allowance, sbip_estimate *estimate,
                            sbip_standing *standing, sbip_error *err) {
     const mapped_grid *m = state;
-    const size_t cost = m->charts.count * sbip_proposal_evaluations(&m->charts);
+    const size_t cost = m->grid.cost;
     /* Corrections take whole tiles, which a small batch does not fill. */
     const size_t affordable =
         sbip_target_remaining(m->grid.target) / (cost > m->charts.count ? 2 * cost : cost);

@@ -68,6 +68,7 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
     SBIP_TRY(sbip_survey_fit(survey, err));
     *g = (sbip_grid_route){.survey = survey,
                            .blocks = 1,
+                           .cost = 1,
                            .first = survey->layout.parameters,
                            .shift = survey->modes.count ? -survey->modes.potential[survey->modes.best] : 0,
                            .name = p->name,
@@ -83,8 +84,6 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
     snprintf(p->name, sizeof p->name, "%s nodes",
              (*types == &sbip_odd_gauss ? &sbip_gauss_hermite : *types)->entry.name);
     SBIP_TRY(sbip_grid_route_open(g, &f, err));
-    SBIP_TAKE(&g->arena, g->adaptive.probes, survey->proposal.count);
-    SBIP_TRY(sbip_arena_check(&g->arena, "an audit", err));
     for (size_t c = 0; c < survey->proposal.count; c++)
         if (survey->proposal.components[c].anchor)
             SBIP_TRY(add_probe(g, &survey->proposal.components[c].chart,

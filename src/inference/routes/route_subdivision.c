@@ -17,11 +17,14 @@
 #define DRIFT 0.02
 /* A weak kink can hide under a smooth cell's top coefficients, and cause up to this share of its bound. */
 #define TRUSTED_SHARPENING 0.2
-/* A rough cell's neighbours are at most this many times as wide, so that they see a feature that runs on. */
+/* A rough cell's neighbours are at most this many times as wide, and a heavy one's twice that, so that they
+ * see a feature that runs on. */
 #define GRADING 4.0
-/* A normal coordinate is cut off this many deviations of the prior past the mode. */
-#define DEVIATIONS 14.0
-/* In the log density, above a cell's best node. */
+/* In deviations of a normal prior: the first horizon's most past the mode, and how far a QoI moves it each
+ * time. */
+#define FIRST_DEVIATIONS 13.0
+#define FURTHER 5.0
+/* In the height. */
 #define UNSEEN_PEAK 3.0
 
 enum { BUCKETS = 128, MOST_FIRST_CELLS = 512, UNMARKED = 255, CELLS_PER_TASK = 8 };
@@ -52,11 +55,17 @@ typedef struct {
 
 static void close_route(void *state) { sbip_arena_free(&((subdivision *)state)->arena); }
 
+static double first_horizon(const subdivision *s, double surveyed) {
+    const double energy =
+        s->modes->count ? sbip_prior_energy(s->target, sbip_mode(s->modes, s->modes->best)) : 0;
+    return s->target->bells ? fmin(surveyed, pow(sqrt(2 * energy) + FIRST_DEVIATIONS, 2) / 2) : surveyed;
+}
+
+/* A normal coordinate is cut off one deviation past the horizon. */
 static void plant(subdivision *s, double horizon) {
+    const double reach = sqrt(2 * horizon) + 1;
     s->tree[0] = (branch){.axis = UNMARKED};
     for (size_t j = 0; j < s->target->dimension; j++) {
-        const double mode = s->modes->count ? sbip_mode(s->modes, s->modes->best)[j] : 0;
-        const double reach = fmin(fabs(mode) * SBIP_NORMAL_REACH + DEVIATIONS, sqrt(2 * horizon) + 1);
         s->tree[0].cell.upper[j] =
             sbip_normal_precision(s->target, j) > 0 ? fmin(reach / SBIP_NORMAL_REACH, 1) : 1;
         s->tree[0].cell.lower[j] = -s->tree[0].cell.upper[j];
@@ -81,7 +90,7 @@ static sbip_status open_route(void *state, sbip_survey *survey, sbip_error *err)
     SBIP_TRY(sbip_moments_init(&s->total, &s->layout, &s->arena, err));
     memcpy(s->layout.centre, survey->layout.centre, s->layout.count * sizeof *s->layout.centre);
     SBIP_TRY(sbip_cell_rule_init(&s->rule, s->target, &s->layout, &s->arena, err));
-    plant(s, sbip_survey_horizon(survey));
+    plant(s, first_horizon(s, sbip_survey_horizon(survey)));
     return SBIP_OK;
 }
 
@@ -243,19 +252,25 @@ static branch *leaf_at(const subdivision *s, const double *u) {
     return b;
 }
 
-/* The tip of a region can reach into a large neighbour between two of its nodes. */
+/* A thin ridge, or the tip of a region, can reach into a large neighbour between two of its nodes. */
 static size_t mark_coarse_neighbours(const subdivision *s, double tolerance) {
     const size_t d = s->target->dimension;
     size_t marked = 0;
     for (const branch *b = s->tree; b < s->tree + s->count; b++) {
-        if (b->children || !b->cell.is_rough || b->score * (double)s->leaves < tolerance / 16) continue;
+        if (b->children) continue;
+        const double mass =
+            exp(b->cell.shift - s->total.shift) * s->sums[(size_t)(b - s->tree) * s->layout.size];
+        const bool is_heavy = mass > tolerance / 4 * s->total.sums[0],
+                   is_rough = b->cell.is_rough && b->score * (double)s->leaves >= tolerance / 16;
+        if (!is_heavy && !is_rough) continue;
         for (size_t face = 0; face < 2 * d; face++) {
             double u[SBIP_MAX_SUBDIVIDED];
             for (size_t j = 0; j < d; j++) u[j] = b->cell.lower[j] + width_of(b, j) / 2;
             u[face / 2] = face % 2 ? b->cell.upper[face / 2] : b->cell.lower[face / 2] - NARROWEST / 4;
             branch *neighbour = leaf_at(s, u);
             for (size_t j = 0; j < d && neighbour->axis == UNMARKED; j++) {
-                if (j == face / 2 || width_of(neighbour, j) <= GRADING * width_of(b, j)) continue;
+                if (j == face / 2 || width_of(neighbour, j) <= (is_rough ? 1 : 2) * GRADING * width_of(b, j))
+                    continue;
                 neighbour->axis = (unsigned char)j;
                 marked++;
             }
@@ -264,24 +279,31 @@ static size_t mark_coarse_neighbours(const subdivision *s, double tolerance) {
     return marked;
 }
 
-/* A descent can end in a peak that no node has seen. */
-static size_t mark_unseen_modes(const subdivision *s, double tolerance) {
+static size_t widest_axis(const subdivision *s, const branch *b) {
+    size_t widest = 0;
+    for (size_t j = 1; j < s->target->dimension; j++)
+        if (width_of(b, j) / width_of(s->tree, j) > width_of(b, widest) / width_of(s->tree, widest))
+            widest = j;
+    return widest;
+}
+
+/* A descent can end in a peak that its nearest node does not see. */
+static sbip_status mark_unseen_modes(const subdivision *s, double tolerance, size_t *marked,
+                                     sbip_error *err) {
     const double least_mass = s->total.shift + log(s->total.sums[0] * tolerance / 16);
-    size_t marked = 0;
-    for (size_t i = 0; i < s->modes->count; i++) {
+    for (size_t i = 0; i < s->modes->count && sbip_target_remaining(s->target); i++) {
         branch *leaf = leaf_at(s, sbip_mode(s->modes, i));
-        const double unseen = -s->modes->height[i] - leaf->cell.highest;
-        if (!(unseen > UNSEEN_PEAK && leaf->cell.shift + unseen > least_mass) || leaf->axis != UNMARKED)
+        const size_t axis = widest_axis(s, leaf);
+        if (leaf->axis != UNMARKED || leaf->cell.log_volume - s->modes->height[i] < least_mass ||
+            width_of(leaf, axis) <= NARROWEST)
             continue;
-        size_t widest = 0;
-        for (size_t j = 1; j < s->target->dimension; j++)
-            if (width_of(leaf, j) / width_of(s->tree, j) > width_of(leaf, widest) / width_of(s->tree, widest))
-                widest = j;
-        if (width_of(leaf, widest) <= NARROWEST) continue;
-        leaf->axis = (unsigned char)widest;
-        marked++;
+        double height;
+        SBIP_TRY(sbip_nearest_node_height(&s->rule, &leaf->cell, sbip_mode(s->modes, i), &height, err));
+        if (height < s->modes->height[i] + UNSEEN_PEAK) continue;
+        leaf->axis = (unsigned char)axis;
+        ++*marked;
     }
-    return marked;
+    return SBIP_OK;
 }
 
 /* A QoI can grow so fast that the prior's far tails matter after all. */
@@ -317,20 +339,27 @@ static sbip_status advance(void *state, double tolerance, size_t allowance, sbip
         summarise(s, tolerance, false, estimate);
         standing->overhead =
             (double)(s->count * s->rule.points * s->target->dimension * (20 + 3 * s->rule.integrands));
-        const size_t most = (limit - sbip_min(s->target->spent, limit)) / (2 * cost);
-        if (estimate->error <= tolerance) {
-            if (mark_unseen_modes(s, tolerance) + mark_coarse_neighbours(s, tolerance) == 0) {
+        const bool has_met = estimate->error <= tolerance;
+        if (has_met) {
+            size_t marked = mark_coarse_neighbours(s, tolerance);
+            SBIP_TRY(mark_unseen_modes(s, tolerance, &marked, err));
+            if (marked == 0) {
                 summarise(s, tolerance, true, estimate);
                 return SBIP_OK;
             }
             estimate->log_evidence_error = estimate->error =
                 2 * tolerance; /* unproven until they are split */
-        } else if (!mark_worst(s, fmin(fmax(0.4 * tolerance / estimate->error, 1.0 / 16), 0.5), most)) {
+        }
+        const size_t most = (limit - sbip_min(s->target->spent, limit)) / (2 * cost);
+        if (!has_met && !mark_worst(s, fmin(fmax(0.4 * tolerance / estimate->error, 1.0 / 16), 0.5), most)) {
             standing->exhausted = true;
             return SBIP_OK;
         }
         if (needs_far_tails(s)) {
-            plant(s, INFINITY);
+            const double radius = sqrt(2 * s->rule.horizon) + FURTHER;
+            standing->exhausted = radius > SBIP_NORMAL_REACH;
+            if (standing->exhausted) return SBIP_OK;
+            plant(s, radius * radius / 2);
             continue;
         }
         SBIP_TRY(split_marked(s, most, err));

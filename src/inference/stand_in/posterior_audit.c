@@ -3,13 +3,8 @@
 #include <string.h>
 
 #include "core/random.h"
-#include "inference/target/tails.h"
 
 #define STANDARD_ERRORS 4.0
-/* A gap between two potentials that no accurate stand-in has. */
-#define NOTICEABLE 0.1
-/* And one that matters on a plateau, in tolerances. */
-#define FINE_GAP 8.0
 /* A mode with the share m of the mass gets points in proportion to m^(1 - FAVOUR). */
 #define FAVOUR 0.75
 /* This share of the points follows exp(-(1 - WIDENING) Phi). */
@@ -18,7 +13,12 @@
 /* Under a normal prior, this share follows how much a point moves the statistics. */
 #define LEVERAGE_SHARE 0.4
 
-enum { POOL_PER_POINT = 64, LEAST_POOL = 4096, LEAST_UNBOUNDED_POOL = 32768 };
+enum {
+
+    POOL_PER_POINT = 64,
+    LEAST_POOL = 4096,
+    LEAST_UNBOUNDED_POOL = 32768
+};
 
 /* Turns the pool's weights into the chances of being drawn, and fills `boost` with their ratios to the
  * posterior's. Small modes are favoured, and so are the tails, where a polynomial errs most. */
@@ -155,44 +155,6 @@ sbip_status sbip_measure_flaw(const sbip_target *model, sbip_target *stand_in, c
                               const sbip_witnesses *witnesses, sbip_estimate *flaw, sbip_error *err) {
     sbip_arena arena = {0};
     const sbip_status status = measure(model, stand_in, qoi, witnesses, flaw, &arena, err);
-    sbip_arena_free(&arena);
-    return status;
-}
-
-sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,
-                             size_t count, sbip_scouting *found, sbip_error *err) {
-    sbip_target *stand_in = survey->target;
-    const size_t block = sbip_target_block(model), width = sbip_target_width(model);
-    const double reach = sbip_tail_reach(model, survey->modes.height[survey->modes.best]);
-    *found = (sbip_scouting){0};
-    sbip_arena arena = {0};
-    double *u = sbip_take(&arena, block * (model->dimension + 2 * width + 1), sizeof *u);
-    SBIP_TRY(sbip_arena_check(&arena, "an audit", err));
-    double *exact = u + block * model->dimension, *predicted = exact + block * width,
-           *log_weight = predicted + block * width;
-    sbip_status status = SBIP_OK;
-    for (size_t first = 0; status == SBIP_OK && first < count; first += block) {
-        const size_t size = sbip_min(block, count - first);
-        sbip_prior_rows(model, &survey->modes.sobol, sbip_stream(SBIP_SCOUTS, 0), first, size, u);
-        for (size_t i = 0; i < size; i++)
-            log_weight[i] = sbip_spread_to_tails(model, reach, u + i * model->dimension);
-        status = sbip_target_evaluate(model, size, u, exact, err);
-        if (status == SBIP_OK) status = sbip_target_evaluate(stand_in, size, u, predicted, err);
-        for (size_t i = 0; status == SBIP_OK && i < size; i++) {
-            const double potential = sbip_potential(model, exact + i * width),
-                         other = sbip_potential(stand_in, predicted + i * sbip_target_width(stand_in)),
-                         gap = other - potential;
-            const double share = exp(log_weight[i] - fmin(potential, other) - survey->pilot.log_mean);
-            found->is_wild |= sbip_is_wild(potential, other);
-            /* Where the posterior is thinner than the prior, witnesses are too few to see a small gap. */
-            if (!(gap > NOTICEABLE ||
-                  (share < 1 && !model->bells && fabs(gap) > FINE_GAP * model->job->settings->tolerance)))
-                continue;
-            found->missed +=
-                -expm1(-fabs(gap)) * share / (double)count *
-                sbip_estimate_leverage(rough, model, u + i * model->dimension, exact + i * width);
-        }
-    }
     sbip_arena_free(&arena);
     return status;
 }

@@ -21,22 +21,6 @@ typedef struct {
 sbip_status sbip_measure_flaw(const sbip_target *model, sbip_target *stand_in, const sbip_subspace *qoi,
                               const sbip_witnesses *witnesses, sbip_estimate *flaw, sbip_error *err);
 
-typedef struct {
-    double missed; /* how far the statistics would move, on the tolerance's scale, by mass that the stand-in
-                      lacks or invents */
-    bool is_wild;  /* somewhere */
-} sbip_scouting;
-
-/* A stand-in that errs by more than the residuals' size may cross the data nearby, in places too thin to
- * meet. */
-static inline bool sbip_is_wild(double potential, double other) {
-    return sqrt(fmax(potential, other)) > 2 * sqrt(fmin(potential, other)) + 2;
-}
-
-/* Compares the surveyed stand-in with the model at `count` points of the prior, tails included. */
-sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,
-                             size_t count, sbip_scouting *found, sbip_error *err);
-
 /* Adds the flaw's errors to the estimate's. */
 void sbip_add_flaw(sbip_estimate *estimate, const sbip_estimate *flaw);
 

@@ -4,6 +4,7 @@
 
 #include "inference/routes/route.h"
 #include "inference/stand_in/fitting.h"
+#include "inference/stand_in/scouts.h"
 
 /* The interpolant's share of the tolerance. */
 #define FLAW_SHARE 0.6
@@ -126,6 +127,8 @@ sbip_status sbip_sharpen(sbip_fitting *f, sbip_answer *answer, sbip_error *err) 
         SBIP_TRY(refine_until_audited(f, answer, err));
         sbip_scouting found;
         SBIP_TRY(sbip_scout_prior(model, &f->survey, &f->flaw, scouts_for(f), &found, err));
+        SBIP_TRY(sbip_scout_axes(model, &f->survey, &f->flaw, sbip_fitting_search(f, SBIP_ROUGH_SHARE),
+                                 &found, err));
         SBIP_TRY(scout_corners(f, &found, err));
         const bool is_whole = found.missed <= MISSED_SHARE * tolerance,
                    is_falling = found.missed < before / 2;

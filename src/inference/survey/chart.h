@@ -17,10 +17,16 @@ typedef struct {
     size_t *order;  /* dimension: the best informed first */
 } sbip_linearisation;
 
+/* The dimensions up to which a whole Hessian is worth its cost. */
+enum { SBIP_MOST_CURVED = 128 };
+
 /* Linearises the target at u. With `curves`, A^T A is the potential's whole Hessian, made definite. */
 sbip_status sbip_linearisation_make(sbip_linearisation *model, sbip_target *target, const double *u,
                                     bool curves, sbip_arena *arena, sbip_error *err);
 size_t sbip_linearisation_cost(const sbip_target *target, bool curves);
+/* Whether the potential bends far more along some axis than the residuals' slopes explain, as it does where
+ * they turn short of the data. */
+sbip_status sbip_is_fold(sbip_target *target, const double *u, bool *is_fold, sbip_error *err);
 
 typedef struct {
     size_t coordinate;

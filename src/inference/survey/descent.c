@@ -57,6 +57,13 @@ static sbip_status descend(descent *d, sbip_descent *course, double *u, double *
             damping = fmax(2 * damping, SBIP_NORMAL_BELL.precision);
             continue;
         }
+        const double strain =
+            course->leash.length > 0 ? fabs(d->step[course->leash.axis]) / course->leash.length : 0;
+        if (strain > 1 && isfinite(damping)) {
+            damping *= fmax(strain, 2);
+            was_refused = true;
+            continue;
+        }
         for (size_t j = 0; j < dimension; j++) d->trial[j] = sbip_inside(u[j] + d->step[j]);
         SBIP_TRY(sbip_target_evaluate(target, 1, d->trial, d->trial_row, err));
         evaluations--;

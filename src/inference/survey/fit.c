@@ -24,7 +24,6 @@ enum {
     MOST_TILES = 16,
     CYCLE_TILES = 64,
     MOST_TWINS = 4,
-    MOST_CURVED = 128,
     MOST_PATCHED = 12,
     MOST_FINDS = 32,
     DESCENTS_PER_ANCHOR = 10,
@@ -128,9 +127,11 @@ static sbip_status build(const sbip_survey *survey, sbip_style style, const doub
          old < survey->proposal.components + survey->proposal.count; old++) {
         if (!old->anchor) continue;
         const bool has_room = proposal->count + anchors-- + survey->guard_count < SBIP_MAX_CHARTS;
+        style.is_at_fold = old->is_at_fold;
         SBIP_TRY(
             sbip_proposal_append(proposal, style, old->anchor, has_room && (are_few || old->tiles > 1), err));
     }
+    style.is_at_fold = false;
     if (extra) SBIP_TRY(sbip_proposal_append(proposal, style, extra, are_few, err));
     for (size_t i = 0; i < survey->guard_count; i++)
         SBIP_TRY(sbip_proposal_guard(proposal, &survey->guards[i], style.chart.corrections, err));
@@ -188,7 +189,7 @@ static sbip_status tune(sbip_survey *survey, sbip_error *err) {
     style = survey->style;
     style.curves = true;
     style.chart.corrections = 0;
-    if (!is_good(survey) && !survey->style.curves && survey->target->dimension <= MOST_CURVED)
+    if (!is_good(survey) && !survey->style.curves && survey->target->dimension <= SBIP_MOST_CURVED)
         SBIP_TRY(challenge(survey, style, NULL, false, &won, err));
     for (won = true; won && !is_good(survey) && survey->style.chart.widening < 100;) {
         style = survey->style;
@@ -226,13 +227,14 @@ static sbip_status cover(sbip_survey *survey, size_t first, size_t *added, bool 
                             2 * sbip_proposal_append_cost(proposal, survey->style);
         if (cost > sbip_target_remaining(survey->target) / 2) return SBIP_OK;
         bool found;
+        sbip_style style = survey->style;
         if (lane == 0) SBIP_TRY(sbip_weigh_modes(survey, mode, log_weight, err));
-        SBIP_TRY(sbip_is_gap(survey, mode, log_weight[lane], &found, err));
+        SBIP_TRY(sbip_is_gap(survey, mode, log_weight[lane], &found, &style.is_at_fold, err));
         lane = found ? 0 : (lane + 1) % SBIP_LANES; /* a new chart changes the weights */
         if (!found) continue;
         if (proposal->count == SBIP_MAX_CHARTS || !sbip_affords(survey->target, settling_cost(proposal) / 8))
             return SBIP_OK;
-        SBIP_TRY(sbip_proposal_append(proposal, survey->style, sbip_mode(&survey->modes, mode), false, err));
+        SBIP_TRY(sbip_proposal_append(proposal, style, sbip_mode(&survey->modes, mode), false, err));
         proposal->components[proposal->count - 1].tiles = proposal->components[0].tiles;
         ++*added;
     }

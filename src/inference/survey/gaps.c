@@ -44,6 +44,8 @@ static sbip_status measure_gap(sbip_survey *survey, sbip_proposal *trial, sbip_p
     const double *u = sbip_mode(&survey->modes, mode), height = survey->modes.height[mode];
     sbip_style style = survey->style;
     style.shapes = style.centres = false;
+    if (target->dimension <= SBIP_MOST_CURVED && sbip_affords(target, sbip_linearisation_cost(target, true)))
+        SBIP_TRY(sbip_is_fold(target, u, &style.is_at_fold, err));
     SBIP_TRY(sbip_proposal_append(trial, style, u, false, err));
     /* A chart in a tail draws most of its points from the bulk, so one that might matter gets more if they
      * are cheap. */
@@ -78,21 +80,22 @@ sbip_status sbip_weigh_modes(const sbip_survey *survey, size_t first, double *lo
 }
 
 /* Even the whole prior would not count, at this mode's likelihood. A mass of the tolerance squared can move a
- * narrow spread; and without a box, any mass can move a QoI. */
+ * narrow spread; and any mass can move a QoI. */
 static bool is_too_faint(const sbip_survey *survey, size_t mode) {
     const sbip_target *target = survey->target;
     const double log_share = -survey->modes.potential[mode] - survey->log_mass;
-    return !(target->bells && target->qois) &&
-           log_share < log(FAINT * pow(target->job->settings->tolerance, 2));
+    return !target->qois && log_share < log(FAINT * pow(target->job->settings->tolerance, 2));
 }
 
-sbip_status sbip_is_gap(sbip_survey *survey, size_t mode, double log_weight, bool *found, sbip_error *err) {
+sbip_status sbip_is_gap(sbip_survey *survey, size_t mode, double log_weight, bool *found, bool *is_at_fold,
+                        sbip_error *err) {
     *found = false;
     if (log_weight < log(SBIP_HEAVY) || is_too_faint(survey, mode)) return SBIP_OK;
     sbip_proposal trial = {.target = survey->target, .sobol = survey->proposal.sobol};
     sbip_pool pool = {0};
     sbip_gap part = {0};
     const sbip_status status = measure_gap(survey, &trial, &pool, mode, &part, err);
+    *is_at_fold = trial.components->is_at_fold;
     sbip_arena_free(&trial.arena);
     sbip_arena_free(&pool.arena);
     *found = status == SBIP_OK && part.variance > SBIP_WORTH_A_CHART;

@@ -33,7 +33,8 @@ sbip_status sbip_heaviness(const sbip_survey *survey, size_t count, const double
 /* The logarithms of the weights, in means, of up to a tile of modes from `first` on. */
 sbip_status sbip_weigh_modes(const sbip_survey *survey, size_t first, double *log_weight, sbip_error *err);
 /* Says whether one of the modes deserves a chart, and records what would be missed without one. */
-sbip_status sbip_is_gap(sbip_survey *survey, size_t mode, double log_weight, bool *found, sbip_error *err);
+sbip_status sbip_is_gap(sbip_survey *survey, size_t mode, double log_weight, bool *found, bool *is_at_fold,
+                        sbip_error *err);
 
 /* Descends from the pilot's lowest point, if that shows a mode that the search has missed. */
 sbip_status sbip_follow_undercut(sbip_survey *survey, sbip_error *err);

@@ -9,6 +9,8 @@
 #define LEAST_CURVATURE 1e-6
 /* A direction is dropped if it cannot move the potential by this much. */
 #define NEGLIGIBLE 1e-4
+/* At a fold, the curvature is this many times what the slopes and the prior give. */
+#define FOLD 4.0
 
 size_t sbip_linearisation_cost(const sbip_target *target, bool curves) {
     return (1 + sbip_jacobian_cost(target)) * (curves ? 1 + target->dimension : 1);
@@ -92,6 +94,37 @@ static sbip_status factorise(sbip_linearisation *model, tangent *t, const double
     cblas_dgemv(CblasColMajor, CblasNoTrans, (int)k, (int)d, -1, model->matrix, (int)k, u, 1, 1,
                 model->offset, 1);
     return SBIP_OK;
+}
+
+static sbip_status find_fold(sbip_target *target, const double *u, bool *is_fold, sbip_arena *arena,
+                             sbip_error *err) {
+    const size_t d = target->dimension, width = sbip_target_width(target);
+    double *points = sbip_take(arena, 2 * d, sizeof *points),
+           *middle = sbip_take(arena, 3 * width, sizeof *middle);
+    SBIP_TRY(sbip_arena_check(arena, "a Hessian", err));
+    const double *below = middle + width, *above = below + width;
+    SBIP_TRY(sbip_target_evaluate(target, 1, u, middle, err));
+    for (size_t j = 0; j < d && !*is_fold; j++) {
+        const double step = CURVATURE_STEP * sbip_parameter_scale(target, j);
+        if (fabs(u[j]) + step >= 1) continue;
+        for (size_t i = 0; i < 2 * d; i++) points[i] = u[i % d] + (i == j ? -step : i == d + j ? step : 0);
+        SBIP_TRY(sbip_target_evaluate(target, 2, points, middle + width, err));
+        double explained = sbip_prior_precision(target, j) * step * step, bend = 0;
+        for (size_t k = 0; k < target->residuals; k++) {
+            explained += pow(above[k] - below[k], 2) / 4;
+            bend += middle[k] * (above[k] - 2 * middle[k] + below[k]);
+        }
+        *is_fold = bend > FOLD * explained;
+    }
+    return SBIP_OK;
+}
+
+sbip_status sbip_is_fold(sbip_target *target, const double *u, bool *is_fold, sbip_error *err) {
+    sbip_arena arena = {0};
+    *is_fold = false;
+    const sbip_status status = find_fold(target, u, is_fold, &arena, err);
+    sbip_arena_free(&arena);
+    return status;
 }
 
 sbip_status sbip_linearisation_make(sbip_linearisation *model, sbip_target *target, const double *u,

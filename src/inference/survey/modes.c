@@ -1,10 +1,10 @@
 #include "inference/survey/modes.h"
 
 #include <gsl/gsl_sort.h>
-#include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
 #include "core/parallel.h"
+#include "inference/survey/dips.h"
 #include "inference/target/tails.h"
 
 /* A search has to find the modes, not their last digits. */
@@ -17,8 +17,6 @@ enum {
     MOST_STARTS = 64,
     MOST_TETHERED = 256,
     SCOUTS_PER_START = 32,
-    LEAST_SCAN = 16,
-    MOST_SCAN = 256,
     CANVASS_SPARES = 16
 };
 
@@ -55,7 +53,8 @@ typedef struct {
     size_t starts, scouts, evaluations; /* the last for each descent */
     double *u, *rows, *height;          /* of the scouts; a descent moves its own */
     size_t *chosen, *order;
-    bool *is_at_minimum; /* of each descent */
+    sbip_leash *leashes; /* of each descent */
+    bool *is_at_minimum;
     search_kind kind;
     const sbip_starts *given; /* may be NULL */
     double reach;             /* in deviations of a normal prior; 0 for starts that follow the prior */
@@ -65,8 +64,10 @@ static sbip_status run_descent(void *context, size_t task, sbip_error *err) {
     const search *s = context;
     const size_t scout = s->chosen[task];
     double *row = s->rows + scout * sbip_target_width(s->target);
-    sbip_descent course = {
-        .enough = SEARCH_PRECISION, .evaluations = s->evaluations, .is_tethered = s->kind == TETHERED};
+    sbip_descent course = {.enough = SEARCH_PRECISION,
+                           .evaluations = s->evaluations,
+                           .is_tethered = s->kind == TETHERED,
+                           .leash = s->leashes[task]};
     SBIP_TRY(sbip_descend(s->target, &course, s->u + scout * s->target->dimension, row, err));
     s->is_at_minimum[task] = course.has_arrived && !course.is_tethered;
     s->height[task] = sbip_height(s->target, s->u + scout * s->target->dimension, row);
@@ -90,43 +91,11 @@ static sbip_status choose_starts(const sbip_modes *modes, const search *s, sbip_
     return SBIP_OK;
 }
 
-static bool is_dip(size_t count, const double *height, size_t i) {
-    return (i == 0 || height[i] < height[i - 1]) && (i + 1 == count || height[i] < height[i + 1]);
-}
-
-/* Among many parameters, the others drown what a scout says of one. So each axis through the best mode is
- * scanned on its own, and descents start from the lowest dips. */
 static sbip_status choose_dips(const sbip_modes *modes, search *s, sbip_error *err) {
-    const size_t d = s->target->dimension, width = sbip_target_width(s->target),
-                 steps = s->scouts - s->starts;
-    const double *best = sbip_mode(modes, modes->best);
-    double *line = s->u + s->starts * d, *rows = s->rows + s->starts * width, *height = s->height + s->starts;
-    size_t dips = 0;
-    for (size_t j = 0; j < d; j++) {
-        const double end = sbip_normal_precision(s->target, j) > 0 ? s->reach / SBIP_NORMAL_REACH : 1;
-        for (size_t i = 0; i < steps; i++) {
-            memcpy(line + i * d, best, d * sizeof *best);
-            line[i * d + j] = end * ((double)(2 * i + 1) / (double)steps - 1);
-        }
-        SBIP_TRY(sbip_target_evaluate(s->target, steps, line, rows, err));
-        for (size_t i = 0; i < steps; i++) height[i] = sbip_height(s->target, line + i * d, rows + i * width);
-        for (size_t i = 0; i < steps; i++) {
-            /* A notch has a mode on either flank, so a dip's neighbours start descents too. */
-            bool is_start = false;
-            for (size_t near = i ? i - 1 : 0; near <= i + 1 && near < steps; near++)
-                is_start |= is_dip(steps, height, near) &&
-                            fabs(line[near * d + j] - best[j]) * (double)steps > 2 * end;
-            if (!is_start) continue;
-            const size_t place = dips < s->starts ? dips++ : gsl_stats_max_index(s->height, 1, dips);
-            if (s->chosen[place] && s->height[place] <= height[i]) continue;
-            s->chosen[place] = 1;
-            s->height[place] = height[i];
-            memcpy(s->u + place * d, line + i * d, d * sizeof *best);
-            memcpy(s->rows + place * width, rows + i * width, width * sizeof *rows);
-        }
-    }
-    for (size_t i = 0; i < dips; i++) s->chosen[i] = i;
-    s->starts = dips;
+    sbip_dips dips = {s->starts, 0, s->u, s->rows, s->height, s->leashes};
+    SBIP_TRY(sbip_find_dips(s->target, sbip_mode(modes, modes->best), modes->best_row, &dips, err));
+    s->starts = dips.count;
+    for (size_t i = 0; i < s->starts; i++) s->chosen[i] = i;
     return SBIP_OK;
 }
 
@@ -147,6 +116,7 @@ static sbip_status run_search(sbip_modes *modes, search *s, sbip_arena *arena, s
     SBIP_TAKE(arena, s->height, s->scouts);
     SBIP_TAKE(arena, s->order, s->scouts);
     SBIP_TAKE(arena, s->chosen, s->starts);
+    SBIP_TAKE(arena, s->leashes, s->starts);
     SBIP_TAKE(arena, s->is_at_minimum, s->starts);
     SBIP_TRY(sbip_arena_check(arena, "the search for modes", err));
     if (s->given)
@@ -179,22 +149,18 @@ static sbip_status search_with(sbip_modes *modes, search *s, sbip_error *err) {
     return status;
 }
 
-/* Under a normal prior, the scans and every second search go as far out as a mode could matter. */
+/* Under a normal prior, every second search goes as far out as a mode could matter. */
 static sbip_status search_once(sbip_modes *modes, search_kind kind, sbip_error *err) {
     sbip_target *target = modes->target;
     const size_t spare = sbip_target_spare(target);
     search s = {.target = target, .kind = kind};
-    if (target->bells && modes->count && (kind == FROM_DIPS || (kind == FROM_SCOUTS && modes->searches % 2)))
+    if (target->bells && modes->count && kind == FROM_SCOUTS && modes->searches % 2)
         s.reach = sbip_tail_reach(target, modes->height[modes->best]);
     s.starts = sbip_min(sbip_max(sbip_modes_affordable(target), LEAST_STARTS),
                         kind == TETHERED ? MOST_TETHERED : MOST_STARTS);
     s.scouts =
         sbip_max(s.starts + 1, sbip_min(SCOUTS_PER_START * sbip_min(s.starts, MOST_STARTS), spare / 4));
-    if (kind == FROM_DIPS) {
-        const size_t steps = sbip_min(spare / 4 / target->dimension, MOST_SCAN);
-        if (steps < LEAST_SCAN) return SBIP_OK;
-        s.scouts = s.starts + steps;
-    }
+    if (kind == FROM_DIPS) s.scouts = s.starts;
     return search_with(modes, &s, err);
 }
 

@@ -105,7 +105,11 @@ sbip_status sbip_proposal_append(sbip_proposal *proposal, sbip_style style, cons
     double *copy = sbip_take(&proposal->arena, target->dimension, sizeof *copy);
     SBIP_TRY(sbip_arena_check(&proposal->arena, "a chart", err));
     *component = (sbip_mixture_component){.anchor = memcpy(copy, anchor, target->dimension * sizeof *copy),
+                                          .is_at_fold = style.is_at_fold,
                                           .tiles = 1};
+    if (style.is_at_fold)
+        style =
+            (sbip_style){.chart = {.widening = style.chart.widening}, .curves = true, .shapes = style.shapes};
     sbip_linearisation model;
     SBIP_TRY(make_chart(proposal, style, anchor, &model, &component->chart, err));
     if (style.centres) SBIP_TRY(centre(proposal, style, &model, err));

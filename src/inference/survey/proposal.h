@@ -11,7 +11,8 @@ enum { SBIP_MAX_CHARTS = 64 };
 typedef struct {
     sbip_chart chart;
     const double *anchor; /* where the chart was linearised from; NULL for one that guards the tails */
-    size_t tiles;         /* in each cycle: a power of 2, as Sobol points need */
+    bool is_at_fold;
+    size_t tiles; /* in each cycle: a power of 2, as Sobol points need */
 } sbip_mixture_component;
 
 /* A cycle is each component's tiles, and one tile from the prior. */
@@ -27,6 +28,7 @@ typedef struct {
     sbip_chart_style chart;
     bool centres; /* linearise at the approximate mean, since a mode in a corner of the box is not typical */
     bool curves, shapes;
+    bool is_at_fold; /* the anchor's own: its chart then curves and stays there, whatever the rest says */
 } sbip_style;
 
 /* Whether a chart can have a wider one beside it, which bounds the weights in the tails. */

@@ -1,0 +1,100 @@
+#include "inference/stand_in/scouts.h"
+
+#include <string.h>
+
+#include "inference/target/tails.h"
+
+/* A gap between two potentials that no accurate stand-in has. */
+#define NOTICEABLE 0.1
+/* And one that matters on a plateau, in tolerances. */
+#define FINE_GAP 8.0
+/* An axis is scouted this many deviations far, if the data leave it less than this share of the prior's. */
+#define AXIS_REACH 12.0
+#define INFORMED 0.5
+
+enum { LEAST_ON_AXIS = 8, MOST_ON_AXIS = 64 };
+
+sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,
+                             size_t count, sbip_scouting *found, sbip_error *err) {
+    sbip_target *stand_in = survey->target;
+    const size_t block = sbip_target_block(model), width = sbip_target_width(model);
+    const double reach = sbip_tail_reach(model, survey->modes.height[survey->modes.best]);
+    *found = (sbip_scouting){0};
+    sbip_arena arena = {0};
+    double *u = sbip_take(&arena, block * (model->dimension + 2 * width + 1), sizeof *u);
+    SBIP_TRY(sbip_arena_check(&arena, "an audit", err));
+    double *exact = u + block * model->dimension, *predicted = exact + block * width,
+           *log_weight = predicted + block * width;
+    sbip_status status = SBIP_OK;
+    for (size_t first = 0; status == SBIP_OK && first < count; first += block) {
+        const size_t size = sbip_min(block, count - first);
+        sbip_prior_rows(model, &survey->modes.sobol, sbip_stream(SBIP_SCOUTS, 0), first, size, u);
+        for (size_t i = 0; i < size; i++)
+            log_weight[i] = sbip_spread_to_tails(model, reach, u + i * model->dimension);
+        status = sbip_target_evaluate(model, size, u, exact, err);
+        if (status == SBIP_OK) status = sbip_target_evaluate(stand_in, size, u, predicted, err);
+        for (size_t i = 0; status == SBIP_OK && i < size; i++) {
+            const double potential = sbip_potential(model, exact + i * width),
+                         other = sbip_potential(stand_in, predicted + i * sbip_target_width(stand_in)),
+                         gap = other - potential;
+            const double share = exp(log_weight[i] - fmin(potential, other) - survey->pilot.log_mean);
+            found->is_wild |= sbip_is_wild(potential, other);
+            /* Where the posterior is thinner than the prior, witnesses are too few to see a small gap. */
+            if (!(gap > NOTICEABLE ||
+                  (share < 1 && !model->bells && fabs(gap) > FINE_GAP * model->job->settings->tolerance)))
+                continue;
+            found->missed +=
+                -expm1(-fabs(gap)) * share / (double)count *
+                sbip_estimate_leverage(rough, model, u + i * model->dimension, exact + i * width);
+        }
+    }
+    sbip_arena_free(&arena);
+    return status;
+}
+
+/* Takes the mass along the line for that of the marginal. */
+static sbip_status scout_axis(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,
+                              size_t j, size_t count, double *u, double *missed, sbip_error *err) {
+    const size_t d = model->dimension, width = sbip_target_width(model);
+    const double *mode = sbip_mode(&survey->modes, survey->modes.best),
+                 lowest = survey->modes.height[survey->modes.best],
+                 from = fmax(mode[j] - AXIS_REACH * rough->std[j], -1),
+                 step = (fmin(mode[j] + AXIS_REACH * rough->std[j], 1) - from) / (double)count;
+    double *exact = u + count * d, *predicted = exact + count * width;
+    for (size_t i = 0; i < count; i++) {
+        memcpy(u + i * d, mode, d * sizeof *u);
+        u[i * d + j] = from + ((double)i + 0.5) * step;
+    }
+    SBIP_TRY(sbip_target_evaluate(model, count, u, exact, err));
+    SBIP_TRY(sbip_target_evaluate(survey->target, count, u, predicted, err));
+    for (size_t i = 0; i < count; i++) {
+        const double height = sbip_height(model, u + i * d, exact + i * width),
+                     gap = sbip_height(survey->target, u + i * d,
+                                       predicted + i * sbip_target_width(survey->target)) -
+                           height;
+        if (gap > NOTICEABLE)
+            *missed += -expm1(-gap) * exp(lowest - height) * step / (sqrt(2 * M_PI) * rough->std[j]) *
+                       sbip_estimate_leverage(rough, model, u + i * d, exact + i * width);
+    }
+    return SBIP_OK;
+}
+
+static bool is_informed(const sbip_target *model, const sbip_estimate *rough, size_t j) {
+    return rough->std[j] > 0 && rough->std[j] * sqrt(sbip_prior_precision(model, j)) < INFORMED;
+}
+
+sbip_status sbip_scout_axes(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,
+                            size_t count, sbip_scouting *found, sbip_error *err) {
+    size_t informed = 0;
+    for (size_t j = 0; j < model->dimension; j++) informed += is_informed(model, rough, j);
+    const size_t each = sbip_min(count / sbip_max(informed, 1), MOST_ON_AXIS);
+    if (each < LEAST_ON_AXIS) return SBIP_OK;
+    sbip_arena arena = {0};
+    double *u = sbip_take(&arena, each * (model->dimension + 2 * sbip_target_width(model)), sizeof *u);
+    sbip_status status = sbip_arena_check(&arena, "an audit", err);
+    for (size_t j = 0; status == SBIP_OK && j < model->dimension; j++)
+        if (is_informed(model, rough, j))
+            status = scout_axis(model, survey, rough, j, each, u, &found->missed, err);
+    sbip_arena_free(&arena);
+    return status;
+}

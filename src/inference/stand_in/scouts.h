@@ -1,0 +1,28 @@
+/* Looks for mass that a stand-in lacks, which the points of its own posterior cannot show. */
+#ifndef SBIP_INFERENCE_SCOUTS_H
+#define SBIP_INFERENCE_SCOUTS_H
+
+#include "inference/survey/survey.h"
+
+typedef struct {
+    double missed; /* how far the statistics would move, on the tolerance's scale, by mass that the stand-in
+                      lacks or invents */
+    bool is_wild;  /* somewhere */
+} sbip_scouting;
+
+/* A stand-in that errs by more than the residuals' size may cross the data nearby, in places too thin to
+ * meet. */
+static inline bool sbip_is_wild(double potential, double other) {
+    return sqrt(fmax(potential, other)) > 2 * sqrt(fmin(potential, other)) + 2;
+}
+
+/* Compares the surveyed stand-in with the model at `count` points of the prior, tails included. */
+sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,
+                             size_t count, sbip_scouting *found, sbip_error *err);
+
+/* Among many parameters, no scout of the prior comes near the posterior. These lie on the informed axes
+ * through the best mode, further out than its own points go. Adds what at most `count` of them find. */
+sbip_status sbip_scout_axes(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,
+                            size_t count, sbip_scouting *found, sbip_error *err);
+
+#endif
