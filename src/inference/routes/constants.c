@@ -2,6 +2,8 @@
 
 /* A spread below this share of the mean is rounding error. */
 #define ROUNDING 1e-13
+/* The spread of a smaller QoI underflows, and the run is repeated on another scale. */
+#define UNDERFLOW_RISK 1e-130
 /* An event rarer than this counts as impossible. */
 #define LEAST_LOG_WEIGHT (-40.0)
 
@@ -11,7 +13,8 @@ enum { POINTS_PER_SPARE = 4 };
 static const double probes[] = {-8, -6, -4, 4, 6, 8};
 
 static bool is_constant(const sbip_estimate *estimate, size_t k) {
-    return estimate->std[estimate->dimension + k] <= ROUNDING * fabs(estimate->mean[estimate->dimension + k]);
+    const double size = fabs(estimate->mean[estimate->dimension + k]);
+    return estimate->std[estimate->dimension + k] <= ROUNDING * size && (size == 0 || size > UNDERFLOW_RISK);
 }
 
 static bool has_constant(const sbip_target *target, const sbip_estimate *estimate) {

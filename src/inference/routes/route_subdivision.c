@@ -44,6 +44,7 @@ typedef struct {
     sbip_layout layout;
     sbip_cell_rule rule;
     size_t count, integrated, leaves;
+    size_t seen_modes;  /* that the present leaves have been checked against */
     double first_width; /* the least in the first partition, whose cuts are not random */
     branch *tree;
     double *sums, *errors; /* by branch */
@@ -139,6 +140,7 @@ static sbip_status integrate_new_leaves(subdivision *s, sbip_error *err) {
     SBIP_TRY(sbip_arena_check(&s->arena, "the subdivision", err));
     SBIP_TRY(sbip_parallel(s->target->job->threads, sbip_shares(s->count - s->integrated, CELLS_PER_TASK),
                            integrate_leaves, s, err));
+    if (s->integrated < s->count) s->seen_modes = 0;
     s->integrated = s->count;
     return SBIP_OK;
 }
@@ -288,10 +290,10 @@ static size_t widest_axis(const subdivision *s, const branch *b) {
 }
 
 /* A descent can end in a peak that its nearest node does not see. */
-static sbip_status mark_unseen_modes(const subdivision *s, double tolerance, size_t *marked,
-                                     sbip_error *err) {
+static sbip_status mark_unseen_modes(subdivision *s, double tolerance, size_t *marked, sbip_error *err) {
     const double least_mass = s->total.shift + log(s->total.sums[0] * tolerance / 16);
-    for (size_t i = 0; i < s->modes->count && sbip_target_remaining(s->target); i++) {
+    while (s->seen_modes < s->modes->count && sbip_target_remaining(s->target)) {
+        const size_t i = s->seen_modes++;
         branch *leaf = leaf_at(s, sbip_mode(s->modes, i));
         const size_t axis = widest_axis(s, leaf);
         if (leaf->axis != UNMARKED || leaf->cell.log_volume - s->modes->height[i] < least_mass ||
@@ -303,6 +305,7 @@ static sbip_status mark_unseen_modes(const subdivision *s, double tolerance, siz
         leaf->axis = (unsigned char)axis;
         ++*marked;
     }
+    if (*marked) s->seen_modes = 0; /* the budget may leave a marked leaf whole */
     return SBIP_OK;
 }
 
