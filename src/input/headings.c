@@ -195,12 +195,14 @@ static sbip_status could_be_frame(const reader *r, bool *could) {
     unsigned *kinds = sbip_take(cells->arena, cells->filled_width, sizeof *kinds), seen = 0;
     SBIP_TRY(sbip_arena_check(cells->arena, cells->file.path, r->err));
     bool is_mixed = false, rises = true;
-    for (double last = 0, value = 0; cells->count > 0; last = value) {
+    double last = 0, value = 0;
+    while (cells->count > 0) {
         for (size_t i = 0; i < cells->filled_width; i++) {
             seen |= kinds[i] |= strpbrk(sbip_table_cell(cells, i), ".,e") ? DECIMAL : WHOLE;
             is_mixed |= kinds[i] == MIXED;
         }
         rises &= sbip_cell_number(cells, 0, &value) && value > last;
+        last = value;
         SBIP_TRY(sbip_cells_next(cells, r->err));
     }
     *could = (seen & DECIMAL) && !(is_mixed && rises);
