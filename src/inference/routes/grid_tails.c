@@ -18,10 +18,10 @@ sbip_status sbip_probe_grid_tails(sbip_grid_route *route, sbip_error *err) {
     SBIP_TRY(sbip_arena_check(&g->arena, "an audit", err));
     for (size_t j = 0; bells && j < d; j++)
         if (bells[j].precision > 0) axes[normals++] = j;
-    const size_t wanted =
-                     sbip_max(a->strategy.spare / 16, g->target->is_analytic ? 0 : POINTS_PER_TAIL * normals),
-                 room = sbip_min(MOST_TAIL_POINTS, TAIL_VALUES / (d + a->sum.integrand.outputs)),
-                 count = sbip_min(sbip_min(wanted, room), sbip_target_remaining(g->target) / (4 * g->cost));
+    const size_t earned = sbip_min(POINTS_PER_TAIL * normals, a->sum.solved + 2 * POINTS_PER_TAIL);
+    const size_t wanted = sbip_max(a->strategy.spare / 16, g->target->is_analytic ? 0 : earned);
+    const size_t room = sbip_min(MOST_TAIL_POINTS, TAIL_VALUES / (d + a->sum.integrand.outputs));
+    const size_t count = sbip_min(sbip_min(wanted, room), sbip_target_remaining(g->target) / (4 * g->cost));
     if (normals == 0 || count < 2 * normals) return SBIP_OK;
     sbip_audit *probe = &g->probes[a->probe_count];
     SBIP_TAKE(&g->arena, probe->volume, count);

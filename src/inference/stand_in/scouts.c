@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/batch.h"
 #include "inference/target/tails.h"
 
 /* A gap between two potentials that no accurate stand-in has. */
@@ -12,7 +13,7 @@
 #define AXIS_REACH 12.0
 #define INFORMED 0.5
 
-enum { LEAST_ON_AXIS = 8, MOST_ON_AXIS = 64 };
+enum { LEAST_ON_AXIS = 8, MOST_COSTLY_ON_AXIS = 64, MOST_ON_AXIS = 512 };
 
 sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,
                              size_t count, sbip_scouting *found, sbip_error *err) {
@@ -87,7 +88,8 @@ sbip_status sbip_scout_axes(sbip_target *model, const sbip_survey *survey, const
                             size_t count, sbip_scouting *found, sbip_error *err) {
     size_t informed = 0;
     for (size_t j = 0; j < model->dimension; j++) informed += is_informed(model, rough, j);
-    const size_t each = sbip_min(count / sbip_max(informed, 1), MOST_ON_AXIS);
+    const size_t each = sbip_min(count / sbip_max(informed, 1),
+                                 sbip_is_costly(model->cost) ? MOST_COSTLY_ON_AXIS : MOST_ON_AXIS);
     if (each < LEAST_ON_AXIS) return SBIP_OK;
     sbip_arena arena = {0};
     double *u = sbip_take(&arena, each * (model->dimension + 2 * sbip_target_width(model)), sizeof *u);
