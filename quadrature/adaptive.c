@@ -20,6 +20,7 @@ enum {
 #define AUDIT_WORK 2e9
 /* A mismatch of this many times the forecast shows a term that the forecast knows nothing of. */
 #define SURPRISE 2.0
+/* The same in a small part of the measure, where the forecast is less sure. */
 #define PART_SURPRISE 6.0
 /* With every residual this far below the tolerance, the forecast is overruled. */
 #define OVERRULE 16.0

@@ -99,7 +99,8 @@ sbip_status sbip_doubt_constants(sbip_constants *constants, sbip_survey *survey,
         SBIP_TRY(probe_tails(target, &s, &survey->arena, err));
         const size_t cycle =
             sbip_proposal_points(&survey->proposal) * sbip_proposal_evaluations(&survey->proposal);
-        const size_t cycles = POINTS_PER_SPARE * sbip_target_spare(target) / cycle;
+        const size_t cycles = sbip_max(POINTS_PER_SPARE * sbip_target_spare(target) / cycle,
+                                       sbip_target_remaining(target) >= cycle);
         /* With the budget spent, the doubt stands. */
         for (size_t k = 0; cycles == 0 && !target->is_analytic && k < target->qois; k++) s.varies[k] = true;
         SBIP_TRY(sbip_proposal_draw(&survey->proposal, survey->samplers, SBIP_CONSTANTS, 0, 0, cycles,

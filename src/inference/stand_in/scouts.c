@@ -1,7 +1,5 @@
 #include "inference/stand_in/scouts.h"
 
-#include <string.h>
-
 #include "core/batch.h"
 #include "inference/target/tails.h"
 
@@ -58,15 +56,10 @@ static sbip_status scout_axis(sbip_target *model, const sbip_survey *survey, con
                               size_t j, size_t count, double *u, double *missed, sbip_error *err) {
     const size_t d = model->dimension, width = sbip_target_width(model);
     const double *mode = sbip_mode(&survey->modes, survey->modes.best),
-                 lowest = survey->modes.height[survey->modes.best],
-                 from = fmax(mode[j] - AXIS_REACH * rough->std[j], -1),
-                 step = (fmin(mode[j] + AXIS_REACH * rough->std[j], 1) - from) / (double)count;
+                 lowest = survey->modes.height[survey->modes.best], reach = AXIS_REACH * rough->std[j];
+    const sbip_line line = {mode, j, count, fmax(mode[j] - reach, -1), fmin(mode[j] + reach, 1)};
     double *exact = u + count * d, *predicted = exact + count * width;
-    for (size_t i = 0; i < count; i++) {
-        memcpy(u + i * d, mode, d * sizeof *u);
-        u[i * d + j] = from + ((double)i + 0.5) * step;
-    }
-    SBIP_TRY(sbip_target_evaluate(model, count, u, exact, err));
+    SBIP_TRY(sbip_target_scan(model, line, u, exact, err));
     SBIP_TRY(sbip_target_evaluate(survey->target, count, u, predicted, err));
     for (size_t i = 0; i < count; i++) {
         const double height = sbip_height(model, u + i * d, exact + i * width),
@@ -74,7 +67,8 @@ static sbip_status scout_axis(sbip_target *model, const sbip_survey *survey, con
                                        predicted + i * sbip_target_width(survey->target)) -
                            height;
         if (gap > NOTICEABLE)
-            *missed += -expm1(-gap) * exp(lowest - height) * step / (sqrt(2 * M_PI) * rough->std[j]) *
+            *missed += -expm1(-gap) * exp(lowest - height) * sbip_line_step(line) /
+                       (sqrt(2 * M_PI) * rough->std[j]) *
                        sbip_estimate_leverage(rough, model, u + i * d, exact + i * width);
     }
     return SBIP_OK;

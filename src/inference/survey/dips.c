@@ -38,12 +38,9 @@ static void keep_if_low(const scan *s, size_t i, sbip_leash leash) {
 
 static sbip_status scan_line(const scan *s, size_t j, double from, double to, sbip_error *err) {
     const size_t d = s->target->dimension, width = sbip_target_width(s->target);
-    const double step = (to - from) / (double)s->steps;
-    for (size_t i = 0; i < s->steps; i++) {
-        memcpy(s->u + i * d, s->mode, d * sizeof *s->u);
-        s->u[i * d + j] = sbip_inside(from + ((double)i + 0.5) * step);
-    }
-    SBIP_TRY(sbip_target_evaluate(s->target, s->steps, s->u, s->rows, err));
+    const sbip_line line = {s->mode, j, s->steps, from, to};
+    const double step = sbip_line_step(line);
+    SBIP_TRY(sbip_target_scan(s->target, line, s->u, s->rows, err));
     for (size_t i = 0; i < s->steps; i++)
         s->height[i] = sbip_height(s->target, s->u + i * d, s->rows + i * width);
     for (size_t i = 0; i < s->steps; i++) {

@@ -53,11 +53,7 @@ static sbip_status scan_axis(sbip_survey *survey, const scanning *s, size_t j, d
     const double end =
         sbip_normal_precision(target, j) > 0 ? sbip_tail_reach(target, s->height) / SBIP_NORMAL_REACH : 1;
     double *u = survey->samplers->u, *rows = survey->samplers->rows;
-    for (size_t i = 0; i < SBIP_LANES; i++) {
-        memcpy(u + i * d, s->origin, d * sizeof *u);
-        u[i * d + j] = end * ((double)(2 * i + 1) / SBIP_LANES - 1);
-    }
-    SBIP_TRY(sbip_target_evaluate(target, SBIP_LANES, u, rows, err));
+    SBIP_TRY(sbip_target_scan(target, (sbip_line){s->origin, j, SBIP_LANES, -end, end}, u, rows, err));
     sbip_lanes potential, log_weight;
     for (size_t i = 0; i < SBIP_LANES; i++) potential[i] = sbip_potential(target, rows + i * width);
     SBIP_TRY(sbip_heaviness(survey, SBIP_LANES, u, potential, log_weight, err));

@@ -90,6 +90,15 @@ sbip_status sbip_target_evaluate(void *user, size_t count, const double *y, doub
     return target->evaluate(target->user, count, y, f, err);
 }
 
+sbip_status sbip_target_scan(sbip_target *target, sbip_line line, double *u, double *rows, sbip_error *err) {
+    const size_t d = target->dimension;
+    for (size_t i = 0; i < line.steps; i++) {
+        memcpy(u + i * d, line.origin, d * sizeof *u);
+        u[i * d + line.axis] = sbip_inside(line.from + ((double)i + 0.5) * sbip_line_step(line));
+    }
+    return sbip_target_evaluate(target, line.steps, u, rows, err);
+}
+
 size_t sbip_target_spare(const sbip_target *target) {
     const size_t affordable =
         sbip_max(LEAST_SPARE, (size_t)fmin(SPARE_NANOSECONDS / target->cost, MOST_SPARE));

@@ -78,6 +78,15 @@ void sbip_prior_rows(const sbip_target *target, const sbip_sobol *sobol, uint64_
 /* `user` is the target. As with sbip_evaluate, tasks may call it at the same time, and SBIP_NOT_CONVERGED
  * means an interrupt or a batch past the allowance. */
 sbip_function sbip_target_evaluate;
+/* A line through `origin` along one axis, in equal steps. */
+typedef struct {
+    const double *origin;
+    size_t axis, steps;
+    double from, to;
+} sbip_line;
+static inline double sbip_line_step(sbip_line line) { return (line.to - line.from) / (double)line.steps; }
+/* Writes the middle of each step, and its row. */
+sbip_status sbip_target_scan(sbip_target *target, sbip_line line, double *u, double *rows, sbip_error *err);
 /* Counts points that are evaluated some other way. */
 sbip_status sbip_target_spend(sbip_target *target, size_t count, sbip_error *err);
 size_t sbip_target_remaining(const sbip_target *target);
