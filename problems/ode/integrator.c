@@ -238,7 +238,7 @@ static sbip_status step(sbip_ode_integrator *s, double time, sbip_error *err) {
     p->rejections = 0;
     p->jumps = jumps ? p->jumps + 1 : 0;
     memcpy(s->x, s->next, s->equations->states * sizeof *s->x);
-    sbip_ode_record_peaks(&s->scales, s->x);
+    sbip_ode_record_step(&s->scales, s->equations, &s->calculator, p->t, s->x);
     return SBIP_OK;
 }
 
@@ -246,7 +246,7 @@ sbip_status sbip_ode_advance(sbip_ode_integrator *integrator, double time, sbip_
     sbip_ode_integrator *s = integrator;
     const sbip_ode_pass *p = &s->pass;
     /* An interval that is all rounding, as from 0.3 to 0.1 + 0.2, is not worth a step. */
-    while (time - p->t > 2 * DBL_EPSILON * time) {
+    while (time - p->t > 2 * DBL_EPSILON * time && !s->scales.has_deepened) {
         if (p->steps >= s->limits.max_steps)
             return sbip_fail(
                 err, SBIP_FAILED,
@@ -258,8 +258,21 @@ sbip_status sbip_ode_advance(sbip_ode_integrator *integrator, double time, sbip_
         SBIP_TRY(step(s, time, err));
         if (p->stint > 0 && p->stint % REVIEW_STEPS == 0) review(s);
     }
+    if (sbip_ode_has_sunken(&s->scales)) survey(s);
     sbip_ode_place(s->equations, &s->calculator, time, s->x);
     return SBIP_OK;
+}
+
+double sbip_ode_read(sbip_ode_integrator *integrator, double time, size_t formula) {
+    sbip_ode_integrator *s = integrator;
+    if (sbip_ode_has_sunken(&s->scales)) {
+        sbip_ode_check_output(&s->scales, &s->calculator, formula);
+        sbip_ode_place(s->equations, &s->calculator, time, s->x);
+    }
+    const double value = sbip_calculate(&s->calculator, formula);
+    return isnan(value) && sbip_ode_lift_to_zero(&s->scales, s->calculator.variables)
+               ? sbip_calculate(&s->calculator, formula)
+               : value;
 }
 
 sbip_status sbip_ode_begin(sbip_ode_integrator *integrator, const double *y, bool is_first, sbip_error *err) {

@@ -52,5 +52,7 @@ sbip_status sbip_ode_begin(sbip_ode_integrator *integrator, const double *y, boo
 /* Steps on to a time that is not before pass.t, and places the calculator there. A failure's message names
  * the cause and the time. */
 sbip_status sbip_ode_advance(sbip_ode_integrator *integrator, double time, sbip_error *err);
+/* An output's formula at that time. It is void if the scales have deepened. */
+double sbip_ode_read(sbip_ode_integrator *integrator, double time, size_t formula);
 
 #endif

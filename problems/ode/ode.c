@@ -52,10 +52,8 @@ static sbip_status write_outputs(solver *s, double *row, sbip_error *err) {
         const sbip_ode_output *output = &m->outputs[i];
         if (i == 0 || output->time > output[-1].time)
             SBIP_TRY(sbip_ode_advance(&s->integrator, output->time, err));
-        const sbip_calculator *calculator = &s->integrator.calculator;
-        row[output->column] = sbip_calculate(calculator, output->formula);
-        if (isnan(row[output->column]) && sbip_ode_lift_to_zero(&s->integrator.scales, calculator->variables))
-            row[output->column] = sbip_calculate(calculator, output->formula);
+        row[output->column] = sbip_ode_read(&s->integrator, output->time, output->formula);
+        if (s->integrator.scales.has_deepened) break;
         if (!isfinite(row[output->column]))
             return sbip_fail(err, SBIP_FAILED, "the output '%.80s' is not finite at t = %.9g",
                              m->equations.formulas.text[output->formula], output->time);
@@ -63,12 +61,16 @@ static sbip_status write_outputs(solver *s, double *row, sbip_error *err) {
     return SBIP_OK;
 }
 
-/* The size of a state that starts at 0 is known only afterwards, and may call for another pass. */
+/* The size of a state that starts at 0 is known only afterwards, and may call for another pass. So does a
+ * state that comes back from below its depth, which can happen once to each. */
 static sbip_status solve_point(solver *s, const double *y, double *row, sbip_error *err) {
-    for (size_t pass = 0; pass < MOST_PASSES; pass++) {
+    sbip_ode_scales *scales = &s->integrator.scales;
+    for (size_t pass = 0, finished = 0; finished < MOST_PASSES; pass++) {
         SBIP_TRY(sbip_ode_begin(&s->integrator, y, pass == 0, err));
         SBIP_TRY(write_outputs(s, row, err));
-        if (!sbip_ode_correct_guesses(&s->integrator.scales)) break;
+        if (scales->has_deepened) continue;
+        if (!sbip_ode_correct_guesses(scales)) break;
+        finished++;
     }
     return SBIP_OK;
 }

@@ -4,6 +4,10 @@
 
 /* A state keeps its relative accuracy down to this share of its size. */
 #define DEPTH 1e-12
+/* Below this share of that depth, its errors are no longer small beside it. */
+#define SUNK 1e-2
+/* A state that is followed to any depth is 0 below this, where its digits would end. */
+#define UNDERFLOWING 1e-290
 /* A peak below this share of its guess is worth another pass. */
 #define POOR_GUESS 1e-6
 /* An error estimate sums the rounding of about this many rates. */
@@ -22,7 +26,10 @@ void sbip_ode_guess_scales(sbip_ode_scales *scales, const double *x) {
     double largest = 0;
     for (size_t i = 0; i < scales->states; i++) largest = fmax(largest, fabs(x[i]));
     for (size_t i = 0; i < scales->states; i++)
-        scales->scale[i].guess = fabs(x[i]) > 0 ? 0 : largest > 0 ? largest : 1;
+        scales->scale[i] = (sbip_ode_scale){.guess = fabs(x[i]) > 0 ? 0
+                                                     : largest > 0  ? largest
+                                                                    : 1,
+                                            .depth = DEPTH};
 }
 
 bool sbip_ode_correct_guesses(sbip_ode_scales *scales) {
@@ -37,18 +44,57 @@ bool sbip_ode_correct_guesses(sbip_ode_scales *scales) {
 
 void sbip_ode_restart_scales(sbip_ode_scales *scales, const double *x) {
     scales->slack = 0;
+    scales->has_deepened = false;
     for (size_t i = 0; i < scales->states; i++)
-        scales->scale[i] = (sbip_ode_scale){.peak = fabs(x[i]), .guess = scales->scale[i].guess};
+        scales->scale[i] = (sbip_ode_scale){
+            .peak = fabs(x[i]), .guess = scales->scale[i].guess, .depth = scales->scale[i].depth};
 }
 
-void sbip_ode_record_peaks(sbip_ode_scales *scales, const double *x) {
+static void deepen(sbip_ode_scales *scales) {
+    scales->has_deepened = true;
+    for (sbip_ode_scale *s = scales->scale; s < scales->scale + scales->states; s++)
+        if (s->has_sunk) s->depth = 0;
+}
+
+bool sbip_ode_has_sunken(const sbip_ode_scales *scales) {
     for (size_t i = 0; i < scales->states; i++)
-        if (fabs(x[i]) > scales->scale[i].peak) scales->scale[i].peak = fabs(x[i]);
+        if (scales->scale[i].has_sunk) return true;
+    return false;
+}
+
+/* Leaves the calculator without them. */
+static double without_sunken(const sbip_ode_scales *scales, const sbip_calculator *calculator,
+                             size_t formula) {
+    for (size_t i = 0; i < scales->states; i++)
+        if (scales->scale[i].has_sunk) calculator->variables[i] = 0;
+    return sbip_calculate(calculator, formula);
+}
+
+void sbip_ode_check_output(sbip_ode_scales *scales, const sbip_calculator *calculator, size_t formula) {
+    if (!isfinite(without_sunken(scales, calculator, formula))) deepen(scales);
+}
+
+/* A population that has all but died out grows again from what is left, and so from the errors that were
+ * allowed in it. Its rate vanishes with the sunken states, where that of a state which is fed does not. */
+void sbip_ode_record_step(sbip_ode_scales *scales, const sbip_ode_equations *equations,
+                          const sbip_calculator *calculator, double t, double *x) {
+    for (size_t i = 0; i < scales->states; i++) {
+        const sbip_ode_scale *s = &scales->scale[i];
+        if (!s->has_sunk || !(fabs(x[i]) > s->depth * s->peak)) continue;
+        sbip_ode_place(equations, calculator, t, x);
+        if (!(fabs(without_sunken(scales, calculator, i)) > 0)) deepen(scales);
+    }
+    for (size_t i = 0; i < scales->states; i++) {
+        sbip_ode_scale *s = &scales->scale[i];
+        if (!(s->depth > 0) && fabs(x[i]) < UNDERFLOWING) x[i] = 0;
+        if (fabs(x[i]) > s->peak) s->peak = fabs(x[i]);
+        s->has_sunk = fabs(x[i]) < (s->has_sunk ? 1 : SUNK) * s->depth * s->peak;
+    }
 }
 
 double sbip_ode_allowance(const sbip_ode_scales *scales, size_t i, double x) {
     const sbip_ode_scale *s = &scales->scale[i];
-    return scales->tolerance * (fabs(x) + DEPTH * size_of(s)) + s->rounding + scales->slack * s->peak +
+    return scales->tolerance * (fabs(x) + s->depth * size_of(s)) + s->rounding + scales->slack * s->peak +
            DBL_MIN;
 }
 
@@ -108,6 +154,8 @@ double sbip_ode_survey(sbip_ode_scales *scales, const sbip_ode_equations *equati
                              JUMP_ERROR * size_of(&scales->scale[i]));
         scales->scale[i].rounding = isfinite(rounding) ? rounding : 0;
         damping += decay;
+        /* The stiff method's long steps would damp such growth before it showed. */
+        if (decay < 0 && scales->scale[i].has_sunk) deepen(scales);
     }
     return damping;
 }

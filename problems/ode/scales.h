@@ -8,6 +8,8 @@
 typedef struct {
     double peak;     /* the largest |x_i| so far */
     double guess;    /* of the peak, for a state that starts at 0; otherwise 0 */
+    double depth;    /* the share of its size down to which it keeps its relative accuracy */
+    bool has_sunk;   /* far below that */
     double layer;    /* bounds the width of a layer in its rate at x_i = 0, if one was met; otherwise 0 */
     double rounding; /* what the rounding of its rate's terms adds in a step */
 } sbip_ode_scale;
@@ -16,6 +18,7 @@ typedef struct {
     size_t states;
     double tolerance;      /* relative, for one step */
     double slack;          /* a share of its peak that any state may err by */
+    bool has_deepened;     /* a state has proved to need a greater depth than this pass gave it */
     sbip_ode_scale *scale; /* states */
 } sbip_ode_scales;
 
@@ -23,9 +26,15 @@ typedef struct {
 void sbip_ode_guess_scales(sbip_ode_scales *scales, const double *x);
 /* Lowers the guesses that a pass has shown to be far too large, and says whether there were any. */
 bool sbip_ode_correct_guesses(sbip_ode_scales *scales);
-/* Forgets all but the guesses, for a pass from x. */
+/* Forgets all but the guesses and the depths, for a pass from x. */
 void sbip_ode_restart_scales(sbip_ode_scales *scales, const double *x);
-void sbip_ode_record_peaks(sbip_ode_scales *scales, const double *x);
+/* After a step to x, at the time t. A state that has underflowed is set to 0. */
+void sbip_ode_record_step(sbip_ode_scales *scales, const sbip_ode_equations *equations,
+                          const sbip_calculator *calculator, double t, double *x);
+
+bool sbip_ode_has_sunken(const sbip_ode_scales *scales);
+/* Deepens those if an output, such as a logarithm, needs their digits. It moves the calculator. */
+void sbip_ode_check_output(sbip_ode_scales *scales, const sbip_calculator *calculator, size_t formula);
 
 /* The error allowed in state i where it has the value x. It is positive. */
 double sbip_ode_allowance(const sbip_ode_scales *scales, size_t i, double x);

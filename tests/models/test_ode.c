@@ -64,6 +64,32 @@ static void a_trough_keeps_its_digits(void **state) {
                   2, (double[]){exp(-24.5), 1}, 1e-10);
 }
 
+/* Each trough is far below the depth that a first pass gives a state. */
+static void a_population_recovers_from_any_trough(void **state) {
+    (void)state;
+    assert_solves("type: ode, states: {u: {initial: 1, rate: (t - 25)*u}}, observe: {at: 50, values: u}", 1,
+                  one, 1e-8);
+    /* Beside a stiff state, whose method takes long steps. */
+    assert_solves("type: ode, states: {c: {initial: 0, rate: 1}, u: {initial: 1, rate: (c - 15)*u},"
+                  " fast: {initial: 0, rate: 1e6*(c - fast)}}, observe: {at: 30, values: u}",
+                  1, one, 1e-8);
+    /* Two that feed each other, so that neither grows by its own rate. */
+    assert_solves("type: ode, states: {e: {initial: 1, rate: (t + 5)*i - 20*e},"
+                  " i: {initial: 1, rate: (t + 5)*e - 20*i}}, observe: {at: 30, values: i}",
+                  1, one, 1e-8);
+    /* Lotka and Volterra's invariant, through troughs of 1e-40. */
+    assert_solves("type: ode, states: {u: {initial: 100, rate: (1 - v)*u}, v: {initial: 1, rate: (u - 1)*v}},"
+                  " observe: {at: 250, values: u - log(u) + v - log(v)}",
+                  1, (double[]){101 - log(100)}, 1e-8);
+}
+
+static void a_logarithm_gets_the_digits_of_a_vanishing_state(void **state) {
+    (void)state;
+    assert_solves("type: ode, states: {u: {initial: 1, rate: -5*u}}, observe: {at: [1, 20, 100], values: [u "
+                  "+ 1, log(u)]}",
+                  6, (double[]){1 + exp(-5), -5, 1, -100, 1, -500}, 1e-9);
+}
+
 /* z is nothing but rounding, and u' is when u is small: e^-u = 1 - (1 - 1/e) e^-t. */
 static void rounding_does_not_stall_the_steps(void **state) {
     (void)state;
@@ -423,6 +449,8 @@ int main(void) {
         cmocka_unit_test(outputs_follow_the_times_as_written),
         cmocka_unit_test(accuracy_holds_at_any_scale),
         cmocka_unit_test(a_trough_keeps_its_digits),
+        cmocka_unit_test(a_population_recovers_from_any_trough),
+        cmocka_unit_test(a_logarithm_gets_the_digits_of_a_vanishing_state),
         cmocka_unit_test(rounding_does_not_stall_the_steps),
         cmocka_unit_test(a_pulse_is_found_and_crossed),
         cmocka_unit_test(stiffness_may_end),
