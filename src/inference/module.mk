@@ -49,8 +49,10 @@ libinternal_la_SOURCES += \
     src/inference/stand_in/greedy.c src/inference/stand_in/greedy.h \
     src/inference/stand_in/interpolated.c src/inference/stand_in/interpolated.h \
     src/inference/stand_in/interpolation.c src/inference/stand_in/interpolation.h \
+    src/inference/stand_in/local.c \
     src/inference/stand_in/posterior_audit.c src/inference/stand_in/posterior_audit.h \
     src/inference/stand_in/reduced.c src/inference/stand_in/reduced.h \
+    src/inference/stand_in/regression.c src/inference/stand_in/regression.h \
     src/inference/stand_in/scouts.c src/inference/stand_in/scouts.h \
     src/inference/stand_in/sharpen.c \
     src/inference/stand_in/subspace.c src/inference/stand_in/subspace.h \

@@ -18,6 +18,7 @@ typedef struct sbip_route {
     double promising;      /* an error that shows the route to be under way */
     bool is_steady;        /* it keeps to its rate, and does not converge suddenly */
     bool fills_the_box;    /* so that it is sure to converge in the end, and may do so at any instalment */
+    bool roams;            /* its points do not follow the survey's maps */
     const struct sbip_route *supersedes; /* the route that drops out once this one has caught up */
     size_t state_size;
     /* The state starts as zero. `close` is called even if `open` fails. */

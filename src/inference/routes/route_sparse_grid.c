@@ -98,6 +98,7 @@ const sbip_route sbip_sparse_grid_route = {
     .lowest_rate = 0.2,
     .usual_overhead = 3000,
     .promising = 1,
+    .roams = true,
     .state_size = sizeof(plain_grid),
     .open = open_route,
     .advance = sbip_grid_route_advance,

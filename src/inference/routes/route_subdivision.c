@@ -377,6 +377,7 @@ const sbip_route sbip_subdivision_route = {
     .usual_overhead = 100,
     .promising = 1,
     .fills_the_box = true,
+    .roams = true,
     .state_size = sizeof(subdivision),
     .open = open_route,
     .advance = advance,

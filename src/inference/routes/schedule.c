@@ -24,6 +24,7 @@ enum {
 };
 
 static void enter(sbip_contest *r, const sbip_route *route, size_t patience) {
+    if (route->roams && r->target->is_local) return;
     r->runners[r->count++] = (sbip_runner){.route = route,
                                            .patience = patience,
                                            .aim = r->tolerance,
@@ -38,8 +39,8 @@ sbip_status sbip_line_up(sbip_contest *r, const sbip_route *only, sbip_estimate 
         return SBIP_OK;
     }
     /* In one or two dimensions, subdivision is cheap and misses least. */
-    if (r->target->dimension <= 2 && sbip_target_spare(r->target) >= LEAST_PARTITION &&
-        (r->target->residuals || !r->target->bells)) {
+    if (r->target->dimension <= 2 && !r->target->is_local &&
+        sbip_target_spare(r->target) >= LEAST_PARTITION && (r->target->residuals || !r->target->bells)) {
         if (r->target->bells) SBIP_TRY(sbip_survey_fit(r->survey, err));
         enter(r, &sbip_subdivision_route, SIZE_MAX);
         enter(r, &sbip_sobol_route, SIZE_MAX);

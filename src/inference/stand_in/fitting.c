@@ -1,5 +1,7 @@
 #include "inference/stand_in/fitting.h"
 
+#include <gsl/gsl_cdf.h>
+
 #include "inference/target/tails.h"
 
 /* The limits of a search. */
@@ -12,8 +14,16 @@
 #define GROWTH 1.4
 /* Slower than this, the error falls too slowly for the model to be smooth. */
 #define SMOOTH_RATE 0.35
+/* The share of the budget for scouts, if a model that may be rough fits the data poorly. */
+#define MISFIT_SHARE 0.4
 
-enum { MOST_NODES = 200000 };
+enum {
+    MOST_NODES = 200000,
+    LEAST_SCOUTS = 32,
+    TAIL_SCOUTS = 64,
+    MOST_CHEAP_SCOUTS = 16384,
+    SPARE_PER_SCOUT = 8
+};
 
 size_t sbip_fitting_search(const sbip_fitting *f, double share) {
     const double tolerance = f->model->job->settings->tolerance;
@@ -83,9 +93,33 @@ sbip_status sbip_fitting_improve(sbip_fitting *f, double fall, sbip_error *err) 
 sbip_status sbip_fitting_survey(sbip_fitting *f, double temperature, sbip_answer *answer, sbip_error *err) {
     sbip_survey_free(&f->survey);
     SBIP_TRY(sbip_surrogate_freeze(&f->surrogate, temperature, err));
-    SBIP_TRY(sbip_survey_init(&f->survey, &f->surrogate.target, err));
+    SBIP_TRY(sbip_survey_retrace(&f->survey, &f->surrogate.target, &f->landmarks.proposal, err));
+    f->survey.is_cursory = f->surrogate.is_local && temperature > 1;
     SBIP_TRY(sbip_survey_fit(&f->survey, err));
     SBIP_TRY(sbip_surrogate_lift(&f->surrogate, &f->survey.rough, &f->flaw, err));
     if (!(answer->estimate.error < 1) && temperature <= 1) sbip_estimate_copy(&answer->estimate, &f->flaw);
     return SBIP_OK;
+}
+
+sbip_status sbip_fitting_measure_flaw(sbip_fitting *f, sbip_error *err) {
+    const sbip_witnesses witnesses = {f->audit.count, f->audit.y, f->audit.volume, f->audit.f};
+    return sbip_measure_flaw(f->model, &f->surrogate.target, &f->surrogate.qoi, &witnesses, &f->flaw, err);
+}
+
+/* A poor fit may mean that the good one lies where the interpolant has not looked. */
+static size_t scouts_for(const sbip_fitting *f) {
+    const sbip_modes *modes = &f->survey.modes;
+    const bool fits = gsl_cdf_chisq_Q(2 * modes->potential[modes->best], (double)f->model->residuals) > 1e-3;
+    const size_t cheap =
+        sbip_min(sbip_target_spare(f->model) / (fits ? SPARE_PER_SCOUT : 1), MOST_CHEAP_SCOUTS);
+    const size_t least = f->model->bells ? TAIL_SCOUTS : sbip_min(LEAST_SCOUTS, sbip_fitting_room(f));
+    return sbip_max(sbip_max(sbip_fitting_search(f, fits ? SBIP_ROUGH_SHARE / 2 : MISFIT_SHARE),
+                             sbip_min(cheap, sbip_fitting_room(f))),
+                    least);
+}
+
+sbip_status sbip_fitting_scout(sbip_fitting *f, sbip_scouting *found, sbip_error *err) {
+    SBIP_TRY(sbip_scout_prior(f->model, &f->survey, &f->flaw, scouts_for(f), found, err));
+    return sbip_scout_axes(f->model, &f->survey, &f->flaw, sbip_fitting_search(f, SBIP_ROUGH_SHARE), found,
+                           err);
 }

@@ -3,9 +3,14 @@
 #define SBIP_INFERENCE_FITTING_H
 
 #include "inference/stand_in/posterior_audit.h"
+#include "inference/stand_in/scouts.h"
 #include "inference/stand_in/surrogate.h"
 #include "inference/target/answer.h"
 
+/* The interpolant's share of the tolerance. */
+#define SBIP_FLAW_SHARE 0.6
+/* The share that mass which only the scouts find may take. */
+#define SBIP_MISSED_SHARE 0.25
 /* The most of the tolerance that the interpolant may take, when it can get no better. */
 #define SBIP_LAST_RESORT_SHARE 0.9
 /* The share of the budget that goes into searching a model that may be rough. */
@@ -18,7 +23,8 @@ typedef struct {
     sbip_target *model;
     sbip_surrogate surrogate;
     sbip_survey survey;
-    sbip_audit audit; /* in the last stage's memory */
+    sbip_survey landmarks; /* the model's own, if the surrogate is local */
+    sbip_audit audit;      /* in the last stage's memory */
     size_t batches;
     size_t limit; /* on model->spent, which leaves room for the MAP point */
     sbip_estimate flaw, lifted;
@@ -26,6 +32,7 @@ typedef struct {
     double mismatch;    /* the audit's root mean square */
     double checkpoint_nodes, checkpoint_error;
     bool stalled, may_be_rough;
+    bool is_final; /* no other polynomial would do better */
 } sbip_fitting;
 
 static inline size_t sbip_fitting_room(const sbip_fitting *f) {
@@ -49,9 +56,18 @@ sbip_status sbip_fitting_improve(sbip_fitting *f, double fall, sbip_error *err);
 /* Surveys the surrogate as it is now, and offers the pilot's statistics in case the run is cut short. */
 sbip_status sbip_fitting_survey(sbip_fitting *f, double temperature, sbip_answer *answer, sbip_error *err);
 
+/* Sets the flaw's errors from the audit. */
+sbip_status sbip_fitting_measure_flaw(sbip_fitting *f, sbip_error *err);
+/* Looks for mass that the surveyed surrogate lacks: over the prior, and along the axes. */
+sbip_status sbip_fitting_scout(sbip_fitting *f, sbip_scouting *found, sbip_error *err);
+
 /* The two phases. The first ends with an untempered survey. The second leaves one of the final surrogate, and
  * its flaw. */
 sbip_status sbip_zoom(sbip_fitting *f, sbip_answer *answer, sbip_error *err);
 sbip_status sbip_sharpen(sbip_fitting *f, sbip_answer *answer, sbip_error *err);
+
+/* A local surrogate has one phase in their place, if the budget and the dimension allow it. */
+bool sbip_can_fit_locally(const sbip_target *model);
+sbip_status sbip_fit_locally(sbip_fitting *f, sbip_answer *answer, sbip_error *err);
 
 #endif

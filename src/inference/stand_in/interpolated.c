@@ -1,4 +1,4 @@
-/* Fits an interpolant in two phases, and integrates on it. */
+/* Fits an interpolant in two phases, or failing that a local polynomial, and integrates on it. */
 #include "inference/stand_in/interpolated.h"
 
 #include <stdio.h>
@@ -9,6 +9,17 @@
 #include "inference/stand_in/fitting.h"
 #include "inference/target/sketch.h"
 
+/* A route has added a map, and what that covers may be a mode that the polynomial invents. */
+static sbip_status audit_again(sbip_fitting *f, sbip_error *err) {
+    const size_t count = f->audit.count;
+    f->audit.count = 0;
+    SBIP_TRY(sbip_fitting_witness(f, count, err));
+    SBIP_TRY(sbip_fitting_measure_flaw(f, err));
+    if (f->flaw.error <= SBIP_LAST_RESORT_SHARE * f->model->job->settings->tolerance) return SBIP_OK;
+    return sbip_fail(err, SBIP_NOT_CONVERGED,
+                     "the model and its polynomial fit the data in different places");
+}
+
 static sbip_status integrate(sbip_fitting *f, sbip_answer *answer, sbip_error *err) {
     const double tolerance = f->model->job->settings->tolerance;
     const bool can_converge = f->flaw.error <= SBIP_LAST_RESORT_SHARE * tolerance;
@@ -16,12 +27,18 @@ static sbip_status integrate(sbip_fitting *f, sbip_answer *answer, sbip_error *e
     SBIP_TRY(sbip_estimate_init(&reduced, &f->surrogate.target, &f->arena, err));
     double share = can_converge ? tolerance - f->flaw.error : fmin(f->flaw.error, 0.1);
     for (;;) {
+        const size_t anchors = sbip_proposal_anchors(&f->survey.proposal);
         const sbip_status status = sbip_race(&f->survey, NULL, share, &reduced, err);
         if (!sbip_has_result(status)) return status;
+        if (f->surrogate.is_local && sbip_proposal_anchors(&f->survey.proposal) > anchors)
+            SBIP_TRY(audit_again(f, err));
         SBIP_TRY(sbip_surrogate_lift(&f->surrogate, &reduced, &f->lifted, err));
         sbip_add_flaw(&f->lifted, &f->flaw);
-        snprintf(f->lifted.route, sizeof f->lifted.route, "%.120s, on an interpolant with %zu nodes",
-                 reduced.route, sbip_fitting_sum(f)->solved);
+        const bool is_local = f->surrogate.is_local;
+        snprintf(f->lifted.route, sizeof f->lifted.route,
+                 is_local ? "%.120s, on a fitted polynomial of degree %zu"
+                          : "%.120s, on an interpolant with %zu nodes",
+                 reduced.route, is_local ? f->surrogate.regression.degree : sbip_fitting_sum(f)->solved);
         SBIP_TRY(sbip_doubt_constant_tails(f->model, &f->lifted, err));
         if (isinf(f->lifted.error) && can_converge && status == SBIP_OK)
             return sbip_fail(err, SBIP_NOT_CONVERGED,
@@ -37,6 +54,21 @@ static sbip_status integrate(sbip_fitting *f, sbip_answer *answer, sbip_error *e
     }
 }
 
+/* A regression gains nothing then. */
+static bool fills_the_box(const sbip_fitting *f) {
+    for (size_t j = 0; j < f->model->dimension; j++)
+        if (sbip_is_informed(f->model, &f->flaw, j)) return false;
+    return !f->model->bells;
+}
+
+static sbip_status interpolate(sbip_fitting *f, sbip_answer *answer, sbip_error *err) {
+    f->limit -= SBIP_LEAST_WITNESSES;
+    SBIP_TRY(sbip_zoom(f, answer, err));
+    f->limit += SBIP_LEAST_WITNESSES;
+    f->is_final = fills_the_box(f);
+    return sbip_sharpen(f, answer, err);
+}
+
 static sbip_status run(sbip_fitting *f, sbip_answer *answer, sbip_error *err) {
     sbip_target *model = f->model;
     if (sbip_fitting_room(f) < 2 * (model->dimension + 1) + SBIP_COVER_POINTS + SBIP_LEAST_WITNESSES)
@@ -47,10 +79,8 @@ static sbip_status run(sbip_fitting *f, sbip_answer *answer, sbip_error *err) {
     SBIP_TAKE(&f->arena, f->std, model->dimension);
     SBIP_TRY(sbip_estimate_init(&f->flaw, model, &f->arena, err));
     SBIP_TRY(sbip_estimate_init(&f->lifted, model, &f->arena, err));
-    f->limit -= SBIP_LEAST_WITNESSES;
-    SBIP_TRY(sbip_zoom(f, answer, err));
-    f->limit += SBIP_LEAST_WITNESSES;
-    SBIP_TRY(sbip_sharpen(f, answer, err));
+    SBIP_TRY(f->surrogate.is_local ? sbip_fit_locally(f, answer, err) : interpolate(f, answer, err));
+    f->is_final |= f->flaw.error <= SBIP_LAST_RESORT_SHARE * model->job->settings->tolerance;
 
     /* The surrogate's own optimum is free, and leaves the model's few steps. */
     const sbip_modes *modes = &f->survey.modes;
@@ -64,20 +94,36 @@ static sbip_status run(sbip_fitting *f, sbip_answer *answer, sbip_error *err) {
     return integrate(f, answer, err);
 }
 
-sbip_status sbip_integrate_interpolated(sbip_target *model, sbip_answer *answer, sbip_error *err) {
+static sbip_status attempt(sbip_target *model, bool is_local, bool *is_final, sbip_answer *answer,
+                           sbip_error *err) {
     const size_t for_map = sbip_min(sbip_target_remaining(model) / 8, 24 * (sbip_jacobian_cost(model) + 1));
     sbip_fitting f = {.model = model,
-                      .surrogate = {.model = model, .residual_scale = 1},
+                      .surrogate = {.model = model,
+                                    .is_local = is_local,
+                                    .regression = {.model = model},
+                                    .residual_scale = 1},
                       .may_be_rough = !model->is_analytic,
                       .limit = model->allowance - for_map};
     sbip_status status = run(&f, answer, err);
-    if (status == SBIP_OK) {
+    if (status == SBIP_OK && !is_local) {
         sbip_sketch_set_grid(model->job->sketch, sbip_fitting_sum(&f), NULL);
         sbip_sketch_set_chaos(model->job->sketch, &f.surrogate.stages->adaptive.sum);
-        status = sbip_sketch_posterior(&f.survey, err);
     }
+    if (status == SBIP_OK) status = sbip_sketch_posterior(&f.survey, err);
+    *is_final = f.is_final;
     sbip_survey_free(&f.survey);
+    sbip_survey_free(&f.landmarks);
     sbip_surrogate_free(&f.surrogate);
     sbip_arena_free(&f.arena);
     return status;
+}
+
+sbip_status sbip_integrate_interpolated(sbip_target *model, sbip_answer *answer, sbip_error *err) {
+    bool is_final;
+    const sbip_status status = attempt(model, false, &is_final, answer, err);
+    if (status != SBIP_NOT_CONVERGED || is_final || !sbip_can_fit_locally(model)) return status;
+    sbip_error second;
+    const sbip_status local = attempt(model, true, &is_final, answer, &second);
+    if (local == SBIP_OK) return SBIP_OK;
+    return local == SBIP_NOT_CONVERGED && !is_final ? status : sbip_fail(err, local, "%s", second.message);
 }

@@ -13,6 +13,11 @@
 
 enum { LEAST_ON_AXIS = 8, MOST_COSTLY_ON_AXIS = 64, MOST_ON_AXIS = 512 };
 
+double sbip_lost_share(const sbip_target *model, const sbip_estimate *rough, double gap, const double *u,
+                       const double *row) {
+    return gap > NOTICEABLE ? -expm1(-gap) * sbip_estimate_leverage(rough, model, u, row) : 0;
+}
+
 sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,
                              size_t count, sbip_scouting *found, sbip_error *err) {
     sbip_target *stand_in = survey->target;
@@ -51,6 +56,26 @@ sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, cons
     return status;
 }
 
+sbip_status sbip_scout_pilot(const sbip_survey *landmarks, const sbip_survey *survey,
+                             const sbip_estimate *rough, sbip_scouting *found, sbip_error *err) {
+    const sbip_pool *pilot = &landmarks->pilot;
+    const sbip_target *model = landmarks->target;
+    const size_t width = sbip_target_width(survey->target);
+    sbip_arena arena = {0};
+    double *predicted = sbip_take(&arena, pilot->count * width, sizeof *predicted);
+    SBIP_TRY(sbip_arena_check(&arena, "an audit", err));
+    const sbip_status status = sbip_target_evaluate(survey->target, pilot->count, pilot->u, predicted, err);
+    for (size_t i = 0; status == SBIP_OK && i < pilot->count; i++) {
+        const double *exact = pilot->rows + i * sbip_target_width(model),
+                     gap =
+                         sbip_potential(survey->target, predicted + i * width) - sbip_potential(model, exact);
+        found->missed += sbip_pool_share(pilot, i) *
+                         sbip_lost_share(model, rough, gap, pilot->u + i * model->dimension, exact);
+    }
+    sbip_arena_free(&arena);
+    return status;
+}
+
 /* Takes the mass along the line for that of the marginal. */
 static sbip_status scout_axis(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,
                               size_t j, size_t count, double *u, double *missed, sbip_error *err) {
@@ -66,22 +91,20 @@ static sbip_status scout_axis(sbip_target *model, const sbip_survey *survey, con
                      gap = sbip_height(survey->target, u + i * d,
                                        predicted + i * sbip_target_width(survey->target)) -
                            height;
-        if (gap > NOTICEABLE)
-            *missed += -expm1(-gap) * exp(lowest - height) * sbip_line_step(line) /
-                       (sqrt(2 * M_PI) * rough->std[j]) *
-                       sbip_estimate_leverage(rough, model, u + i * d, exact + i * width);
+        *missed += exp(lowest - height) * sbip_line_step(line) / (sqrt(2 * M_PI) * rough->std[j]) *
+                   sbip_lost_share(model, rough, gap, u + i * d, exact + i * width);
     }
     return SBIP_OK;
 }
 
-static bool is_informed(const sbip_target *model, const sbip_estimate *rough, size_t j) {
+bool sbip_is_informed(const sbip_target *model, const sbip_estimate *rough, size_t j) {
     return rough->std[j] > 0 && rough->std[j] * sqrt(sbip_prior_precision(model, j)) < INFORMED;
 }
 
 sbip_status sbip_scout_axes(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,
                             size_t count, sbip_scouting *found, sbip_error *err) {
     size_t informed = 0;
-    for (size_t j = 0; j < model->dimension; j++) informed += is_informed(model, rough, j);
+    for (size_t j = 0; j < model->dimension; j++) informed += sbip_is_informed(model, rough, j);
     const size_t each = sbip_min(count / sbip_max(informed, 1),
                                  sbip_is_costly(model->cost) ? MOST_COSTLY_ON_AXIS : MOST_ON_AXIS);
     if (each < LEAST_ON_AXIS) return SBIP_OK;
@@ -89,7 +112,7 @@ sbip_status sbip_scout_axes(sbip_target *model, const sbip_survey *survey, const
     double *u = sbip_take(&arena, each * (model->dimension + 2 * sbip_target_width(model)), sizeof *u);
     sbip_status status = sbip_arena_check(&arena, "an audit", err);
     for (size_t j = 0; status == SBIP_OK && j < model->dimension; j++)
-        if (is_informed(model, rough, j))
+        if (sbip_is_informed(model, rough, j))
             status = scout_axis(model, survey, rough, j, each, u, &found->missed, err);
     sbip_arena_free(&arena);
     return status;

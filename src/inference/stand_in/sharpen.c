@@ -1,37 +1,16 @@
 /* Refines the last stage until an audit at posterior points meets its share of the tolerance, and scouts over
  * the prior find nothing more. */
-#include <gsl/gsl_cdf.h>
-
 #include "inference/routes/route.h"
 #include "inference/stand_in/fitting.h"
-#include "inference/stand_in/scouts.h"
 
-/* The interpolant's share of the tolerance. */
-#define FLAW_SHARE 0.6
-/* The share that mass which only the scouts find may take. */
-#define MISSED_SHARE 0.25
 /* So many tolerances of it are too much for a narrow stage to mend. */
 #define PLATEAU 16.0
-/* The share of the budget for scouts, if a model that may be rough fits the data poorly. */
-#define MISFIT_SHARE 0.4
 #define NEARLY 0.999
 
-enum {
-    LEAST_SCOUTS = 32,
-    TAIL_SCOUTS = 64,
-    MOST_CHEAP_SCOUTS = 16384,
-    SPARE_PER_SCOUT = 8,
-    NODES_PER_WITNESS = 5,
-    MOST_WITNESSES = 4096
-};
-
-static sbip_status measure_flaw(sbip_fitting *f, sbip_error *err) {
-    const sbip_witnesses witnesses = {f->audit.count, f->audit.y, f->audit.volume, f->audit.f};
-    return sbip_measure_flaw(f->model, &f->surrogate.target, &f->surrogate.qoi, &witnesses, &f->flaw, err);
-}
+enum { NODES_PER_WITNESS = 5, MOST_WITNESSES = 4096 };
 
 static sbip_status refine_until_audited(sbip_fitting *f, sbip_answer *answer, sbip_error *err) {
-    const double aim = FLAW_SHARE * f->model->job->settings->tolerance;
+    const double aim = SBIP_FLAW_SHARE * f->model->job->settings->tolerance;
     const double misfit = 2 * f->survey.modes.potential[f->survey.modes.best] / (double)f->model->residuals;
     f->surrogate.residual_scale = sqrt(fmax(1, misfit));
     f->surrogate.qoi_scale = 1;
@@ -47,10 +26,10 @@ static sbip_status refine_until_audited(sbip_fitting *f, sbip_answer *answer, sb
         const size_t due = is_last ? sbip_max(wanted, suspicious) : wanted;
         const size_t more = sbip_min(due - sbip_min(due, f->audit.count), sbip_fitting_room(f));
         if (more) SBIP_TRY(sbip_fitting_witness(f, more, err));
-        SBIP_TRY(measure_flaw(f, err));
+        SBIP_TRY(sbip_fitting_measure_flaw(f, err));
         sbip_job_report(f->model->job, "auditing the interpolant", f->flaw.error);
         const bool could_end = f->flaw.error <= aim || f->stalled;
-        if (could_end && (is_last || f->flaw.error > SBIP_LAST_RESORT_SHARE / FLAW_SHARE * aim))
+        if (could_end && (is_last || f->flaw.error > SBIP_LAST_RESORT_SHARE / SBIP_FLAW_SHARE * aim))
             return SBIP_OK;
         is_last |= could_end;
         if (could_end) continue;
@@ -70,18 +49,6 @@ static sbip_status refine_until_audited(sbip_fitting *f, sbip_answer *answer, sb
         is_stale = true;
         is_last = false;
     }
-}
-
-/* A poor fit may mean that the good one lies where the interpolant has not looked. */
-static size_t scouts_for(const sbip_fitting *f) {
-    const sbip_modes *modes = &f->survey.modes;
-    const bool fits = gsl_cdf_chisq_Q(2 * modes->potential[modes->best], (double)f->model->residuals) > 1e-3;
-    const size_t cheap =
-        sbip_min(sbip_target_spare(f->model) / (fits ? SPARE_PER_SCOUT : 1), MOST_CHEAP_SCOUTS);
-    const size_t least = f->model->bells ? TAIL_SCOUTS : sbip_min(LEAST_SCOUTS, sbip_fitting_room(f));
-    return sbip_max(sbip_max(sbip_fitting_search(f, fits ? SBIP_ROUGH_SHARE / 2 : MISFIT_SHARE),
-                             sbip_min(cheap, sbip_fitting_room(f))),
-                    least);
 }
 
 /* A narrow stage is wildest in the corners of its reach, on too little room for a scout. In a few dimensions,
@@ -126,11 +93,9 @@ sbip_status sbip_sharpen(sbip_fitting *f, sbip_answer *answer, sbip_error *err) 
     for (double before = INFINITY;;) {
         SBIP_TRY(refine_until_audited(f, answer, err));
         sbip_scouting found;
-        SBIP_TRY(sbip_scout_prior(model, &f->survey, &f->flaw, scouts_for(f), &found, err));
-        SBIP_TRY(sbip_scout_axes(model, &f->survey, &f->flaw, sbip_fitting_search(f, SBIP_ROUGH_SHARE),
-                                 &found, err));
+        SBIP_TRY(sbip_fitting_scout(f, &found, err));
         SBIP_TRY(scout_corners(f, &found, err));
-        const bool is_whole = found.missed <= MISSED_SHARE * tolerance,
+        const bool is_whole = found.missed <= SBIP_MISSED_SHARE * tolerance,
                    is_falling = found.missed < before / 2;
         const bool is_too_narrow =
             found.is_wild || (!is_whole && (!is_falling || found.missed > PLATEAU * tolerance));

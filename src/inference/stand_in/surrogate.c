@@ -40,7 +40,9 @@ sbip_status sbip_surrogate_add_stage(sbip_surrogate *surrogate, const double *me
         /* The box supplies a precision of about 3. */
         const double precision = mean ? 1 / (std[j] * std[j]) - 3 : 0;
         stage->reach[j] = mean ? sbip_stage_reach(model, std[j]) : INFINITY;
-        if (sbip_normal_precision(model, j) > 0)
+        if (surrogate->is_local)
+            stage->bells[j] = SBIP_NORMAL_BELL;
+        else if (sbip_normal_precision(model, j) > 0)
             stage->bells[j] =
                 mean ? (sbip_bell){sbip_inside(mean[j]), 1 / (std[j] * std[j])} : model->bells[j];
         else if (mean && precision > 1)
@@ -53,6 +55,17 @@ sbip_status sbip_surrogate_add_stage(sbip_surrogate *surrogate, const double *me
     return sbip_interpolate_target(&stage->adaptive, model, rows, scale_outputs, err);
 }
 
+sbip_status sbip_surrogate_regress(sbip_surrogate *surrogate, size_t degree, sbip_error *err) {
+    sbip_adaptive *stage = sbip_surrogate_last(surrogate);
+    const size_t width = sbip_target_width(surrogate->model);
+    SBIP_TRY(sbip_regression_fit(&surrogate->regression, degree, &stage->sum, err));
+    /* The higher terms may be large where there are no points. */
+    for (size_t o = 0; o < width; o++)
+        stage->rms[o] =
+            cblas_dnrm2((int)surrogate->model->dimension + 1, stage->sum.coefficients + o, (int)width);
+    return sbip_expansion_make(&stage->expansion, &stage->sum, err);
+}
+
 void sbip_surrogate_drop_stages(sbip_surrogate *surrogate, size_t kept) {
     while (surrogate->count > kept) sbip_adaptive_free(&surrogate->stages[--surrogate->count].adaptive);
 }
@@ -60,6 +73,7 @@ void sbip_surrogate_drop_stages(sbip_surrogate *surrogate, size_t kept) {
 void sbip_surrogate_free(sbip_surrogate *surrogate) {
     sbip_surrogate_drop_stages(surrogate, 0);
     sbip_arena_free(&surrogate->frozen);
+    sbip_arena_free(&surrogate->regression.arena);
     sbip_arena_free(&surrogate->arena);
 }
 
@@ -99,6 +113,9 @@ static sbip_status evaluate_by_stage(sbip_surrogate *surrogate, size_t count, co
 }
 
 static sbip_status evaluate_share(void *user, size_t count, const double *u, double *f, sbip_error *err) {
+    sbip_surrogate *surrogate = user;
+    if (surrogate->is_local)
+        return sbip_regression_evaluate(&surrogate->regression, &surrogate->stages->frozen, count, u, f, err);
     sbip_arena arena = {0};
     const sbip_status status = evaluate_by_stage(user, count, u, f, &arena, err);
     sbip_arena_free(&arena);
@@ -117,6 +134,9 @@ static sbip_status differentiate(void *user, const double *u, double *jacobian, 
     const sbip_surrogate *surrogate = user;
     const sbip_target *target = &surrogate->target;
     memset(jacobian, 0, target->residuals * target->dimension * sizeof *jacobian);
+    if (surrogate->is_local)
+        return sbip_regression_differentiate(&surrogate->regression, &surrogate->stages->frozen, u,
+                                             target->residuals, jacobian, err);
     return sbip_expansion_differentiate(&surrogate->stages[stage_at(surrogate, u)].frozen, u,
                                         target->residuals, jacobian, err);
 }
@@ -199,6 +219,7 @@ sbip_status sbip_surrogate_freeze(sbip_surrogate *surrogate, double temperature,
         .residuals = m,
         .qois = surrogate->qoi.rank,
         .qoi_is_field = model->qoi_is_field,
+        .is_local = surrogate->is_local,
         .cost = cost,
         .user = surrogate,
         .evaluate = evaluate,

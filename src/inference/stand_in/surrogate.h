@@ -4,6 +4,7 @@
 #ifndef SBIP_INFERENCE_SURROGATE_H
 #define SBIP_INFERENCE_SURROGATE_H
 
+#include "inference/stand_in/regression.h"
 #include "inference/stand_in/subspace.h"
 #include "inference/target/estimate.h"
 #include "quadrature/adaptive.h"
@@ -25,6 +26,8 @@ typedef struct {
 typedef struct {
     sbip_arena arena;
     sbip_target *model;
+    bool is_local; /* its only stage is the regression, and none covers the box */
+    sbip_regression regression;
     size_t count;
     sbip_stage stages[SBIP_MAX_STAGES];
     double residual_scale, qoi_scale; /* how much each counts when a stage is refined */
@@ -40,6 +43,8 @@ typedef struct {
  * The surrogate starts as zero but for its model, and must not move. */
 sbip_status sbip_surrogate_add_stage(sbip_surrogate *surrogate, const double *mean, const double *std,
                                      sbip_error *err);
+/* Fits the stage of a local surrogate to its regression's points. */
+sbip_status sbip_surrogate_regress(sbip_surrogate *surrogate, size_t degree, sbip_error *err);
 /* How far a stage serves, along an axis with this deviation. Even an exponential tail ends within that. */
 double sbip_stage_reach(const sbip_target *model, double std);
 /* Keeps the first stages. The target is of no use until the next freeze. */

@@ -175,14 +175,16 @@ static sbip_status tune(sbip_survey *survey, sbip_error *err) {
     bool won;
     sbip_style style = survey->style;
     style.centres = !style.centres;
-    SBIP_TRY(challenge(survey, style, NULL, false, &won, err));
+    if (!survey->is_cursory) SBIP_TRY(challenge(survey, style, NULL, false, &won, err));
     const unsigned tried = survey->style.chart.corrections;
-    for (size_t i = 0; i < SBIP_COUNT(corrections) && !is_good(survey); i++) {
+    for (size_t i = 0; i < SBIP_COUNT(corrections) && !is_good(survey) && (!survey->is_cursory || i < 2);
+         i++) {
         style = survey->style;
         style.curves = false;
         style.chart.corrections = corrections[i];
         if (corrections[i] != tried) SBIP_TRY(challenge(survey, style, NULL, false, &won, err));
     }
+    if (survey->is_cursory) return SBIP_OK;
     style = survey->style;
     style.shapes = !style.shapes;
     if (!is_hopeless(survey)) SBIP_TRY(challenge(survey, style, NULL, false, &won, err));
@@ -341,7 +343,7 @@ sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err) {
             100 * overlap(&survey->pilot, survey->pilot.log_mean));
     if (target->bells) SBIP_TRY(follow_ridge(survey, err));
     SBIP_TRY(cover_all(survey, err));
-    for (bool won = true; won && !is_good(survey);)
+    for (bool won = !survey->is_cursory; won && !is_good(survey);)
         SBIP_TRY(challenge(survey, survey->style,
                            survey->pilot.u + survey->pilot.heaviest * target->dimension, false, &won, err));
     SBIP_TRY(post_guards(survey, err));

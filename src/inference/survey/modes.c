@@ -135,6 +135,7 @@ static sbip_status run_search(sbip_modes *modes, search *s, sbip_arena *arena, s
                                       s->kind == FROM_SCOUTS && !s->given, &modes->arena, err));
     }
     modes->searches += !s->given;
+    if (s->kind == FROM_SCOUTS && !s->given) modes->from_prior += s->starts;
     return SBIP_OK;
 }
 
@@ -181,8 +182,12 @@ sbip_status sbip_modes_canvass(sbip_modes *modes, bool *has_searched, sbip_error
     return SBIP_OK;
 }
 
+size_t sbip_modes_cost(const sbip_target *target, size_t descents) {
+    return descents * TYPICAL_STEPS * (sbip_jacobian_cost(target) + 1);
+}
+
 size_t sbip_modes_affordable(const sbip_target *target) {
-    return sbip_target_spare(target) / (TYPICAL_STEPS * (sbip_jacobian_cost(target) + 1));
+    return sbip_target_spare(target) / sbip_modes_cost(target, 1);
 }
 
 sbip_status sbip_modes_follow(sbip_modes *modes, const sbip_starts *given, sbip_error *err) {

@@ -11,6 +11,7 @@ typedef struct {
     sbip_target *target;
     sbip_sobol sobol;
     size_t count, searches;
+    size_t from_prior; /* the descents whose starts were drawn afresh */
     double *u, *potential, *height;
     size_t best;
     double *best_row;
@@ -28,6 +29,11 @@ sbip_status sbip_modes_search(sbip_modes *modes, sbip_error *err);
 /* Adds a batch from fresh starts, unless such batches have taken long enough. */
 sbip_status sbip_modes_canvass(sbip_modes *modes, bool *has_searched, sbip_error *err);
 
+/* So many leave little chance to a basin of a tenth of the prior. */
+enum { SBIP_THOROUGH_DESCENTS = 48 };
+
+/* About the evaluations that descents take. */
+size_t sbip_modes_cost(const sbip_target *target, size_t descents);
 /* The descents that cost too little to be worth saving. */
 size_t sbip_modes_affordable(const sbip_target *target);
 

@@ -26,11 +26,25 @@ static sbip_status centre_on_prior(sbip_survey *survey, sbip_error *err) {
     return SBIP_OK;
 }
 
+static sbip_status follow_anchor(sbip_survey *survey, const double *anchor, sbip_error *err) {
+    double *row = sbip_take(&survey->arena, sbip_target_width(survey->target), sizeof *row);
+    SBIP_TRY(sbip_arena_check(&survey->arena, "the search for modes", err));
+    SBIP_TRY(sbip_target_evaluate(survey->target, 1, anchor, row, err));
+    return sbip_modes_follow(&survey->modes, &(sbip_starts){anchor, row, 1, (size_t[]){0}, true}, err);
+}
+
 sbip_status sbip_survey_init(sbip_survey *survey, sbip_target *target, sbip_error *err) {
+    return sbip_survey_retrace(survey, target, NULL, err);
+}
+
+sbip_status sbip_survey_retrace(sbip_survey *survey, sbip_target *target, const sbip_proposal *known,
+                                sbip_error *err) {
     *survey = (sbip_survey){.target = target, .style = {.chart = {.widening = 1}}};
     survey->proposal = (sbip_proposal){.target = target, .sobol = &survey->modes.sobol};
     SBIP_TRY(sbip_modes_init(&survey->modes, target, err));
     if (target->residuals == 0) return centre_on_prior(survey, err);
+    for (size_t c = 0; known && c < known->count; c++)
+        if (known->components[c].anchor) SBIP_TRY(follow_anchor(survey, known->components[c].anchor, err));
     SBIP_TRY(sbip_modes_search(&survey->modes, err));
     return sbip_layout_init(&survey->layout, target, sbip_mode(&survey->modes, survey->modes.best),
                             survey->modes.best_row, &survey->arena, err);

@@ -12,6 +12,7 @@ typedef struct {
     sbip_modes modes;   /* none without data */
     sbip_layout layout; /* centred on the best mode, or on the pilot's mean once there is one */
 
+    bool is_cursory; /* its proposal has to cover the posterior, and need not fit it closely */
     bool is_fitted;
     sbip_style style;
     sbip_proposal proposal;
@@ -30,6 +31,9 @@ typedef struct {
 
 /* Searches for the modes once. It must not move, and needs sbip_survey_free even after a failure. */
 sbip_status sbip_survey_init(sbip_survey *survey, sbip_target *target, sbip_error *err);
+/* The same, after descents from the anchors that another target's proposal has. */
+sbip_status sbip_survey_retrace(sbip_survey *survey, sbip_target *target, const sbip_proposal *known,
+                                sbip_error *err);
 void sbip_survey_free(sbip_survey *survey);
 
 /* Fits the proposal, unless that is done. Without data, it is the prior alone. */

@@ -100,8 +100,8 @@ sbip_status sbip_target_scan(sbip_target *target, sbip_line line, double *u, dou
 }
 
 size_t sbip_target_spare(const sbip_target *target) {
-    const size_t affordable =
-        sbip_max(LEAST_SPARE, (size_t)fmin(SPARE_NANOSECONDS / target->cost, MOST_SPARE));
+    const size_t affordable = sbip_max(sbip_max(LEAST_SPARE, target->least_spare),
+                                       (size_t)fmin(SPARE_NANOSECONDS / target->cost, MOST_SPARE));
     return sbip_min(affordable, sbip_target_remaining(target) / 8);
 }
 

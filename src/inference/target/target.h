@@ -16,6 +16,7 @@ typedef struct {
     const sbip_bell *bells; /* the prior of each coordinate; NULL if all are uniform */
     double coupling;        /* as in sbip_prior, if there are bells */
     bool qoi_is_field, is_analytic;
+    bool is_local; /* it is right only around its surveyed modes, so no route may look for mass elsewhere */
     bool skips_covariance; /* of the parameters, which takes most of the time if they are many */
     /* For QoI that are a field's reduced coordinates: the size that each one's error is relative to. */
     const double *qoi_unit;
@@ -27,7 +28,8 @@ typedef struct {
     sbip_status (*differentiate)(void *user, const double *u, double *jacobian, sbip_error *err);
 
     size_t allowance;
-    double needed; /* after a race that was lost: the points that it would have taken, or infinity */
+    size_t least_spare; /* for a search that must be thorough, whatever a point costs */
+    double needed;      /* after a race that was lost: the points that it would have taken, or infinity */
     _Alignas(SBIP_CACHE_LINE) atomic_size_t spent;
 } sbip_target;
 

@@ -1,0 +1,159 @@
+/* A model that oscillates or grows over the prior, as most ODEs do, has no interpolant there that a budget
+ * buys. The model itself is then searched for modes, as a cheap one is, and a regression of rising degree
+ * stands in for it around them. */
+#include <gsl/gsl_statistics_double.h>
+
+#include "inference/stand_in/fitting.h"
+
+/* The share of the budget that the search for modes may take. */
+#define SEARCH_SHARE 0.5
+/* The points come from a posterior whose noise is 1 + HEAT / sqrt(dimension + 4) times as large. */
+#define HEAT 1.8
+/* Of the terms, from one fit to the next. */
+#define GROWTH 1.5
+#define POINTS_PER_TERM 4.0
+/* An audit's flaw, over the root mean square of the density's errors at one witness. */
+#define FLAW_PER_ERROR 5.0
+/* The last audit costs many fits, so it waits for an error this much smaller while that falls fast. */
+#define CAUTION 3.0
+/* The fit is given up when this many in a row have not halved its error. */
+enum { MOST_IDLE_FITS = 5 };
+enum { TRIAL_POINTS = 96, LEAST_DEGREE = 3, MOST_DEGREE = 40, MOST_TERMS = 1500, MOST_VALUES = 1 << 22 };
+
+static bool can_fit(const sbip_target *model, size_t degree) {
+    const double terms = sbip_regression_terms(model->dimension, degree);
+    return degree <= MOST_DEGREE && terms <= MOST_TERMS &&
+           terms * (double)sbip_target_width(model) <= MOST_VALUES;
+}
+
+bool sbip_can_fit_locally(const sbip_target *model) {
+    return can_fit(model, LEAST_DEGREE) && (double)sbip_modes_cost(model, SBIP_THOROUGH_DESCENTS) <=
+                                               SEARCH_SHARE * (double)sbip_target_remaining(model);
+}
+
+static sbip_status search(sbip_survey *survey, sbip_target *model, sbip_error *err) {
+    SBIP_TRY(sbip_survey_init(survey, model, err));
+    for (bool goes_on = true; goes_on && survey->modes.from_prior < SBIP_THOROUGH_DESCENTS;)
+        SBIP_TRY(sbip_modes_canvass(&survey->modes, &goes_on, err));
+    survey->is_cursory = true;
+    SBIP_TRY(sbip_survey_fit(survey, err));
+    if (survey->modes.from_prior >= SBIP_THOROUGH_DESCENTS && !(survey->missed_weight > 0)) return SBIP_OK;
+    return sbip_fail(err, SBIP_NOT_CONVERGED, "the search for modes did not come to an end");
+}
+
+static sbip_status find_landmarks(sbip_fitting *f, sbip_error *err) {
+    const sbip_pool *pilot = &f->landmarks.pilot;
+    f->model->least_spare = sbip_modes_cost(f->model, SBIP_THOROUGH_DESCENTS);
+    const sbip_status status = search(&f->landmarks, f->model, err);
+    f->model->least_spare = 0;
+    SBIP_TRY(status);
+    return sbip_regression_add(&f->surrogate.regression, pilot->count, pilot->u, pilot->rows, err);
+}
+
+/* Replaces the audit by points of the present survey, which the next fit will also use. */
+static sbip_status sample(sbip_fitting *f, size_t count, sbip_error *err) {
+    if (count + SBIP_LEAST_WITNESSES > sbip_fitting_room(f))
+        return sbip_fail(err, SBIP_NOT_CONVERGED, "the budget is too small for a regression on the model");
+    f->audit.count = 0;
+    SBIP_TRY(sbip_fitting_witness(f, count, err));
+    return sbip_regression_add(&f->surrogate.regression, count, f->audit.y, f->audit.f, err);
+}
+
+/* Sets the mismatch from a tempered audit, to the root mean square of the relative error of the true
+ * posterior's density. Such points reach further than the stand-in's own, and so show a tail that it cuts
+ * short. */
+static sbip_status compare(sbip_fitting *f, double temperature, double *missed, sbip_error *err) {
+    const sbip_audit *audit = &f->audit;
+    sbip_target *tempered = &f->surrogate.target;
+    const size_t width = sbip_target_width(tempered);
+    double *rows = sbip_take(&f->survey.arena, audit->count * (width + 2), sizeof *rows);
+    SBIP_TRY(sbip_arena_check(&f->survey.arena, "an audit", err));
+    SBIP_TRY(sbip_target_evaluate(tempered, audit->count, audit->y, rows, err));
+    double *gap = rows + audit->count * width, *weight = gap + audit->count;
+    for (size_t i = 0; i < audit->count; i++) {
+        const double drawn = sbip_potential(tempered, rows + i * width),
+                     own = drawn * temperature * temperature,
+                     exact = sbip_potential(f->model, audit->f + i * sbip_target_width(f->model));
+        gap[i] = own - exact;
+        weight[i] = log(audit->volume[i]) + drawn - fmin(own, exact);
+    }
+    const double highest = gsl_stats_max(weight, 1, audit->count);
+    double total = 0, square = 0;
+    for (size_t i = 0; i < audit->count; i++) total += weight[i] = exp(weight[i] - highest);
+    *missed = 0;
+    for (size_t i = 0; i < audit->count; i++) {
+        square += weight[i] / total * pow(expm1(-fabs(gap[i])), 2);
+        *missed += weight[i] / total *
+                   sbip_lost_share(f->model, &f->flaw, gap[i], audit->y + i * f->model->dimension,
+                                   audit->f + i * sbip_target_width(f->model));
+    }
+    f->mismatch = sqrt(square);
+    return SBIP_OK;
+}
+
+/* The last audit. If that passes, updates the mass that the scouts find missing. */
+static sbip_status certify(sbip_fitting *f, size_t witnesses, double *lacking, sbip_answer *answer,
+                           sbip_error *err) {
+    const double tolerance = f->model->job->settings->tolerance;
+    SBIP_TRY(sbip_fitting_survey(f, 1, answer, err));
+    SBIP_TRY(sample(f, witnesses, err));
+    SBIP_TRY(sbip_fitting_measure_flaw(f, err));
+    if (!(f->flaw.error <= SBIP_FLAW_SHARE * tolerance)) return SBIP_OK;
+    sbip_scouting found;
+    SBIP_TRY(sbip_fitting_scout(f, &found, err));
+    SBIP_TRY(sbip_scout_pilot(&f->landmarks, &f->survey, &f->flaw, &found, err));
+    const bool is_falling = found.missed < *lacking / 2 || found.missed <= SBIP_MISSED_SHARE * tolerance;
+    *lacking = found.missed;
+    return is_falling ? SBIP_OK
+                      : sbip_fail(err, SBIP_NOT_CONVERGED, "the polynomial lacks a part of the posterior");
+}
+
+/* The first degree with GROWTH times the present terms. */
+static size_t next_degree(const sbip_regression *regression) {
+    const size_t d = regression->model->dimension;
+    const double enough = GROWTH * sbip_regression_terms(d, regression->degree);
+    size_t degree = sbip_max(regression->degree, LEAST_DEGREE);
+    while (sbip_regression_terms(d, degree) < enough && can_fit(regression->model, degree + 1)) degree++;
+    return degree;
+}
+
+/* That, or as high a degree as the points support. */
+static size_t supported_degree(const sbip_regression *regression) {
+    const double most = (double)sbip_regression_informative(regression) / (POINTS_PER_TERM - 1);
+    size_t degree = next_degree(regression);
+    while (degree > sbip_max(regression->degree, 1) &&
+           sbip_regression_terms(regression->model->dimension, degree) > most)
+        degree--;
+    return degree;
+}
+
+static size_t points_wanted(const sbip_regression *regression) {
+    const double terms = sbip_regression_terms(regression->model->dimension, next_degree(regression));
+    return (size_t)fmax(POINTS_PER_TERM * terms - (double)sbip_regression_informative(regression),
+                        TRIAL_POINTS);
+}
+
+sbip_status sbip_fit_locally(sbip_fitting *f, sbip_answer *answer, sbip_error *err) {
+    const sbip_regression *regression = &f->surrogate.regression;
+    const double tolerance = f->model->job->settings->tolerance,
+                 temperature = 1 + HEAT / sqrt((double)f->model->dimension + 4);
+    SBIP_TRY(find_landmarks(f, err));
+    SBIP_TRY(sbip_surrogate_add_stage(&f->surrogate, NULL, NULL, err));
+    double record = INFINITY, lacking = INFINITY;
+    for (size_t idle = 0; idle < MOST_IDLE_FITS; idle++) {
+        sbip_job_report(f->model->job, "fitting a polynomial to the model", INFINITY);
+        SBIP_TRY(sbip_surrogate_regress(&f->surrogate, supported_degree(regression), err));
+        SBIP_TRY(sbip_fitting_survey(f, temperature, answer, err));
+        SBIP_TRY(sample(f, points_wanted(regression), err));
+        double missed;
+        SBIP_TRY(compare(f, temperature, &missed, err));
+        const size_t witnesses = sbip_max(sbip_fitting_search(f, SBIP_ROUGH_SHARE), TRIAL_POINTS);
+        if (f->mismatch < record / 2) record = f->mismatch, idle = 0;
+        const double aim = tolerance / (idle ? 1 : CAUTION);
+        if (missed <= SBIP_MISSED_SHARE * aim &&
+            FLAW_PER_ERROR * f->mismatch <= SBIP_FLAW_SHARE * aim * sqrt((double)witnesses))
+            SBIP_TRY(certify(f, witnesses, &lacking, answer, err));
+        if (lacking <= SBIP_MISSED_SHARE * tolerance) return SBIP_OK;
+    }
+    return sbip_fail(err, SBIP_NOT_CONVERGED, "no polynomial follows the model around the posterior");
+}
