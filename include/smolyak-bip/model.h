@@ -65,6 +65,8 @@ typedef struct {
     /* Writes the outputs at y, and in `moves` how far rounding may have moved each, with its sign. */
     sbip_status (*gauge_rounding)(void *workspace, const double *y, double *f, double *moves,
                                   sbip_error *err);
+    /* Without `linearise`: a solve that fails far out in a normal prior's tails need not end a run. */
+    bool may_fail_far_out;
 } sbip_model;
 
 /* A plugin defines this table; the library does not. */

@@ -166,6 +166,7 @@ static sbip_status read_model(sbip_node node, const sbip_parameters *parameters,
     const bool *uses = m->equations.formulas.uses + m->equations.states + 1;
     for (size_t j = 0; j < parameters->count; j++) ignores[j] = !uses[j];
     model->ignores = ignores;
+    model->may_fail_far_out = true;
     model->open = open_solver;
     model->close = close_solver;
     model->solve = solve;

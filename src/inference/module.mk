@@ -47,6 +47,7 @@ libinternal_la_SOURCES += \
     src/inference/run.c src/inference/run.h \
     src/inference/stand_in/fitting.c src/inference/stand_in/fitting.h \
     src/inference/stand_in/greedy.c src/inference/stand_in/greedy.h \
+    src/inference/stand_in/hull.c src/inference/stand_in/hull.h \
     src/inference/stand_in/interpolated.c src/inference/stand_in/interpolated.h \
     src/inference/stand_in/interpolation.c src/inference/stand_in/interpolation.h \
     src/inference/stand_in/local.c \
@@ -57,6 +58,7 @@ libinternal_la_SOURCES += \
     src/inference/stand_in/sharpen.c \
     src/inference/stand_in/subspace.c src/inference/stand_in/subspace.h \
     src/inference/stand_in/surrogate.c src/inference/stand_in/surrogate.h \
+    src/inference/stand_in/walkers.c src/inference/stand_in/walkers.h \
     src/inference/stand_in/zoom.c \
     src/inference/survey/census.c src/inference/survey/census.h \
     src/inference/survey/chart.c src/inference/survey/chart.h \
@@ -83,6 +85,7 @@ libinternal_la_SOURCES += \
     src/inference/target/gaussian.c src/inference/target/gaussian.h \
     src/inference/target/job.c src/inference/target/job.h \
     src/inference/target/moments.c src/inference/target/moments.h \
+    src/inference/target/pardon.c src/inference/target/pardon.h \
     src/inference/target/replicates.c src/inference/target/replicates.h \
     src/inference/target/sketch.c src/inference/target/sketch.h \
     src/inference/target/tails.c src/inference/target/tails.h \

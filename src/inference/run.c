@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "core/parallel.h"
 #include "inference/result.h"
@@ -56,6 +57,16 @@ static sbip_status check_reach(sbip_inquiry *r, sbip_error *err) {
             SBIP_NORMAL_REACH);
     }
     return SBIP_OK;
+}
+
+static sbip_status check_pardons(sbip_inquiry *r, sbip_error *err) {
+    char *route = r->answer.estimate.route;
+    if (r->pardons.count == 0 || sbip_evaluator_poll(&r->job.evaluator, NULL) != SBIP_OK) return SBIP_OK;
+    snprintf(route + strlen(route), sizeof r->answer.estimate.route - strlen(route),
+             "; the model failed at %zu point%s far out in the prior", r->pardons.count,
+             r->pardons.count == 1 ? "" : "s");
+    return sbip_pardons_review(&r->pardons, &r->answer.estimate, r->answer.has_map ? r->answer.map_row : NULL,
+                               err);
 }
 
 static bool is_fixed(const sbip_method_settings *settings) {
@@ -140,6 +151,9 @@ static sbip_status integrate(sbip_inquiry *r, const sbip_problem *problem, sbip_
     SBIP_TRY(sbip_arena_check(&r->arena, "the run", err));
     const bool gauges = problem->model.gauge_rounding && !is_fixed(settings) && r->full.target.allowance > 0;
     if (gauges) r->full.target.allowance--;
+    if (problem->model.may_fail_far_out && r->full.target.bells && r->full.target.residuals &&
+        !r->full.target.differentiate)
+        sbip_pardons_attach(&r->pardons, &r->full.target);
     sbip_status status = run_method(r, problem, err);
     for (size_t repeats = 0; sbip_has_result(status) && rescales(r); repeats++) {
         if (repeats == MOST_REPEATS)
@@ -148,6 +162,7 @@ static sbip_status integrate(sbip_inquiry *r, const sbip_problem *problem, sbip_
         status = run_method(r, problem, err);
     }
     if (!sbip_has_result(status)) return status;
+    SBIP_TRY(check_pardons(r, err));
     SBIP_TRY(check_reach(r, err));
     if (gauges) SBIP_TRY(check_rounding(r, err));
     return status;
@@ -176,6 +191,7 @@ sbip_status sbip_inquire(sbip_inquiry *inquiry, const sbip_problem *problem, sbi
 
 void sbip_inquiry_free(sbip_inquiry *inquiry) {
     sbip_evaluator_free(&inquiry->job.evaluator);
+    sbip_arena_free(&inquiry->pardons.arena);
     sbip_arena_free(&inquiry->arena);
 }
 

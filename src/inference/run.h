@@ -3,6 +3,7 @@
 #define SBIP_INFERENCE_RUN_H
 
 #include "inference/target/answer.h"
+#include "inference/target/pardon.h"
 
 /* `control` may be NULL. */
 sbip_job sbip_job_for(const sbip_problem *problem, const sbip_control *control);
@@ -12,6 +13,7 @@ typedef struct {
     sbip_job job;
     sbip_arena arena;
     sbip_full_model full;
+    sbip_pardons pardons;
     sbip_answer answer;
     bool needs_no_advice; /* the cause of a shortfall says what to do */
 } sbip_inquiry;

@@ -444,6 +444,58 @@ static void a_normal_prior_gives_the_conjugate_posterior(void **state) {
     finish(r);
 }
 
+/* u(1) = sqrt(edge - k), with k standard normal, has no value past the edge. */
+static run run_to_an_edge(double edge, const char *data, size_t threads) {
+    char yaml[400];
+    snprintf(yaml, sizeof yaml,
+             "model: {type: ode, states: {u: {initial: 0, rate: sqrt(%g - k)}}, observe: {at: [1, 1], "
+             "values: u}}\n"
+             "parameters: [{name: k, normal: {}}]\n%s",
+             edge, data);
+    return try_run(yaml, NULL, &(sbip_control){.threads = threads});
+}
+
+static void a_failure_far_from_the_posterior_is_passed_over(void **state) {
+    (void)state;
+    enum { POINTS = 20000 };
+    double mass = 0, moment = 0;
+    for (size_t i = 0; i < POINTS; i++) {
+        const double k = -4 + 8 * ((double)i + 0.5) / POINTS,
+                     weight =
+                         exp(-k * k / 2 - pow((sqrt(4 - k) - 2.1) / 0.05, 2)) * 8 / POINTS / sqrt(2 * M_PI);
+        mass += weight;
+        moment += weight * k;
+    }
+    const char *data = "data: [2.1, 2.1]\nnoise: {std: 0.05}";
+    const run single = run_to_an_edge(4, data, 1), shared = run_to_an_edge(4, data, 3);
+    assert_int_equal(single.status, SBIP_OK);
+    assert_contains(single.result->route, "the model failed at");
+    assert_near(single.result->log_evidence, log(mass), 1e-3);
+    assert_near(single.result->parameters.mean[0], moment / mass, 1e-3);
+    assert_near(shared.result->log_evidence, single.result->log_evidence, 0);
+    assert_string_equal(shared.result->route, single.result->route);
+    assert_int_equal(shared.result->solves, single.result->solves);
+    finish(single);
+    finish(shared);
+}
+
+static void a_failure_that_could_matter_ends_the_run(void **state) {
+    (void)state;
+    static const struct {
+        double edge;
+        const char *data;
+    } cases[] = {{2, "data: [1.5, 1.5]\nnoise: {std: 0.05}"},  /* well inside the prior */
+                 {4, "data: [2.1, 2.1]\nnoise: {std: 1}"},     /* in the posterior's tail */
+                 {4, "data: [0.1, 0.1]\nnoise: {std: 0.1}"},   /* at the posterior itself */
+                 {4, "data: [1.6, 2.6]\nnoise: {std: 0.05}"}}; /* where a better fit may lie */
+    for (size_t k = 0; k < SBIP_COUNT(cases); k++) {
+        const run r = run_to_an_edge(cases[k].edge, cases[k].data, 0);
+        assert_int_equal(r.status, SBIP_FAILED);
+        assert_contains(r.error.message, "the rate of u is not finite");
+        finish(r);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(outputs_follow_the_times_as_written),
@@ -471,6 +523,8 @@ int main(void) {
         cmocka_unit_test(only_a_linear_system_is_proven),
         cmocka_unit_test(the_cost_follows_the_steps),
         cmocka_unit_test(a_normal_prior_gives_the_conjugate_posterior),
+        cmocka_unit_test(a_failure_far_from_the_posterior_is_passed_over),
+        cmocka_unit_test(a_failure_that_could_matter_ends_the_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

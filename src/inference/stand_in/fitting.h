@@ -26,12 +26,13 @@ typedef struct {
     sbip_survey landmarks; /* the model's own, if the surrogate is local */
     sbip_audit audit;      /* in the last stage's memory */
     size_t batches;
-    size_t limit; /* on model->spent, which leaves room for the MAP point */
+    size_t limit;    /* on model->spent, which leaves room for the MAP point */
+    size_t patience; /* the nodes of a stage after which the first phase gives up */
     sbip_estimate flaw, lifted;
     double *mean, *std; /* of the marginals */
     double mismatch;    /* the audit's root mean square */
     double checkpoint_nodes, checkpoint_error;
-    bool stalled, may_be_rough;
+    bool stalled, may_be_rough, lost_patience;
     bool is_final; /* no other polynomial would do better */
 } sbip_fitting;
 

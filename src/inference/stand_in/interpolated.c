@@ -9,6 +9,8 @@
 #include "inference/stand_in/fitting.h"
 #include "inference/target/sketch.h"
 
+enum { FEW = 8, AMPLE = 32 };
+
 /* A route has added a map, and what that covers may be a mode that the polynomial invents. */
 static sbip_status audit_again(sbip_fitting *f, sbip_error *err) {
     const size_t count = f->audit.count;
@@ -94,23 +96,31 @@ static sbip_status run(sbip_fitting *f, sbip_answer *answer, sbip_error *err) {
     return integrate(f, answer, err);
 }
 
-static sbip_status attempt(sbip_target *model, bool is_local, bool *is_final, sbip_answer *answer,
-                           sbip_error *err) {
+/* What a fitting is given, and then what it leaves. */
+typedef struct {
+    bool is_local;
+    size_t patience;
+    bool is_final, lost_patience;
+} trial;
+
+static sbip_status attempt(sbip_target *model, trial *t, sbip_answer *answer, sbip_error *err) {
     const size_t for_map = sbip_min(sbip_target_remaining(model) / 8, 24 * (sbip_jacobian_cost(model) + 1));
     sbip_fitting f = {.model = model,
                       .surrogate = {.model = model,
-                                    .is_local = is_local,
+                                    .is_local = t->is_local,
                                     .regression = {.model = model},
                                     .residual_scale = 1},
                       .may_be_rough = !model->is_analytic,
+                      .patience = t->patience,
                       .limit = model->allowance - for_map};
     sbip_status status = run(&f, answer, err);
-    if (status == SBIP_OK && !is_local) {
+    if (status == SBIP_OK && !t->is_local) {
         sbip_sketch_set_grid(model->job->sketch, sbip_fitting_sum(&f), NULL);
         sbip_sketch_set_chaos(model->job->sketch, &f.surrogate.stages->adaptive.sum);
     }
     if (status == SBIP_OK) status = sbip_sketch_posterior(&f.survey, err);
-    *is_final = f.is_final;
+    t->is_final = f.is_final;
+    t->lost_patience = f.lost_patience;
     sbip_survey_free(&f.survey);
     sbip_survey_free(&f.landmarks);
     sbip_surrogate_free(&f.surrogate);
@@ -118,12 +128,23 @@ static sbip_status attempt(sbip_target *model, bool is_local, bool *is_final, sb
     return status;
 }
 
+/* A grid may take ever more nodes to find a posterior that a search of the model finds at once. So it gives
+ * way early, if the budget allows it a second try. */
+static size_t first_patience(const sbip_target *model) {
+    const size_t search = sbip_modes_cost(model, SBIP_THOROUGH_DESCENTS);
+    return model->dimension <= FEW && sbip_can_fit_locally(model) &&
+                   AMPLE * search <= sbip_target_remaining(model)
+               ? search / 2
+               : SIZE_MAX;
+}
+
 sbip_status sbip_integrate_interpolated(sbip_target *model, sbip_answer *answer, sbip_error *err) {
-    bool is_final;
-    const sbip_status status = attempt(model, false, &is_final, answer, err);
-    if (status != SBIP_NOT_CONVERGED || is_final || !sbip_can_fit_locally(model)) return status;
-    sbip_error second;
-    const sbip_status local = attempt(model, true, &is_final, answer, &second);
-    if (local == SBIP_OK) return SBIP_OK;
-    return local == SBIP_NOT_CONVERGED && !is_final ? status : sbip_fail(err, local, "%s", second.message);
+    trial grid = {.patience = first_patience(model)}, local = {.is_local = true};
+    const sbip_status status = attempt(model, &grid, answer, err);
+    if (status != SBIP_NOT_CONVERGED || grid.is_final || !sbip_can_fit_locally(model)) return status;
+    sbip_error cause;
+    const sbip_status second = attempt(model, &local, answer, &cause);
+    if (second == SBIP_OK) return SBIP_OK;
+    if (second != SBIP_NOT_CONVERGED || local.is_final) return sbip_fail(err, second, "%s", cause.message);
+    return grid.lost_patience ? attempt(model, &(trial){.patience = SIZE_MAX}, answer, err) : status;
 }

@@ -4,11 +4,15 @@
 #include <gsl/gsl_statistics_double.h>
 
 #include "inference/stand_in/fitting.h"
+#include "inference/stand_in/walkers.h"
 
 /* The share of the budget that the search for modes may take. */
 #define SEARCH_SHARE 0.5
-/* The points come from a posterior whose noise is 1 + HEAT / sqrt(dimension + 4) times as large. */
-#define HEAT 1.8
+/* The points follow the posterior at the temperature 1 + HEAT / sqrt(dimension + 4). */
+#define HEAT 6.0
+/* The remoteness up to which the walkers may go, and the integral. */
+#define EXPLORING_TRUST 4.0
+#define FINAL_TRUST 1.7
 /* Of the terms, from one fit to the next. */
 #define GROWTH 1.5
 #define POINTS_PER_TERM 4.0
@@ -50,45 +54,65 @@ static sbip_status find_landmarks(sbip_fitting *f, sbip_error *err) {
     return sbip_regression_add(&f->surrogate.regression, pilot->count, pilot->u, pilot->rows, err);
 }
 
-/* Replaces the audit by points of the present survey, which the next fit will also use. */
-static sbip_status sample(sbip_fitting *f, size_t count, sbip_error *err) {
-    if (count + SBIP_LEAST_WITNESSES > sbip_fitting_room(f))
-        return sbip_fail(err, SBIP_NOT_CONVERGED, "the budget is too small for a regression on the model");
+/* Empties the audit, for so many new points. */
+static sbip_status make_room(sbip_fitting *f, size_t count, sbip_error *err) {
     f->audit.count = 0;
-    SBIP_TRY(sbip_fitting_witness(f, count, err));
-    return sbip_regression_add(&f->surrogate.regression, count, f->audit.y, f->audit.f, err);
+    if (count + SBIP_LEAST_WITNESSES <= sbip_fitting_room(f)) return SBIP_OK;
+    return sbip_fail(err, SBIP_NOT_CONVERGED, "the budget is too small for a regression on the model");
 }
 
-/* Sets the mismatch from a tempered audit, to the root mean square of the relative error of the true
- * posterior's density. Such points reach further than the stand-in's own, and so show a tail that it cuts
- * short. */
+/* The next fit uses them too. */
+static sbip_status keep_audit(sbip_fitting *f, sbip_error *err) {
+    return sbip_regression_add(&f->surrogate.regression, f->audit.count, f->audit.y, f->audit.f, err);
+}
+
+/* Sets the mismatch to the root mean square of the density's relative error, and `missed` to the mass where
+ * that is large, or where the polynomial will not be trusted. */
 static sbip_status compare(sbip_fitting *f, double temperature, double *missed, sbip_error *err) {
+    const sbip_target *model = f->model;
     const sbip_audit *audit = &f->audit;
-    sbip_target *tempered = &f->surrogate.target;
-    const size_t width = sbip_target_width(tempered);
-    double *rows = sbip_take(&f->survey.arena, audit->count * (width + 2), sizeof *rows);
-    SBIP_TRY(sbip_arena_check(&f->survey.arena, "an audit", err));
-    SBIP_TRY(sbip_target_evaluate(tempered, audit->count, audit->y, rows, err));
-    double *gap = rows + audit->count * width, *weight = gap + audit->count;
-    for (size_t i = 0; i < audit->count; i++) {
-        const double drawn = sbip_potential(tempered, rows + i * width),
-                     own = drawn * temperature * temperature,
-                     exact = sbip_potential(f->model, audit->f + i * sbip_target_width(f->model));
-        gap[i] = own - exact;
-        weight[i] = log(audit->volume[i]) + drawn - fmin(own, exact);
+    sbip_target *stand_in = &f->surrogate.target;
+    const size_t count = audit->count, d = model->dimension, width = sbip_target_width(stand_in);
+    double *rows = sbip_take(&f->surrogate.frozen, count * (width + 3 + d), sizeof *rows);
+    SBIP_TRY(sbip_arena_check(&f->surrogate.frozen, "an audit", err));
+    double *gap = rows + count * width, *weight = gap + count, *remoteness = weight + count,
+           *z = remoteness + count;
+    SBIP_TRY(sbip_target_evaluate(stand_in, count, audit->y, rows, err));
+    SBIP_TRY(sbip_hull_place(&f->surrogate.regression.hull, count, audit->y, z, remoteness, err));
+    for (size_t i = 0; i < count; i++) {
+        const double own = sbip_height(stand_in, audit->y + i * d, rows + i * width),
+                     exact = sbip_height(model, audit->y + i * d, audit->f + i * sbip_target_width(model));
+        const bool is_trusted = remoteness[i] <= FINAL_TRUST;
+        gap[i] = is_trusted ? fabs(own - exact) : INFINITY;
+        weight[i] = own / temperature - (is_trusted ? fmin(own, exact) : exact);
     }
-    const double highest = gsl_stats_max(weight, 1, audit->count);
+    const double highest = gsl_stats_max(weight, 1, count);
     double total = 0, square = 0;
-    for (size_t i = 0; i < audit->count; i++) total += weight[i] = exp(weight[i] - highest);
+    for (size_t i = 0; i < count; i++) total += weight[i] = exp(weight[i] - highest);
     *missed = 0;
-    for (size_t i = 0; i < audit->count; i++) {
-        square += weight[i] / total * pow(expm1(-fabs(gap[i])), 2);
+    for (size_t i = 0; i < count; i++) {
+        square += weight[i] / total * pow(expm1(-gap[i]), 2);
         *missed += weight[i] / total *
-                   sbip_lost_share(f->model, &f->flaw, gap[i], audit->y + i * f->model->dimension,
-                                   audit->f + i * sbip_target_width(f->model));
+                   sbip_lost_share(model, &f->landmarks.rough, gap[i], audit->y + i * d,
+                                   audit->f + i * sbip_target_width(model));
     }
     f->mismatch = sqrt(square);
     return SBIP_OK;
+}
+
+/* Audits the polynomial at walkers, which reach further into the tails than the posterior's own points. */
+static sbip_status try_out(sbip_fitting *f, size_t count, double *missed, sbip_error *err) {
+    sbip_regression *regression = &f->surrogate.regression;
+    const double temperature = 1 + HEAT / sqrt((double)f->model->dimension + 4);
+    SBIP_TRY(make_room(f, count, err));
+    SBIP_TRY(sbip_audit_reserve(&f->audit, sbip_fitting_sum(f), count, err));
+    regression->trust = EXPLORING_TRUST;
+    SBIP_TRY(sbip_surrogate_freeze(&f->surrogate, 1, err));
+    SBIP_TRY(sbip_walk_out(regression, &f->surrogate.target, temperature, count, f->audit.y, err));
+    SBIP_TRY(sbip_audit_solve(&f->audit, sbip_fitting_sum(f), count, err));
+    SBIP_TRY(compare(f, temperature, missed, err));
+    regression->trust = FINAL_TRUST;
+    return keep_audit(f, err);
 }
 
 /* The last audit. If that passes, updates the mass that the scouts find missing. */
@@ -96,7 +120,9 @@ static sbip_status certify(sbip_fitting *f, size_t witnesses, double *lacking, s
                            sbip_error *err) {
     const double tolerance = f->model->job->settings->tolerance;
     SBIP_TRY(sbip_fitting_survey(f, 1, answer, err));
-    SBIP_TRY(sample(f, witnesses, err));
+    SBIP_TRY(make_room(f, witnesses, err));
+    SBIP_TRY(sbip_fitting_witness(f, witnesses, err));
+    SBIP_TRY(keep_audit(f, err));
     SBIP_TRY(sbip_fitting_measure_flaw(f, err));
     if (!(f->flaw.error <= SBIP_FLAW_SHARE * tolerance)) return SBIP_OK;
     sbip_scouting found;
@@ -127,26 +153,25 @@ static size_t supported_degree(const sbip_regression *regression) {
     return degree;
 }
 
+/* More than the least make the fit steadier in the tails, and are taken if they are cheap. */
 static size_t points_wanted(const sbip_regression *regression) {
-    const double terms = sbip_regression_terms(regression->model->dimension, next_degree(regression));
-    return (size_t)fmax(POINTS_PER_TERM * terms - (double)sbip_regression_informative(regression),
-                        TRIAL_POINTS);
+    const double terms = sbip_regression_terms(regression->model->dimension, next_degree(regression)),
+                 lacking = POINTS_PER_TERM * terms - (double)sbip_regression_informative(regression),
+                 cheap = fmin(2 * POINTS_PER_TERM * terms, (double)sbip_target_spare(regression->model));
+    return (size_t)fmax(fmax(lacking, cheap), TRIAL_POINTS);
 }
 
 sbip_status sbip_fit_locally(sbip_fitting *f, sbip_answer *answer, sbip_error *err) {
     const sbip_regression *regression = &f->surrogate.regression;
-    const double tolerance = f->model->job->settings->tolerance,
-                 temperature = 1 + HEAT / sqrt((double)f->model->dimension + 4);
+    const double tolerance = f->model->job->settings->tolerance;
     SBIP_TRY(find_landmarks(f, err));
     SBIP_TRY(sbip_surrogate_add_stage(&f->surrogate, NULL, NULL, err));
     double record = INFINITY, lacking = INFINITY;
     for (size_t idle = 0; idle < MOST_IDLE_FITS; idle++) {
         sbip_job_report(f->model->job, "fitting a polynomial to the model", INFINITY);
         SBIP_TRY(sbip_surrogate_regress(&f->surrogate, supported_degree(regression), err));
-        SBIP_TRY(sbip_fitting_survey(f, temperature, answer, err));
-        SBIP_TRY(sample(f, points_wanted(regression), err));
         double missed;
-        SBIP_TRY(compare(f, temperature, &missed, err));
+        SBIP_TRY(try_out(f, points_wanted(regression), &missed, err));
         const size_t witnesses = sbip_max(sbip_fitting_search(f, SBIP_ROUGH_SHARE), TRIAL_POINTS);
         if (f->mismatch < record / 2) record = f->mismatch, idle = 0;
         const double aim = tolerance / (idle ? 1 : CAUTION);

@@ -7,20 +7,22 @@
 #include <string.h>
 
 /* A point's equation is weighted by this power of the posterior's density there. */
-#define EMPHASIS 0.3
+#define EMPHASIS 0.2
 /* A height this far above the lowest, and 2 more for each parameter, is off the posterior. */
 #define INFORMATIVE_RISE 30.0
 /* The points are wider than the posterior by about this factor. */
 #define SPREAD 1.25
-/* The polynomial holds this many deviations far, or this many times as far as the informative points lie. */
-#define LEAST_REACH 10.0
-#define OVERREACH 1.5
+/* A point that is more remote than this is left out. */
+#define OUTLYING 4.0
 /* No equation may be longer than this many typical ones. */
 #define LONGEST_EQUATION 100.0
 /* In tolerances: the weight of the equations that set each coefficient to 0. */
 #define RIDGE 0.1
-/* A residual that leaves no likelihood. */
-#define VOID_RESIDUAL 1e30
+
+void sbip_regression_free(sbip_regression *regression) {
+    sbip_arena_free(&regression->hull.arena);
+    sbip_arena_free(&regression->arena);
+}
 
 double sbip_regression_terms(size_t dimension, size_t degree) {
     return gsl_sf_choose((unsigned)(dimension + degree), (unsigned)degree);
@@ -53,45 +55,8 @@ size_t sbip_regression_informative(const sbip_regression *regression) {
     return count;
 }
 
-static double emphasis(const sbip_regression *r, size_t i) {
-    return exp(EMPHASIS * (r->lowest - r->height[i]));
-}
-
-/* Returns |z|. */
-static double whiten(const sbip_regression *r, const double *u, double *z) {
-    const size_t d = r->model->dimension;
-    double square = 0;
-    for (size_t j = 0; j < d; j++) {
-        z[j] = 0;
-        for (size_t k = 0; k <= j; k++) z[j] += r->whitening[j * d + k] * (u[k] - r->centre[k]);
-        square += z[j] * z[j];
-    }
-    return sqrt(square);
-}
-
-/* From the points' weighted mean and covariance. `z` is space for one point. */
-static sbip_status find_frame(sbip_regression *r, double *z, sbip_error *err) {
-    const size_t d = r->model->dimension;
-    SBIP_RESERVE(&r->arena, r->centre, d);
-    SBIP_RESERVE(&r->arena, r->whitening, d * d);
-    SBIP_TRY(sbip_arena_check(&r->arena, "a regression", err));
-    memset(r->centre, 0, d * sizeof *r->centre);
-    memset(r->whitening, 0, d * d * sizeof *r->whitening);
-    double total = 0;
-    for (size_t i = 0; i < r->count; i++) total += emphasis(r, i);
-    for (size_t i = 0; i < r->count; i++)
-        cblas_daxpy((int)d, emphasis(r, i) / total, r->u + i * d, 1, r->centre, 1);
-    for (size_t i = 0; i < r->count; i++) {
-        for (size_t j = 0; j < d; j++) z[j] = SPREAD * SBIP_NORMAL_REACH * (r->u[i * d + j] - r->centre[j]);
-        cblas_dsyr(CblasRowMajor, CblasLower, (int)d, emphasis(r, i) / total, z, 1, r->whitening, (int)d);
-    }
-    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', (int)d, r->whitening, (int)d) ||
-        LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', (int)d, r->whitening, (int)d))
-        return sbip_fail(err, SBIP_NOT_CONVERGED, "the posterior is too thin for a regression");
-    r->reach = LEAST_REACH / SBIP_NORMAL_REACH;
-    for (size_t i = 0; i < r->count; i++)
-        if (is_informative(r, i)) r->reach = fmax(r->reach, OVERREACH * whiten(r, r->u + i * d, z));
-    return SBIP_OK;
+double sbip_regression_emphasis(const sbip_regression *regression, size_t i) {
+    return exp(EMPHASIS * (regression->lowest - regression->height[i]));
 }
 
 /* Each pass raises every term so far in every dimension. */
@@ -112,7 +77,8 @@ static sbip_status add_terms(sbip_regression *r, size_t degree, sbip_smolyak *su
 typedef struct {
     size_t equations;
     double *left, *right;
-    double *z, *polynomials;
+    double *z, *remoteness; /* of the points */
+    double *polynomials;
     const double *origin; /* a row that is taken from all, so that a constant output is fitted exactly */
 } linear_system;
 
@@ -121,9 +87,8 @@ static void write_equation(const sbip_regression *r, const sbip_smolyak *sum, si
                            const linear_system *s) {
     const size_t d = r->model->dimension, width = sbip_target_width(r->model), terms = sum->terms.count;
     const double *row = r->rows + i * width;
-    if (!(whiten(r, r->u + i * d, s->z) <= r->reach)) return;
     for (size_t j = 0; j < d; j++)
-        sbip_measure_polynomials(&sum->rule[j]->measure, r->degree, s->z[j],
+        sbip_measure_polynomials(&sum->rule[j]->measure, r->degree, s->z[i * d + j],
                                  s->polynomials + j * (r->degree + 1));
     for (size_t t = 0; t < terms; t++) {
         const sbip_pair *pairs = sbip_keys_pairs(&sum->terms, t);
@@ -136,7 +101,7 @@ static void write_equation(const sbip_regression *r, const sbip_smolyak *sum, si
     const double least = r->model->job->settings->tolerance / sqrt(1 + r->height[i] - r->lowest),
                  most = LONGEST_EQUATION * sqrt((double)terms) /
                         cblas_dnrm2((int)terms, s->left + i, (int)s->equations),
-                 weight = fmin(fmax(emphasis(r, i), least), most);
+                 weight = fmin(fmax(sbip_regression_emphasis(r, i), least), most);
     cblas_dscal((int)terms, weight, s->left + i, (int)s->equations);
     for (size_t o = 0; o < width; o++) s->right[o * s->equations + i] = weight * (row[o] - s->origin[o]);
 }
@@ -146,12 +111,19 @@ static sbip_status fit(sbip_regression *r, sbip_smolyak *sum, sbip_arena *arena,
     linear_system s = {.equations = r->count + terms};
     SBIP_TAKE(arena, s.left, s.equations * terms);
     SBIP_TAKE(arena, s.right, s.equations * width);
-    SBIP_TAKE(arena, s.z, d);
+    SBIP_TAKE(arena, s.z, r->count * d);
+    SBIP_TAKE(arena, s.remoteness, r->count);
+    double *weight = sbip_take(arena, r->count, sizeof *weight);
     SBIP_TAKE(arena, s.polynomials, d * (r->degree + 1));
     SBIP_TRY(sbip_arena_check(arena, "a regression", err));
-    SBIP_TRY(find_frame(r, s.z, err));
+    for (size_t i = 0; i < r->count; i++)
+        weight[i] = is_informative(r, i) ? sbip_regression_emphasis(r, i) : 0;
+    r->hull.dimension = d;
+    SBIP_TRY(sbip_hull_fit(&r->hull, r->count, r->u, weight, 1 / (SPREAD * SBIP_NORMAL_REACH), err));
+    SBIP_TRY(sbip_hull_place(&r->hull, r->count, r->u, s.z, s.remoteness, err));
     s.origin = r->rows + gsl_stats_min_index(r->height, 1, r->count) * width;
-    for (size_t i = 0; i < r->count; i++) write_equation(r, sum, i, &s);
+    for (size_t i = 0; i < r->count; i++)
+        if (s.remoteness[i] <= OUTLYING) write_equation(r, sum, i, &s);
     for (size_t t = 0; t < terms; t++)
         s.left[t * s.equations + r->count + t] = RIDGE * r->model->job->settings->tolerance;
     if (LAPACKE_dgels(LAPACK_COL_MAJOR, 'N', (int)s.equations, (int)terms, (int)width, s.left,
@@ -179,14 +151,13 @@ sbip_status sbip_regression_evaluate(const sbip_regression *regression, sbip_exp
     sbip_arena arena = {0};
     double *z = sbip_reserve(&arena, NULL, count * (d + 1), sizeof *z);
     SBIP_TRY(sbip_arena_check(&arena, "evaluating a regression", err));
-    double *distance = z + count * d;
-    for (size_t i = 0; i < count; i++) {
-        distance[i] = whiten(regression, u + i * d, z + i * d);
-        if (distance[i] > regression->reach) memset(z + i * d, 0, d * sizeof *z);
-    }
-    const sbip_status status = sbip_expansion_evaluate(expansion, count, z, f, err);
-    for (size_t i = 0; i < count; i++)
-        if (distance[i] > regression->reach) f[i * expansion->outputs] = VOID_RESIDUAL;
+    double *remoteness = z + count * d;
+    sbip_status status = sbip_hull_place(&regression->hull, count, u, z, remoteness, err);
+    for (size_t i = 0; status == SBIP_OK && i < count; i++)
+        if (remoteness[i] > regression->trust) memset(z + i * d, 0, d * sizeof *z);
+    if (status == SBIP_OK) status = sbip_expansion_evaluate(expansion, count, z, f, err);
+    for (size_t i = 0; status == SBIP_OK && i < count; i++)
+        if (remoteness[i] > regression->trust) f[i * expansion->outputs] = SBIP_VOID_RESIDUAL;
     sbip_arena_free(&arena);
     return status;
 }
@@ -197,11 +168,12 @@ sbip_status sbip_regression_differentiate(const sbip_regression *regression, con
     sbip_arena arena = {0};
     double *z = sbip_take(&arena, d, sizeof *z);
     SBIP_TRY(sbip_arena_check(&arena, "a regression's Jacobian", err));
-    const sbip_status status = whiten(regression, u, z) > regression->reach
-                                   ? SBIP_OK
-                                   : sbip_expansion_differentiate(expansion, z, rows, jacobian, err);
+    double remoteness;
+    sbip_status status = sbip_hull_place(&regression->hull, 1, u, z, &remoteness, err);
+    if (status == SBIP_OK && remoteness <= regression->trust)
+        status = sbip_expansion_differentiate(expansion, z, rows, jacobian, err);
     cblas_dtrmm(CblasRowMajor, CblasRight, CblasLower, CblasNoTrans, CblasNonUnit, (int)rows, (int)d, 1,
-                regression->whitening, (int)d, jacobian, (int)d);
+                regression->hull.whitening, (int)d, jacobian, (int)d);
     sbip_arena_free(&arena);
     return status;
 }

@@ -3,6 +3,7 @@
 #ifndef SBIP_INFERENCE_REGRESSION_H
 #define SBIP_INFERENCE_REGRESSION_H
 
+#include "inference/stand_in/hull.h"
 #include "inference/target/target.h"
 #include "quadrature/expansion.h"
 
@@ -14,16 +15,19 @@ typedef struct {
     double *u, *rows, *height;
     double lowest; /* of the heights */
 
-    /* The polynomial's variables are z = whitening (u - centre), which follow SBIP_NORMAL_BELL roughly. */
-    double *centre, *whitening; /* the latter is lower triangular */
-    double reach;               /* the |z| up to which it holds */
+    sbip_hull hull; /* of the points at the last fit. Its z are the polynomial's variables */
+    double trust;   /* the remoteness up to which the polynomial holds */
 } sbip_regression;
+
+void sbip_regression_free(sbip_regression *regression);
 
 /* The terms of a polynomial of this total degree. */
 double sbip_regression_terms(size_t dimension, size_t degree);
 
 sbip_status sbip_regression_add(sbip_regression *regression, size_t count, const double *u,
                                 const double *rows, sbip_error *err);
+/* How much a point counts: 1 at the best, and less the lower the posterior is there. */
+double sbip_regression_emphasis(const sbip_regression *regression, size_t i);
 /* The points that lie near enough to the posterior to shape the polynomial. */
 size_t sbip_regression_informative(const sbip_regression *regression);
 
@@ -32,7 +36,7 @@ size_t sbip_regression_informative(const sbip_regression *regression);
 sbip_status sbip_regression_fit(sbip_regression *regression, size_t degree, sbip_smolyak *sum,
                                 sbip_error *err);
 
-/* Evaluates an expansion of that sum. Past the reach, a point has no likelihood. */
+/* Evaluates an expansion of that sum. Where it is not trusted, a point has no likelihood. */
 sbip_status sbip_regression_evaluate(const sbip_regression *regression, sbip_expansion *expansion,
                                      size_t count, const double *u, double *f, sbip_error *err);
 /* Adds the Jacobian of the first `rows` outputs to one that is zero. */

@@ -73,7 +73,7 @@ void sbip_surrogate_drop_stages(sbip_surrogate *surrogate, size_t kept) {
 void sbip_surrogate_free(sbip_surrogate *surrogate) {
     sbip_surrogate_drop_stages(surrogate, 0);
     sbip_arena_free(&surrogate->frozen);
-    sbip_arena_free(&surrogate->regression.arena);
+    sbip_regression_free(&surrogate->regression);
     sbip_arena_free(&surrogate->arena);
 }
 

@@ -39,7 +39,8 @@ enum {
     SBIP_SKETCHES,
     SBIP_MEASUREMENTS,
     SBIP_LESSONS,
-    SBIP_BLENDS
+    SBIP_BLENDS,
+    SBIP_WALKS
 };
 static inline uint64_t sbip_stream(unsigned use, size_t number) { return (uint64_t)use << 32 | number; }
 

@@ -10,6 +10,9 @@
 /* The methods stay this far inside the box, where a model may be singular on the boundary. */
 #define SBIP_EDGE (1 - 0x1p-53)
 
+/* A residual that leaves a point no likelihood. */
+#define SBIP_VOID_RESIDUAL 1e30
+
 typedef struct {
     sbip_job *job;
     size_t dimension, residuals, qois;
