@@ -238,8 +238,11 @@ static sbip_status step(sbip_ode_integrator *s, double time, sbip_error *err) {
     p->rejections = 0;
     p->jumps = jumps ? p->jumps + 1 : 0;
     memcpy(s->x, s->next, s->equations->states * sizeof *s->x);
-    sbip_ode_record_step(&s->scales, s->equations, &s->calculator, p->t, s->x);
-    return SBIP_OK;
+    const size_t lost = sbip_ode_record_step(&s->scales, s->equations, &s->calculator, p->t, h, s->x);
+    if (lost == s->equations->states) return SBIP_OK;
+    return sbip_fail(err, SBIP_FAILED,
+                     "%.64s falls below 1e-290 and grows again by t = %.9g: make its logarithm the state",
+                     s->equations->names[lost], p->t);
 }
 
 sbip_status sbip_ode_advance(sbip_ode_integrator *integrator, double time, sbip_error *err) {

@@ -8,6 +8,10 @@
 #define SUNK 1e-2
 /* A state that is followed to any depth is 0 below this, where its digits would end. */
 #define UNDERFLOWING 1e-290
+/* A decay that grows this many times faster over a fall of DEPTH is no exponential one. */
+#define STEEPENING 4.0
+/* An output needs a state's digits if it is this many times steeper near 0 than on average. */
+#define MAGNIFYING 100.0
 /* A peak below this share of its guess is worth another pass. */
 #define POOR_GUESS 1e-6
 /* An error estimate sums the rounding of about this many rates. */
@@ -50,10 +54,26 @@ void sbip_ode_restart_scales(sbip_ode_scales *scales, const double *x) {
             .peak = fabs(x[i]), .guess = scales->scale[i].guess, .depth = scales->scale[i].depth};
 }
 
-static void deepen(sbip_ode_scales *scales) {
-    scales->has_deepened = true;
-    for (sbip_ode_scale *s = scales->scale; s < scales->scale + scales->states; s++)
-        if (s->has_sunk) s->depth = 0;
+/* Rate i over its state, where that is x and is all that drives it. */
+static double own_growth(const sbip_calculator *calculator, size_t i, double x) {
+    const double held = calculator->variables[i];
+    calculator->variables[i] = 0;
+    const double slope = sbip_ode_slope(calculator, i, sbip_calculate(calculator, i), i, x);
+    calculator->variables[i] = held;
+    return slope;
+}
+
+/* A state that falls ever faster, as with the rate -sqrt(x), does reach 0, and has no digits to keep. */
+static void deepen(sbip_ode_scales *scales, const sbip_calculator *calculator) {
+    for (size_t i = 0; i < scales->states; i++) {
+        sbip_ode_scale *s = &scales->scale[i];
+        if (!s->has_sunk || !(s->depth > 0) ||
+            own_growth(calculator, i, DEPTH * DEPTH * s->peak) <
+                STEEPENING * fmin(own_growth(calculator, i, DEPTH * s->peak), 0))
+            continue;
+        s->depth = 0;
+        scales->has_deepened = true;
+    }
 }
 
 bool sbip_ode_has_sunken(const sbip_ode_scales *scales) {
@@ -62,40 +82,56 @@ bool sbip_ode_has_sunken(const sbip_ode_scales *scales) {
     return false;
 }
 
-/* Leaves the calculator without them. */
-static double without_sunken(const sbip_ode_scales *scales, const sbip_calculator *calculator,
-                             size_t formula) {
+/* With the sunken states moved to this share of their peaks. */
+static double with_sunken_at(const sbip_ode_scales *scales, const sbip_calculator *calculator, size_t formula,
+                             double share) {
     for (size_t i = 0; i < scales->states; i++)
-        if (scales->scale[i].has_sunk) calculator->variables[i] = 0;
+        if (scales->scale[i].has_sunk) calculator->variables[i] = share * scales->scale[i].peak;
     return sbip_calculate(calculator, formula);
 }
 
 void sbip_ode_check_output(sbip_ode_scales *scales, const sbip_calculator *calculator, size_t formula) {
-    if (!isfinite(without_sunken(scales, calculator, formula))) deepen(scales);
+    const double high = with_sunken_at(scales, calculator, formula, 1),
+                 low = with_sunken_at(scales, calculator, formula, DEPTH),
+                 least = with_sunken_at(scales, calculator, formula, 0);
+    if (!isfinite(least) || fabs(low - least) > MAGNIFYING * DEPTH * (fabs(high - least) + fabs(least)))
+        deepen(scales, calculator);
 }
 
 /* A population that has all but died out grows again from what is left, and so from the errors that were
- * allowed in it. Its rate vanishes with the sunken states, where that of a state which is fed does not. */
-void sbip_ode_record_step(sbip_ode_scales *scales, const sbip_ode_equations *equations,
-                          const sbip_calculator *calculator, double t, double *x) {
+ * allowed in it. Its rate then comes from the sunken states, where that of a state which is fed does not. */
+static bool grows_from_errors(const sbip_ode_scales *scales, const sbip_calculator *calculator, size_t i) {
+    const double rate = sbip_calculate(calculator, i);
+    return fabs(with_sunken_at(scales, calculator, i, 0)) < fabs(rate) / 2;
+}
+
+size_t sbip_ode_record_step(sbip_ode_scales *scales, const sbip_ode_equations *equations,
+                            const sbip_calculator *calculator, double t, double h, double *x) {
     for (size_t i = 0; i < scales->states; i++) {
-        const sbip_ode_scale *s = &scales->scale[i];
-        if (!s->has_sunk || !(fabs(x[i]) > s->depth * s->peak)) continue;
-        sbip_ode_place(equations, calculator, t, x);
-        if (!(fabs(without_sunken(scales, calculator, i)) > 0)) deepen(scales);
+        sbip_ode_scale *s = &scales->scale[i];
+        const bool surfaces = s->has_sunk && fabs(x[i]) > s->depth * s->peak;
+        if (surfaces || s->has_underflowed) sbip_ode_place(equations, calculator, t, x);
+        if (surfaces && grows_from_errors(scales, calculator, i)) deepen(scales, calculator);
+        if (s->has_underflowed) s->unseen_growth += h * own_growth(calculator, i, UNDERFLOWING * 1e10);
+        if (s->unseen_growth > -log(UNDERFLOWING) / 2) return i;
     }
     for (size_t i = 0; i < scales->states; i++) {
         sbip_ode_scale *s = &scales->scale[i];
-        if (!(s->depth > 0) && fabs(x[i]) < UNDERFLOWING) x[i] = 0;
+        s->has_underflowed = !(s->depth > 0) && s->peak > 0 && fabs(x[i]) < UNDERFLOWING;
+        if (s->has_underflowed)
+            x[i] = 0;
+        else
+            s->unseen_growth = 0;
         if (fabs(x[i]) > s->peak) s->peak = fabs(x[i]);
         s->has_sunk = fabs(x[i]) < (s->has_sunk ? 1 : SUNK) * s->depth * s->peak;
     }
+    return scales->states;
 }
 
 double sbip_ode_allowance(const sbip_ode_scales *scales, size_t i, double x) {
     const sbip_ode_scale *s = &scales->scale[i];
-    return scales->tolerance * (fabs(x) + s->depth * size_of(s)) + s->rounding + scales->slack * s->peak +
-           DBL_MIN;
+    return scales->tolerance * (fabs(x) + s->depth * size_of(s)) + s->rounding +
+           (s->depth > 0 ? scales->slack * s->peak : 0) + DBL_MIN;
 }
 
 /* sqrt(eps) |x|, and for a state near 0 enough to stand clear of its noise. */
@@ -155,7 +191,7 @@ double sbip_ode_survey(sbip_ode_scales *scales, const sbip_ode_equations *equati
         scales->scale[i].rounding = isfinite(rounding) ? rounding : 0;
         damping += decay;
         /* The stiff method's long steps would damp such growth before it showed. */
-        if (decay < 0 && scales->scale[i].has_sunk) deepen(scales);
+        if (decay < 0 && scales->scale[i].has_sunk) deepen(scales, calculator);
     }
     return damping;
 }

@@ -6,10 +6,12 @@
 #include "problems/ode/equations.h"
 
 typedef struct {
-    double peak;     /* the largest |x_i| so far */
-    double guess;    /* of the peak, for a state that starts at 0; otherwise 0 */
-    double depth;    /* the share of its size down to which it keeps its relative accuracy */
-    bool has_sunk;   /* far below that */
+    double peak;   /* the largest |x_i| so far */
+    double guess;  /* of the peak, for a state that starts at 0; otherwise 0 */
+    double depth;  /* the share of its size down to which it keeps its relative accuracy */
+    bool has_sunk; /* far below that */
+    bool has_underflowed;
+    double unseen_growth; /* the logarithm of what it would have grown by since */
     double layer;    /* bounds the width of a layer in its rate at x_i = 0, if one was met; otherwise 0 */
     double rounding; /* what the rounding of its rate's terms adds in a step */
 } sbip_ode_scale;
@@ -28,9 +30,10 @@ void sbip_ode_guess_scales(sbip_ode_scales *scales, const double *x);
 bool sbip_ode_correct_guesses(sbip_ode_scales *scales);
 /* Forgets all but the guesses and the depths, for a pass from x. */
 void sbip_ode_restart_scales(sbip_ode_scales *scales, const double *x);
-/* After a step to x, at the time t. A state that has underflowed is set to 0. */
-void sbip_ode_record_step(sbip_ode_scales *scales, const sbip_ode_equations *equations,
-                          const sbip_calculator *calculator, double t, double *x);
+/* After a step of length h to x, at the time t. A state that has underflowed is set to 0. Returns one that
+ * would have grown back since, or else the number of states. */
+size_t sbip_ode_record_step(sbip_ode_scales *scales, const sbip_ode_equations *equations,
+                            const sbip_calculator *calculator, double t, double h, double *x);
 
 bool sbip_ode_has_sunken(const sbip_ode_scales *scales);
 /* Deepens those if an output, such as a logarithm, needs their digits. It moves the calculator. */

@@ -116,6 +116,41 @@ static void a_square_wave_with_one_mode_or_two(void **state) {
     }
 }
 
+/* Two parameters with the deviations 0.00604 and 0.00226, about a = 1.39397. */
+static run run_wave(const char *qoi, size_t budget) {
+    const double times[] = {0.441, 1.309, 3.19, 3.588, 3.684, 4.614, 4.972, 5.572};
+    text t = {0};
+    append(&t, "model: {type: formula, qoi: '%s', observe: [", qoi);
+    for (size_t k = 0; k < SBIP_COUNT(times); k++)
+        append(&t, "a*exp(-0.1*%g)*sin(b*%g),", times[k], times[k]);
+    append(&t,
+           "]}\nparameters: [{name: a, range: [0.2, 3]}, {name: b, range: [0.5, 12]}]\n"
+           "data: [-1.32288, 1.1051, 0.94233, -0.1505, 0.72824, -0.78799, 0.84909, 0.78064]\n"
+           "noise: {std: 0.0109}\nmethod: {max_solves: %zu}",
+           budget);
+    const run r = try_run(t.chars, NULL, NULL);
+    sbip_arena_free(&t.arena);
+    return r;
+}
+
+/* The first steps at 3.8 deviations, where the chance is 7.2e-5. The second is lognormal, and e^150 at the
+ * prior's end. With the budget for it, the model stands for itself. */
+static void a_qoi_counts_where_there_is_little_mass(void **state) {
+    (void)state;
+    const char *const qois[] = {"1 + 100*(a > 1.41693)", "exp(min(97.19*(a - 1.3979), 200))"};
+    const double deviations[] = {0.85, 0.52};
+    const size_t budgets[] = {5000, 10000, 30000, 10000000};
+    for (size_t k = 0; k < SBIP_COUNT(qois); k++)
+        for (size_t b = 0; b < SBIP_COUNT(budgets); b++) {
+            const run r = run_wave(qois[k], budgets[b]);
+            if (r.status == SBIP_OK || budgets[b] > 1000000)
+                assert_near(r.result->qoi.std[0], deviations[k], 0.02);
+            else
+                assert_int_equal(r.status, SBIP_NOT_CONVERGED);
+            finish(r);
+        }
+}
+
 static void threads_change_no_digit(void **state) {
     (void)state;
     posterior p;
@@ -131,6 +166,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(logistic_growth_under_lognormal_priors),
         cmocka_unit_test(a_square_wave_with_one_mode_or_two),
+        cmocka_unit_test(a_qoi_counts_where_there_is_little_mass),
         cmocka_unit_test(threads_change_no_digit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

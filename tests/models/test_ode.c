@@ -77,6 +77,10 @@ static void a_population_recovers_from_any_trough(void **state) {
     assert_solves("type: ode, states: {e: {initial: 1, rate: (t + 5)*i - 20*e},"
                   " i: {initial: 1, rate: (t + 5)*e - 20*i}}, observe: {at: 30, values: i}",
                   1, one, 1e-8);
+    /* Past the steps after which other states may err by the rounding of their peaks. */
+    assert_solves("type: ode, states: {u: {initial: 1, rate: -50*sin(t)*u}}, observe: {at: "
+                  "188.4955592153876, values: u}",
+                  1, one, 1e-7);
     /* Lotka and Volterra's invariant, through troughs of 1e-40. */
     assert_solves("type: ode, states: {u: {initial: 100, rate: (1 - v)*u}, v: {initial: 1, rate: (u - 1)*v}},"
                   " observe: {at: 250, values: u - log(u) + v - log(v)}",
@@ -88,6 +92,17 @@ static void a_logarithm_gets_the_digits_of_a_vanishing_state(void **state) {
     assert_solves("type: ode, states: {u: {initial: 1, rate: -5*u}}, observe: {at: [1, 20, 100], values: [u "
                   "+ 1, log(u)]}",
                   6, (double[]){1 + exp(-5), -5, 1, -100, 1, -500}, 1e-9);
+}
+
+static void so_does_any_output_that_magnifies_it(void **state) {
+    (void)state;
+    assert_solves(
+        "type: ode, states: {u: {initial: 1, rate: -5*u}}, observe: {at: 20, values: log(u + 1e-30)}", 1,
+        (double[]){log(1e-30)}, 1e-9);
+    /* The tank runs dry at t = 2, and has no digits to keep. */
+    assert_solves("type: ode, states: {u: {initial: 1, rate: -5*u}, tank: {initial: 1, rate: -sqrt(tank)}},"
+                  " observe: {at: 20, values: u^0.05}",
+                  1, (double[]){exp(-5)}, 1e-9);
 }
 
 /* z is nothing but rounding, and u' is when u is small: e^-u = 1 - (1 - 1/e) e^-t. */
@@ -341,6 +356,7 @@ static void failures_name_the_point_and_the_time(void **state) {
          "faster than the digits of t can follow at t = 1.25,"},
         {"initial: y1, rate: -u/(1e-20 + u)", "u", "faster than the digits of t can follow at t = 1.25,"},
         {"initial: 1, rate: -y1/u", "u", "t = 0.4"},
+        {"initial: 1, rate: 1500*y1*(t - 1)*u", "u", "u falls below 1e-290 and grows again"},
         {"initial: 1, rate: sqrt(y1 - t)", "u", "the rate of u is not finite at t = 1.25,"},
         {"initial: log(-y1), rate: 1", "u", "the initial value of u is not finite"},
         {"initial: 1, rate: -y1", "log(u)", "the output 'log(u)' is not finite at t = 2"},
@@ -503,6 +519,7 @@ int main(void) {
         cmocka_unit_test(a_trough_keeps_its_digits),
         cmocka_unit_test(a_population_recovers_from_any_trough),
         cmocka_unit_test(a_logarithm_gets_the_digits_of_a_vanishing_state),
+        cmocka_unit_test(so_does_any_output_that_magnifies_it),
         cmocka_unit_test(rounding_does_not_stall_the_steps),
         cmocka_unit_test(a_pulse_is_found_and_crossed),
         cmocka_unit_test(stiffness_may_end),

@@ -78,6 +78,10 @@ void sbip_fitting_watch(sbip_fitting *f, double error, double aim) {
 sbip_status sbip_fitting_improve(sbip_fitting *f, double fall, sbip_error *err) {
     sbip_adaptive *stage = sbip_surrogate_last(&f->surrogate);
     const size_t before = stage->sum.solved;
+    f->lost_patience = f->is_finding && before > f->patience;
+    if (f->lost_patience)
+        return sbip_fail(err, SBIP_NOT_CONVERGED, "%zu nodes do not interpolate the model over the prior",
+                         before);
     sbip_job_report(f->model->job, "interpolating the model", INFINITY);
     if (f->mismatch > (f->model->is_analytic ? ANALYTIC_SURPRISE : SURPRISE) * stage->error)
         SBIP_TRY(sbip_audit_repair(&f->audit, &stage->sum, &stage->expansion, stage->error / stage->drift,

@@ -27,12 +27,12 @@ typedef struct {
     sbip_audit audit;      /* in the last stage's memory */
     size_t batches;
     size_t limit;    /* on model->spent, which leaves room for the MAP point */
-    size_t patience; /* the nodes of a stage after which the first phase gives up */
+    size_t patience; /* the nodes at which a stage gives up, if it is only finding the posterior */
     sbip_estimate flaw, lifted;
     double *mean, *std; /* of the marginals */
     double mismatch;    /* the audit's root mean square */
     double checkpoint_nodes, checkpoint_error;
-    bool stalled, may_be_rough, lost_patience;
+    bool stalled, may_be_rough, is_finding, lost_patience;
     bool is_final; /* no other polynomial would do better */
 } sbip_fitting;
 

@@ -9,7 +9,9 @@
 #include "inference/stand_in/fitting.h"
 #include "inference/target/sketch.h"
 
-enum { FEW = 8, AMPLE = 32 };
+#define OUTGROWTH 4.0
+
+enum { FEW = 8, ENOUGH = 3, AMPLE = 32 };
 
 /* A route has added a map, and what that covers may be a mode that the polynomial invents. */
 static sbip_status audit_again(sbip_fitting *f, sbip_error *err) {
@@ -20,6 +22,13 @@ static sbip_status audit_again(sbip_fitting *f, sbip_error *err) {
     if (f->flaw.error <= SBIP_LAST_RESORT_SHARE * f->model->job->settings->tolerance) return SBIP_OK;
     return sbip_fail(err, SBIP_NOT_CONVERGED,
                      "the model and its polynomial fit the data in different places");
+}
+
+/* Far from the posterior, a polynomial's QoI can be so large that the faintest weight there rules it. */
+static bool outgrows_audit(const sbip_fitting *f) {
+    for (size_t i = f->model->dimension; i < f->model->dimension + f->model->qois; i++)
+        if (f->lifted.unit[i] > OUTGROWTH * f->flaw.unit[i]) return true;
+    return false;
 }
 
 static sbip_status integrate(sbip_fitting *f, sbip_answer *answer, sbip_error *err) {
@@ -35,6 +44,11 @@ static sbip_status integrate(sbip_fitting *f, sbip_answer *answer, sbip_error *e
         if (f->surrogate.is_local && sbip_proposal_anchors(&f->survey.proposal) > anchors)
             SBIP_TRY(audit_again(f, err));
         SBIP_TRY(sbip_surrogate_lift(&f->surrogate, &reduced, &f->lifted, err));
+        if (outgrows_audit(f)) {
+            f->is_final = false;
+            return sbip_fail(err, SBIP_NOT_CONVERGED,
+                             "a QoI's interpolant is large where no audit has reached");
+        }
         sbip_add_flaw(&f->lifted, &f->flaw);
         const bool is_local = f->surrogate.is_local;
         snprintf(f->lifted.route, sizeof f->lifted.route,
@@ -65,7 +79,9 @@ static bool fills_the_box(const sbip_fitting *f) {
 
 static sbip_status interpolate(sbip_fitting *f, sbip_answer *answer, sbip_error *err) {
     f->limit -= SBIP_LEAST_WITNESSES;
+    f->is_finding = true;
     SBIP_TRY(sbip_zoom(f, answer, err));
+    f->is_finding = false;
     f->limit += SBIP_LEAST_WITNESSES;
     f->is_final = fills_the_box(f);
     return sbip_sharpen(f, answer, err);
@@ -128,22 +144,21 @@ static sbip_status attempt(sbip_target *model, trial *t, sbip_answer *answer, sb
     return status;
 }
 
-/* A grid may take ever more nodes to find a posterior that a search of the model finds at once. So it gives
- * way early, if the budget allows it a second try. */
+/* A grid may take ever more nodes to find a posterior that a search of the model finds at once, so it gives
+ * way early. That of an analytic model seldom does, and gives way only if it can have a second try. */
 static size_t first_patience(const sbip_target *model) {
     const size_t search = sbip_modes_cost(model, SBIP_THOROUGH_DESCENTS);
-    return model->dimension <= FEW && sbip_can_fit_locally(model) &&
-                   AMPLE * search <= sbip_target_remaining(model)
-               ? search / 2
-               : SIZE_MAX;
+    const bool can_risk = AMPLE * search <= sbip_target_remaining(model) ||
+                          (!model->is_analytic && ENOUGH * search <= sbip_target_remaining(model));
+    return model->dimension <= FEW && can_risk && sbip_can_fit_locally(model) ? search / 2 : SIZE_MAX;
 }
 
 sbip_status sbip_integrate_interpolated(sbip_target *model, sbip_answer *answer, sbip_error *err) {
     trial grid = {.patience = first_patience(model)}, local = {.is_local = true};
     const sbip_status status = attempt(model, &grid, answer, err);
-    if (status != SBIP_NOT_CONVERGED || grid.is_final || !sbip_can_fit_locally(model)) return status;
+    if (status != SBIP_NOT_CONVERGED || grid.is_final) return status;
     sbip_error cause;
-    const sbip_status second = attempt(model, &local, answer, &cause);
+    const sbip_status second = sbip_can_fit_locally(model) ? attempt(model, &local, answer, &cause) : status;
     if (second == SBIP_OK) return SBIP_OK;
     if (second != SBIP_NOT_CONVERGED || local.is_final) return sbip_fail(err, second, "%s", cause.message);
     return grid.lost_patience ? attempt(model, &(trial){.patience = SIZE_MAX}, answer, err) : status;

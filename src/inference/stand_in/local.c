@@ -18,7 +18,7 @@
 #define POINTS_PER_TERM 4.0
 /* An audit's flaw, over the root mean square of the density's errors at one witness. */
 #define FLAW_PER_ERROR 5.0
-/* The last audit costs many fits, so it waits for an error this much smaller while that falls fast. */
+/* If the last audit costs several fits, it waits for an error this much smaller while that falls fast. */
 #define CAUTION 3.0
 /* The fit is given up when this many in a row have not halved its error. */
 enum { MOST_IDLE_FITS = 5 };
@@ -92,9 +92,15 @@ static sbip_status compare(sbip_fitting *f, double temperature, double *missed, 
     *missed = 0;
     for (size_t i = 0; i < count; i++) {
         square += weight[i] / total * pow(expm1(-gap[i]), 2);
+        const sbip_comparison c = {model,
+                                   stand_in,
+                                   &f->landmarks.rough,
+                                   audit->y + i * d,
+                                   audit->f + i * sbip_target_width(model),
+                                   rows + i * width};
         *missed += weight[i] / total *
-                   sbip_lost_share(model, &f->landmarks.rough, gap[i], audit->y + i * d,
-                                   audit->f + i * sbip_target_width(model));
+                   (isinf(gap[i]) ? sbip_estimate_leverage(c.rough, model, c.u, c.exact)
+                                  : sbip_misjudgement(&c, true));
     }
     f->mismatch = sqrt(square);
     return SBIP_OK;
@@ -174,7 +180,8 @@ sbip_status sbip_fit_locally(sbip_fitting *f, sbip_answer *answer, sbip_error *e
         SBIP_TRY(try_out(f, points_wanted(regression), &missed, err));
         const size_t witnesses = sbip_max(sbip_fitting_search(f, SBIP_ROUGH_SHARE), TRIAL_POINTS);
         if (f->mismatch < record / 2) record = f->mismatch, idle = 0;
-        const double aim = tolerance / (idle ? 1 : CAUTION);
+        const bool can_wait = idle == 0 && witnesses >= 2 * points_wanted(regression);
+        const double aim = tolerance / (can_wait ? CAUTION : 1);
         if (missed <= SBIP_MISSED_SHARE * aim &&
             FLAW_PER_ERROR * f->mismatch <= SBIP_FLAW_SHARE * aim * sqrt((double)witnesses))
             SBIP_TRY(certify(f, witnesses, &lacking, answer, err));

@@ -7,15 +7,37 @@
 #define NOTICEABLE 0.1
 /* And one that matters on a plateau, in tolerances. */
 #define FINE_GAP 8.0
+/* A QoI is misjudged if it is off by that many tolerances, and by this share of its deviation. */
+#define QOI_GAP 0.2
 /* An axis is scouted this many deviations far, if the data leave it less than this share of the prior's. */
 #define AXIS_REACH 12.0
 #define INFORMED 0.5
 
 enum { LEAST_ON_AXIS = 8, MOST_COSTLY_ON_AXIS = 64, MOST_ON_AXIS = 512 };
 
-double sbip_lost_share(const sbip_target *model, const sbip_estimate *rough, double gap, const double *u,
-                       const double *row) {
-    return gap > NOTICEABLE ? -expm1(-gap) * sbip_estimate_leverage(rough, model, u, row) : 0;
+/* A stand-in has a field in other coordinates, which only the witnesses compare. */
+static double qoi_shift(const sbip_comparison *c) {
+    const double tolerance = c->model->job->settings->tolerance, *exact = c->exact + c->model->residuals,
+                 *predicted = c->predicted + c->stand_in->residuals;
+    double shift = 0;
+    for (size_t k = 0, i = c->model->dimension; !c->model->qoi_is_field && k < c->model->qois; k++, i++)
+        if (fabs(predicted[k] - exact[k]) >
+            fmax(QOI_GAP * c->rough->std[i], FINE_GAP * tolerance * c->rough->unit[i]))
+            shift = fmax(shift, sbip_estimate_shift(c->rough, k, tolerance, predicted[k], exact[k]));
+    return shift;
+}
+
+static double gap_of(const sbip_comparison *c) {
+    return sbip_potential(c->stand_in, c->predicted) - sbip_potential(c->model, c->exact);
+}
+
+static double lost_share(const sbip_comparison *c, double gap) {
+    return -expm1(-fabs(gap)) * sbip_estimate_leverage(c->rough, c->model, c->u, c->exact);
+}
+
+double sbip_misjudgement(const sbip_comparison *c, bool counts_excess) {
+    const double gap = gap_of(c);
+    return qoi_shift(c) + ((counts_excess ? fabs(gap) : gap) > NOTICEABLE ? lost_share(c, gap) : 0);
 }
 
 sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,
@@ -38,18 +60,21 @@ sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, cons
         status = sbip_target_evaluate(model, size, u, exact, err);
         if (status == SBIP_OK) status = sbip_target_evaluate(stand_in, size, u, predicted, err);
         for (size_t i = 0; status == SBIP_OK && i < size; i++) {
-            const double potential = sbip_potential(model, exact + i * width),
-                         other = sbip_potential(stand_in, predicted + i * sbip_target_width(stand_in)),
-                         gap = other - potential;
+            const sbip_comparison c = {model,
+                                       stand_in,
+                                       rough,
+                                       u + i * model->dimension,
+                                       exact + i * width,
+                                       predicted + i * sbip_target_width(stand_in)};
+            const double potential = sbip_potential(model, c.exact),
+                         other = sbip_potential(stand_in, c.predicted), gap = other - potential;
             const double share = exp(log_weight[i] - fmin(potential, other) - survey->pilot.log_mean);
             found->is_wild |= sbip_is_wild(potential, other);
             /* Where the posterior is thinner than the prior, witnesses are too few to see a small gap. */
-            if (!(gap > NOTICEABLE ||
-                  (share < 1 && !model->bells && fabs(gap) > FINE_GAP * model->job->settings->tolerance)))
-                continue;
-            found->missed +=
-                -expm1(-fabs(gap)) * share / (double)count *
-                sbip_estimate_leverage(rough, model, u + i * model->dimension, exact + i * width);
+            const bool is_gap = gap > NOTICEABLE || (share < 1 && !model->bells &&
+                                                     fabs(gap) > FINE_GAP * model->job->settings->tolerance);
+            if (share > 0)
+                found->missed += share / (double)count * (qoi_shift(&c) + (is_gap ? lost_share(&c, gap) : 0));
         }
     }
     sbip_arena_free(&arena);
@@ -66,11 +91,14 @@ sbip_status sbip_scout_pilot(const sbip_survey *landmarks, const sbip_survey *su
     SBIP_TRY(sbip_arena_check(&arena, "an audit", err));
     const sbip_status status = sbip_target_evaluate(survey->target, pilot->count, pilot->u, predicted, err);
     for (size_t i = 0; status == SBIP_OK && i < pilot->count; i++) {
-        const double *exact = pilot->rows + i * sbip_target_width(model),
-                     gap =
-                         sbip_potential(survey->target, predicted + i * width) - sbip_potential(model, exact);
-        found->missed += sbip_pool_share(pilot, i) *
-                         sbip_lost_share(model, rough, gap, pilot->u + i * model->dimension, exact);
+        const sbip_comparison c = {model,
+                                   survey->target,
+                                   rough,
+                                   pilot->u + i * model->dimension,
+                                   pilot->rows + i * sbip_target_width(model),
+                                   predicted + i * width};
+        if (sbip_pool_share(pilot, i) > 0)
+            found->missed += sbip_pool_share(pilot, i) * sbip_misjudgement(&c, false);
     }
     sbip_arena_free(&arena);
     return status;
@@ -87,12 +115,13 @@ static sbip_status scout_axis(sbip_target *model, const sbip_survey *survey, con
     SBIP_TRY(sbip_target_scan(model, line, u, exact, err));
     SBIP_TRY(sbip_target_evaluate(survey->target, count, u, predicted, err));
     for (size_t i = 0; i < count; i++) {
-        const double height = sbip_height(model, u + i * d, exact + i * width),
-                     gap = sbip_height(survey->target, u + i * d,
-                                       predicted + i * sbip_target_width(survey->target)) -
-                           height;
-        *missed += exp(lowest - height) * sbip_line_step(line) / (sqrt(2 * M_PI) * rough->std[j]) *
-                   sbip_lost_share(model, rough, gap, u + i * d, exact + i * width);
+        const sbip_comparison c = {
+            model,     survey->target,    rough,
+            u + i * d, exact + i * width, predicted + i * sbip_target_width(survey->target)};
+        const double density = exp(lowest - sbip_height(model, c.u, c.exact) - fmin(gap_of(&c), 0));
+        if (density > 0)
+            *missed += density * sbip_line_step(line) / (sqrt(2 * M_PI) * rough->std[j]) *
+                       sbip_misjudgement(&c, false);
     }
     return SBIP_OK;
 }

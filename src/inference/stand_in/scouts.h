@@ -16,10 +16,16 @@ static inline bool sbip_is_wild(double potential, double other) {
     return sqrt(fmax(potential, other)) > 2 * sqrt(fmin(potential, other)) + 2;
 }
 
-/* How many times its true mass a point moves the statistics, where a stand-in's potential is too high by
- * `gap`. A gap that an accurate stand-in may have counts for nothing. */
-double sbip_lost_share(const sbip_target *model, const sbip_estimate *rough, double gap, const double *u,
-                       const double *row);
+/* The two rows at one point. `rough` has the posterior's statistics in the model's coordinates. */
+typedef struct {
+    const sbip_target *model, *stand_in;
+    const sbip_estimate *rough;
+    const double *u, *exact, *predicted;
+} sbip_comparison;
+
+/* How many times its mass the point moves the statistics, by errors that no accurate stand-in has: in a QoI,
+ * or in a density that is too low, or with `counts_excess` too high. */
+double sbip_misjudgement(const sbip_comparison *comparison, bool counts_excess);
 
 /* Compares the surveyed stand-in with the model at `count` points of the prior, tails included. */
 sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, const sbip_estimate *rough,

@@ -106,6 +106,7 @@ sbip_status sbip_sharpen(sbip_fitting *f, sbip_answer *answer, sbip_error *err) 
             return sbip_fail(err, SBIP_NOT_CONVERGED,
                              "the model and its interpolant fit the data in different places");
         before = zooms_out ? INFINITY : found.missed;
+        if (zooms_out) f->is_finding = is_whole;
         if (zooms_out) SBIP_TRY(zoom_out(f, err));
         for (const size_t most = 2 * sbip_fitting_sum(f)->solved;
              !f->stalled && sbip_fitting_sum(f)->solved < most;)

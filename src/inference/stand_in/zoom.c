@@ -137,9 +137,6 @@ sbip_status sbip_zoom(sbip_fitting *f, sbip_answer *answer, sbip_error *err) {
         } else if (temperature <= 1) {
             f->stalled = false;
             return SBIP_OK;
-        } else if (sbip_fitting_sum(f)->solved > f->patience) {
-            f->lost_patience = true;
-            break;
         }
     }
     return sbip_fail(err, SBIP_NOT_CONVERGED,

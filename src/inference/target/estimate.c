@@ -207,6 +207,14 @@ double sbip_estimate_leverage(const sbip_estimate *estimate, const sbip_target *
     return leverage;
 }
 
+double sbip_estimate_shift(const sbip_estimate *estimate, size_t qoi, double tolerance, double from,
+                           double to) {
+    const size_t i = estimate->dimension + qoi;
+    if (!(estimate->unit[i] > LEAST_UNIT)) return 1 / tolerance;
+    return fabs(to - from) * fmax(1 / estimate->unit[i], fabs(to + from - 2 * estimate->mean[i]) /
+                                                             variance_unit(estimate, i, tolerance));
+}
+
 void sbip_estimate_scales(const sbip_estimate *estimate, size_t count, double tolerance, double *scales) {
     double *first = scales, *second = scales + count;
     for (size_t k = 0, i = estimate->dimension + estimate->qois - count; k < count; k++, i++) {

@@ -52,6 +52,9 @@ double sbip_estimate_score(sbip_estimate *estimate);
 /* How many times its share of the mass a point moves the statistics, on the tolerance's scale: at least 1. */
 double sbip_estimate_leverage(const sbip_estimate *estimate, const sbip_target *target, const double *u,
                               const double *row);
+/* The same for a change in one of its QoI. */
+double sbip_estimate_shift(const sbip_estimate *estimate, size_t qoi, double tolerance, double from,
+                           double to);
 
 /* For x the last `count` entries, centred: the factors that put the errors of the integrals of w x, and then
  * those of w x^2, on the tolerance's scale, when w integrates to 1. */
