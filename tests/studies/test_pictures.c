@@ -34,6 +34,15 @@ static void chaos_and_indices_are_those_of_a_polynomial(void **state) {
     assert_near(cell_of(strstr(text, "\n\"P1(a) P1(b)\""), 3), 1, 1e-9);
 }
 
+static void a_model_that_no_polynomial_follows_gets_no_indices(void **state) {
+    (void)state;
+    write_file("p.yaml", "model: {type: formula, observe: [y1, y2], qoi: sin(3000*y1*y2)*(abs(y1) > 0.5)}\n"
+                         "parameters: 2\ndata: [0, 0]\nnoise: {std: 0.01}");
+    assert_exits(0, "p.yaml", "--output", "wild");
+    assert_contains(contents("wild/report.html"), "no polynomial followed the model");
+    assert_int_equal(access("wild/sobol.csv", F_OK), -1);
+}
+
 /* The data sit where the blur's rows are centred, and the band is that of a normal posterior. */
 static void a_signal_is_shown_with_its_truth_and_data(void **state) {
     (void)state;
@@ -125,6 +134,7 @@ static void without_gnuplot_the_scripts_are_still_written(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chaos_and_indices_are_those_of_a_polynomial),
+        cmocka_unit_test(a_model_that_no_polynomial_follows_gets_no_indices),
         cmocka_unit_test(a_signal_is_shown_with_its_truth_and_data),
         cmocka_unit_test(marginals_and_points_follow_the_posterior_under_every_method),
         cmocka_unit_test(fields_have_their_means_and_spreads),

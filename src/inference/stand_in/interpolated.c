@@ -9,8 +9,10 @@
 #include "inference/stand_in/fitting.h"
 #include "inference/target/sketch.h"
 
+/* How many times its audited size a QoI may turn out to be. */
 #define OUTGROWTH 4.0
 
+/* Parameters, and budgets in searches for modes. */
 enum { FEW = 8, ENOUGH = 3, AMPLE = 32 };
 
 /* A route has added a map, and what that covers may be a mode that the polynomial invents. */
@@ -135,7 +137,7 @@ static sbip_status attempt(sbip_target *model, trial *t, sbip_answer *answer, sb
         sbip_sketch_set_chaos(model->job->sketch, &f.surrogate.stages->adaptive.sum);
     }
     if (status == SBIP_OK) status = sbip_sketch_posterior(&f.survey, err);
-    t->is_final = f.is_final;
+    t->is_final = f.is_final && !f.lost_patience;
     t->lost_patience = f.lost_patience;
     sbip_survey_free(&f.survey);
     sbip_survey_free(&f.landmarks);

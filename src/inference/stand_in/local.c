@@ -20,7 +20,8 @@
 #define FLAW_PER_ERROR 5.0
 /* If the last audit costs several fits, it waits for an error this much smaller while that falls fast. */
 #define CAUTION 3.0
-/* The fit is given up when this many in a row have not halved its error. */
+
+/* The polynomial is given up when this many fits in a row have not halved its error. */
 enum { MOST_IDLE_FITS = 5 };
 enum { TRIAL_POINTS = 96, LEAST_DEGREE = 3, MOST_DEGREE = 40, MOST_TERMS = 1500, MOST_VALUES = 1 << 22 };
 

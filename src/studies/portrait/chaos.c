@@ -7,6 +7,8 @@
 #include "studies/portrait/portrait.h"
 
 #define ACCURACY 3e-3
+/* Of an output's deviation. With a larger error, the indices would be wrong in their first digit. */
+#define WORST_ERROR 0.3
 #define SECONDS 1.0
 
 enum { MOST_NODES = 8192, MOST_VALUES = 1 << 26, MOST_LISTED = 64, MOST_GROUPS = 16 };
@@ -20,18 +22,20 @@ static void scale_outputs(void *user, const double *integral, const double *rms,
     sbip_scale_row(target, target->qois, spread > 0 ? 1 / spread : 0, 1, scale, scale);
 }
 
-static sbip_status interpolate(sbip_portrait *p, sbip_error *err) {
+static sbip_status interpolate(sbip_portrait *p, bool *diverges, sbip_error *err) {
     sbip_target *target = &p->inquiry.full.target;
     const size_t least = 4 * target->dimension + 32;
     const size_t solves = sbip_portrait_solves(p, SECONDS, least,
                                                sbip_min(MOST_NODES, MOST_VALUES / sbip_target_width(target)));
     if (solves < least || least > MOST_VALUES / sbip_target_width(target)) return SBIP_OK;
     sbip_job_report(target->job, "interpolating for the Sobol indices", INFINITY);
+    const size_t failures = p->inquiry.pardons.count;
     sbip_adaptive adaptive;
     const sbip_integrand rows = {
         .outputs = sbip_target_width(target), .function = sbip_target_evaluate, .user = target};
     sbip_status status = sbip_interpolate_target(&adaptive, target, rows, scale_outputs, err);
     if (status == SBIP_OK) status = sbip_adaptive_refine(&adaptive, ACCURACY, solves, err);
+    *diverges = !(adaptive.error <= WORST_ERROR) || p->inquiry.pardons.count > failures;
     if (status == SBIP_OK) sbip_sketch_set_chaos(&p->sketch, &adaptive.sum);
     if (status == SBIP_OK && !p->sketch.degree) sbip_sketch_set_grid(&p->sketch, &adaptive.sum, NULL);
     sbip_adaptive_free(&adaptive);
@@ -171,12 +175,15 @@ sbip_status sbip_portray_chaos(sbip_portrait *portrait, sbip_error *err) {
     if (portrait->inquiry.full.problem->prior.mixing)
         return SBIP_OK; /* the indices need independent parameters */
     /* The run's own interpolant is coarse over the prior, so a finer one is made if that is quick. */
+    bool diverges = false;
     if (sbip_portrait_solves(portrait, SECONDS, 0, MOST_NODES) >= 4 * portrait->sketch.terms.count)
-        SBIP_TRY(interpolate(portrait, err));
+        SBIP_TRY(interpolate(portrait, &diverges, err));
     if (portrait->sketch.degree) SBIP_TRY(add_refinement(portrait, err));
-    if (portrait->sketch.terms.count < 2) {
+    if (diverges || portrait->sketch.terms.count < 2) {
         sbip_add_text(portrait->document, SBIP_NOTE, "Pictures",
-                      "there were too few solves left, or too many outputs, for Sobol indices");
+                      diverges
+                          ? "no polynomial followed the model over the prior, so there are no Sobol indices"
+                          : "there were too few solves left, or too many outputs, for Sobol indices");
         return SBIP_OK;
     }
     SBIP_TRY(add_coefficients(portrait, err));
