@@ -33,7 +33,8 @@ typedef struct {
     double mismatch;    /* the audit's root mean square */
     double checkpoint_nodes, checkpoint_error;
     bool stalled, may_be_rough, is_finding, lost_patience;
-    bool is_final; /* no other polynomial would do better */
+    bool has_feature; /* the scouts have found a kink, a plateau or a mode beside a well fitted posterior */
+    bool is_final;    /* no other polynomial would do better */
 } sbip_fitting;
 
 static inline size_t sbip_fitting_room(const sbip_fitting *f) {

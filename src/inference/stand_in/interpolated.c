@@ -114,6 +114,10 @@ static sbip_status run(sbip_fitting *f, sbip_answer *answer, sbip_error *err) {
     return integrate(f, answer, err);
 }
 
+static bool can_afford(const sbip_target *model, size_t searches) {
+    return searches * sbip_modes_cost(model, SBIP_THOROUGH_DESCENTS) <= sbip_target_remaining(model);
+}
+
 /* What a fitting is given, and then what it leaves. */
 typedef struct {
     bool is_local;
@@ -137,7 +141,8 @@ static sbip_status attempt(sbip_target *model, trial *t, sbip_answer *answer, sb
         sbip_sketch_set_chaos(model->job->sketch, &f.surrogate.stages->adaptive.sum);
     }
     if (status == SBIP_OK) status = sbip_sketch_posterior(&f.survey, err);
-    t->is_final = f.is_final && !f.lost_patience;
+    /* A regression seldom follows such a feature, and the model itself then needs the solves. */
+    t->is_final = (f.is_final || (f.has_feature && !can_afford(model, AMPLE))) && !f.lost_patience;
     t->lost_patience = f.lost_patience;
     sbip_survey_free(&f.survey);
     sbip_survey_free(&f.landmarks);
@@ -149,10 +154,10 @@ static sbip_status attempt(sbip_target *model, trial *t, sbip_answer *answer, sb
 /* A grid may take ever more nodes to find a posterior that a search of the model finds at once, so it gives
  * way early. That of an analytic model seldom does, and gives way only if it can have a second try. */
 static size_t first_patience(const sbip_target *model) {
-    const size_t search = sbip_modes_cost(model, SBIP_THOROUGH_DESCENTS);
-    const bool can_risk = AMPLE * search <= sbip_target_remaining(model) ||
-                          (!model->is_analytic && ENOUGH * search <= sbip_target_remaining(model));
-    return model->dimension <= FEW && can_risk && sbip_can_fit_locally(model) ? search / 2 : SIZE_MAX;
+    const bool gives_way = model->dimension <= FEW &&
+                           can_afford(model, model->is_analytic ? AMPLE : ENOUGH) &&
+                           sbip_can_fit_locally(model);
+    return gives_way ? sbip_modes_cost(model, SBIP_THOROUGH_DESCENTS) / 2 : SIZE_MAX;
 }
 
 sbip_status sbip_integrate_interpolated(sbip_target *model, sbip_answer *answer, sbip_error *err) {

@@ -101,6 +101,7 @@ sbip_status sbip_sharpen(sbip_fitting *f, sbip_answer *answer, sbip_error *err) 
             found.is_wild || (!is_whole && (!is_falling || found.missed > PLATEAU * tolerance));
         const bool zooms_out = is_too_narrow && !model->bells && f->surrogate.count > 1;
         if (is_whole && !zooms_out) return SBIP_OK;
+        f->has_feature = !is_whole && f->flaw.error <= tolerance;
         if (zooms_out ? sbip_fitting_room(f) < 2 * SBIP_LEAST_WITNESSES || (f->stalled && !model->is_analytic)
                       : f->stalled || !is_falling)
             return sbip_fail(err, SBIP_NOT_CONVERGED,
