@@ -10,8 +10,7 @@
 
 enum { LEAST_DIRECT_BUDGET = 400 };
 
-static sbip_status run_on_model(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
-    sbip_target *model = &full->target;
+static sbip_status try_both_ways(sbip_target *model, sbip_answer *answer, sbip_error *err) {
     if (model->residuals == 0) return sbip_integrate_directly(model, NULL, answer, err);
     const bool is_cheap = sbip_stands_for_itself(model, sbip_target_remaining(model));
     const size_t kept_back = is_cheap ? sbip_target_remaining(model) / 64 : 0;
@@ -30,6 +29,15 @@ static sbip_status run_on_model(sbip_full_model *full, sbip_answer *answer, sbip
     const bool first_says_more = status == SBIP_NOT_CONVERGED && answer->estimate.error >= first_error &&
                                  (is_cheap || isfinite(first_error));
     return status == SBIP_OK || first_says_more ? status : sbip_fail(err, status, "%s", second.message);
+}
+
+static sbip_status run_on_model(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {
+    sbip_landmarks landmarks = {0};
+    full->target.landmarks = &landmarks;
+    const sbip_status status = try_both_ways(&full->target, answer, err);
+    full->target.landmarks = NULL;
+    sbip_arena_free(&landmarks.arena);
+    return status;
 }
 
 static sbip_status run(sbip_full_model *full, sbip_answer *answer, sbip_error *err) {

@@ -58,7 +58,6 @@ libinternal_la_SOURCES += \
     src/inference/stand_in/sharpen.c \
     src/inference/stand_in/subspace.c src/inference/stand_in/subspace.h \
     src/inference/stand_in/surrogate.c src/inference/stand_in/surrogate.h \
-    src/inference/stand_in/walkers.c src/inference/stand_in/walkers.h \
     src/inference/stand_in/zoom.c \
     src/inference/survey/census.c src/inference/survey/census.h \
     src/inference/survey/chart.c src/inference/survey/chart.h \
@@ -69,6 +68,7 @@ libinternal_la_SOURCES += \
     src/inference/survey/fit.c \
     src/inference/survey/gaps.c src/inference/survey/gaps.h \
     src/inference/survey/guards.c src/inference/survey/guards.h \
+    src/inference/survey/holes.c src/inference/survey/holes.h \
     src/inference/survey/laplace.c src/inference/survey/laplace.h \
     src/inference/survey/least_squares.c src/inference/survey/least_squares.h \
     src/inference/survey/linearisation.c \
@@ -79,6 +79,7 @@ libinternal_la_SOURCES += \
     src/inference/survey/shape.c src/inference/survey/shape.h \
     src/inference/survey/survey.c src/inference/survey/survey.h \
     src/inference/survey/truncated_normal.c src/inference/survey/truncated_normal.h \
+    src/inference/survey/walkers.c src/inference/survey/walkers.h \
     src/inference/target/answer.h \
     src/inference/target/estimate.c src/inference/target/estimate.h \
     src/inference/target/full_model.c src/inference/target/full_model.h \

@@ -197,6 +197,32 @@ static void several_curved_ridges_get_a_learnt_mixture(void **state) {
     finish(runs[1]);
 }
 
+/* The ridge a = 0.87 - 0.4 (b - 1)^2 turns at b = 1, and 6% of the mass lies well past that. */
+static void both_branches_of_a_fold_count(void **state) {
+    (void)state;
+    const double noise = 0.0346, step = 0.002;
+    double mass = 0;
+    for (int i = 0; i < 2000; i++)
+        for (int k = 0; k < 1000; k++) {
+            const double b = -1 + step * i, s = step * k;
+            const double r[] = {s - 0.86865, sin(3 * s) * exp((s - 0.401 * (b - 1) * (b - 1)) / 2) - 0.77475,
+                                0.18 * (b + 0.3 * sin(2.13 * b)) - 0.1938};
+            mass += exp(-(r[0] * r[0] + r[1] * r[1] + r[2] * r[2]) / (2 * noise * noise)) * step * step / 120;
+        }
+    for (int seed = 1; seed <= 3; seed += 2) {
+        const run r =
+            solve("model: {type: formula, observe: [a + 0.401*(b - 1)^2, sin(3*a + 1.203*(b - 1)^2)*exp(a/2),"
+                  " 0.18*(b + 0.3*sin(2.13*b)), c, d, e]}\n"
+                  "parameters: [{name: a, range: [-6, 6]}, {name: b, range: [-4, 6]}, {name: c}, {name: d}, "
+                  "{name: e}]\n"
+                  "data: [0.86865, 0.77475, 0.1938, 0, 0, 0]\nnoise: {std: %g}\nmethod: {tolerance: 0.01, "
+                  "seed: %d}",
+                  noise, seed);
+        assert_near(r.result->log_evidence, log(mass) + 3 * log(noise * sqrt(M_PI / 2)), 0.01);
+        finish(r);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_ridge_where_a_steep_sigmoid_passes_the_data),
@@ -206,6 +232,7 @@ int main(void) {
         cmocka_unit_test(a_qoi_may_have_its_variance_where_there_is_no_mass),
         cmocka_unit_test(an_arm_of_a_ridge_that_its_map_loses),
         cmocka_unit_test(several_curved_ridges_get_a_learnt_mixture),
+        cmocka_unit_test(both_branches_of_a_fold_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -89,7 +89,7 @@ static sbip_status extend_scramble(void *context, size_t scramble, sbip_error *e
 static void summarise(blending *b, sbip_estimate *estimate) {
     const double points = (double)(SCRAMBLES * b->tiles * SBIP_LANES);
     const double missed = fmax(b->blend.survey->missed_weight, missed_weight(b, points));
-    sbip_replicates_summarise(&b->scrambles, (sbip_draw){points, 1, missed}, estimate);
+    sbip_replicates_summarise(&b->scrambles, (sbip_draw){points, 1, missed, 0}, estimate);
     snprintf(estimate->route, sizeof estimate->route,
              "%.0f Sobol points through a learnt mixture of %zu bumps", points, b->blend.count);
 }

@@ -4,6 +4,7 @@
 
 #include "core/parallel.h"
 #include "inference/routes/route.h"
+#include "inference/survey/holes.h"
 #include "inference/target/replicates.h"
 
 /* A point of this many mean weights lies in a gap of the proposal, and not just in its tail. */
@@ -25,6 +26,8 @@ typedef struct {
     size_t cycles, next_cycles, restarts;
     sbip_replicates scrambles;
     weighted_point heaviest[MOST_SCRAMBLES];
+    bool is_probed;
+    sbip_holes holes;
 } sampling;
 
 static void close_route(void *state) { sbip_arena_free(&((sampling *)state)->arena); }
@@ -34,7 +37,8 @@ static void restart(sampling *s) {
     const size_t cycle = sbip_proposal_points(proposal) * sbip_proposal_evaluations(proposal);
     s->scrambles.count = sbip_min(
         sbip_max(sbip_target_remaining(s->survey->target) / cycle / 2, LEAST_SCRAMBLES), MOST_SCRAMBLES);
-    s->cycles = 0;
+    s->cycles = s->holes.count = 0;
+    s->is_probed = false;
     for (size_t r = 0; r < MOST_SCRAMBLES; r++) {
         if (isfinite(s->scrambles.each[r].shift))
             sbip_moments_clear(&s->scrambles.each[r], &s->survey->layout);
@@ -84,11 +88,15 @@ static double points_of(const sampling *s) {
     return (double)(s->scrambles.count * s->cycles * sbip_proposal_points(&s->survey->proposal));
 }
 
-static void summarise(sampling *s, sbip_estimate *estimate) {
+/* A part whose points would each move Z by the tolerance may have had none. */
+static void summarise(sampling *s, double tolerance, sbip_estimate *estimate) {
     const sbip_survey *survey = s->survey;
     const double points = points_of(s);
     const double copies = sbip_proposal_has_pairs(&survey->proposal) ? 2 : 1;
-    sbip_replicates_summarise(&s->scrambles, (sbip_draw){points, copies, survey->missed_weight}, estimate);
+    sbip_replicates_summarise(
+        &s->scrambles,
+        (sbip_draw){points, copies, survey->missed_weight, sbip_holes_above(&s->holes, tolerance * points)},
+        estimate);
     const size_t anchors = sbip_proposal_anchors(&survey->proposal);
     snprintf(estimate->route, sizeof estimate->route,
              anchors ? "%.0f Sobol points through %zu Laplace map%s" : "%.0f Sobol points", points, anchors,
@@ -148,7 +156,12 @@ static sbip_status advance(void *state, double tolerance, size_t allowance, sbip
         s->cycles = s->next_cycles;
         standing->overhead += (double)(more * s->scrambles.count * sbip_proposal_points(proposal)) *
                               sbip_proposal_overhead(proposal);
-        summarise(s, estimate);
+        summarise(s, tolerance, estimate);
+        if (estimate->error <= tolerance && !s->is_probed) {
+            s->is_probed = true;
+            SBIP_TRY(sbip_find_holes(s->survey, &s->holes, err));
+            summarise(s, tolerance, estimate);
+        }
 
         if (estimate->error <= tolerance) return SBIP_OK;
         SBIP_TRY(mend_tail(s, tolerance, estimate, err));

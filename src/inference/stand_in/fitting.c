@@ -97,7 +97,7 @@ sbip_status sbip_fitting_improve(sbip_fitting *f, double fall, sbip_error *err) 
 sbip_status sbip_fitting_survey(sbip_fitting *f, double temperature, sbip_answer *answer, sbip_error *err) {
     sbip_survey_free(&f->survey);
     SBIP_TRY(sbip_surrogate_freeze(&f->surrogate, temperature, err));
-    SBIP_TRY(sbip_survey_retrace(&f->survey, &f->surrogate.target, &f->landmarks.proposal, err));
+    SBIP_TRY(sbip_survey_init(&f->survey, &f->surrogate.target, err));
     SBIP_TRY(sbip_survey_fit(&f->survey, err));
     SBIP_TRY(sbip_surrogate_lift(&f->surrogate, &f->survey.rough, &f->flaw, err));
     if (!(answer->estimate.error < 1) && temperature <= 1) sbip_estimate_copy(&answer->estimate, &f->flaw);

@@ -23,8 +23,8 @@ typedef struct {
     sbip_target *model;
     sbip_surrogate surrogate;
     sbip_survey survey;
-    sbip_survey landmarks; /* the model's own, if the surrogate is local */
-    sbip_audit audit;      /* in the last stage's memory */
+    sbip_survey model_survey; /* if the surrogate is local */
+    sbip_audit audit;         /* in the last stage's memory */
     size_t batches;
     size_t limit;    /* on model->spent, which leaves room for the MAP point */
     size_t patience; /* the nodes at which a stage gives up, if it is only finding the posterior */

@@ -145,7 +145,7 @@ static sbip_status attempt(sbip_target *model, trial *t, sbip_answer *answer, sb
     t->is_final = (f.is_final || (f.has_feature && !can_afford(model, AMPLE))) && !f.lost_patience;
     t->lost_patience = f.lost_patience;
     sbip_survey_free(&f.survey);
-    sbip_survey_free(&f.landmarks);
+    sbip_survey_free(&f.model_survey);
     sbip_surrogate_free(&f.surrogate);
     sbip_arena_free(&f.arena);
     return status;

@@ -4,7 +4,7 @@
 #include <gsl/gsl_statistics_double.h>
 
 #include "inference/stand_in/fitting.h"
-#include "inference/stand_in/walkers.h"
+#include "inference/survey/walkers.h"
 
 /* The share of the budget that the search for modes may take. */
 #define SEARCH_SHARE 0.5
@@ -42,14 +42,15 @@ static sbip_status search(sbip_survey *survey, sbip_target *model, sbip_error *e
         SBIP_TRY(sbip_modes_canvass(&survey->modes, &goes_on, err));
     survey->is_cursory = true;
     SBIP_TRY(sbip_survey_fit(survey, err));
+    SBIP_TRY(sbip_survey_leave_landmarks(survey, err));
     if (survey->modes.from_prior >= SBIP_THOROUGH_DESCENTS && !(survey->missed_weight > 0)) return SBIP_OK;
     return sbip_fail(err, SBIP_NOT_CONVERGED, "the search for modes did not come to an end");
 }
 
-static sbip_status find_landmarks(sbip_fitting *f, sbip_error *err) {
-    const sbip_pool *pilot = &f->landmarks.pilot;
+static sbip_status survey_model(sbip_fitting *f, sbip_error *err) {
+    const sbip_pool *pilot = &f->model_survey.pilot;
     f->model->least_spare = sbip_modes_cost(f->model, SBIP_THOROUGH_DESCENTS);
-    const sbip_status status = search(&f->landmarks, f->model, err);
+    const sbip_status status = search(&f->model_survey, f->model, err);
     f->model->least_spare = 0;
     SBIP_TRY(status);
     return sbip_regression_add(&f->surrogate.regression, pilot->count, pilot->u, pilot->rows, err);
@@ -95,7 +96,7 @@ static sbip_status compare(sbip_fitting *f, double temperature, double *missed, 
         square += weight[i] / total * pow(expm1(-gap[i]), 2);
         const sbip_comparison c = {model,
                                    stand_in,
-                                   &f->landmarks.rough,
+                                   &f->model_survey.rough,
                                    audit->y + i * d,
                                    audit->f + i * sbip_target_width(model),
                                    rows + i * width};
@@ -115,7 +116,9 @@ static sbip_status try_out(sbip_fitting *f, size_t count, double *missed, sbip_e
     SBIP_TRY(sbip_audit_reserve(&f->audit, sbip_fitting_sum(f), count, err));
     regression->trust = EXPLORING_TRUST;
     SBIP_TRY(sbip_surrogate_freeze(&f->surrogate, 1, err));
-    SBIP_TRY(sbip_walk_out(regression, &f->surrogate.target, temperature, count, f->audit.y, err));
+    SBIP_TRY(sbip_walk_out(&f->surrogate.target,
+                           (sbip_cloud){regression->count, regression->u, regression->emphasis},
+                           (sbip_outing){count, temperature, regression->count}, f->audit.y, err));
     SBIP_TRY(sbip_audit_solve(&f->audit, sbip_fitting_sum(f), count, err));
     SBIP_TRY(compare(f, temperature, missed, err));
     regression->trust = FINAL_TRUST;
@@ -134,7 +137,7 @@ static sbip_status certify(sbip_fitting *f, size_t witnesses, double *lacking, s
     if (!(f->flaw.error <= SBIP_FLAW_SHARE * tolerance)) return SBIP_OK;
     sbip_scouting found;
     SBIP_TRY(sbip_fitting_scout(f, &found, err));
-    SBIP_TRY(sbip_scout_pilot(&f->landmarks, &f->survey, &f->flaw, &found, err));
+    SBIP_TRY(sbip_scout_pilot(&f->model_survey, &f->survey, &f->flaw, &found, err));
     const bool is_falling = found.missed < *lacking / 2 || found.missed <= SBIP_MISSED_SHARE * tolerance;
     *lacking = found.missed;
     return is_falling ? SBIP_OK
@@ -171,7 +174,7 @@ static size_t points_wanted(const sbip_regression *regression) {
 sbip_status sbip_fit_locally(sbip_fitting *f, sbip_answer *answer, sbip_error *err) {
     const sbip_regression *regression = &f->surrogate.regression;
     const double tolerance = f->model->job->settings->tolerance;
-    SBIP_TRY(find_landmarks(f, err));
+    SBIP_TRY(survey_model(f, err));
     SBIP_TRY(sbip_surrogate_add_stage(&f->surrogate, NULL, NULL, err));
     double record = INFINITY, lacking = INFINITY;
     for (size_t idle = 0; idle < MOST_IDLE_FITS; idle++) {

@@ -14,6 +14,8 @@
 #define SPREAD 1.25
 /* A point that is more remote than this is left out. */
 #define OUTLYING 4.0
+/* At this remoteness, the polynomial is not even evaluated. */
+#define OVERFLOWING 1e4
 /* No equation may be longer than this many typical ones. */
 #define LONGEST_EQUATION 100.0
 /* In tolerances: the weight of the equations that set each coefficient to 0. */
@@ -35,6 +37,7 @@ sbip_status sbip_regression_add(sbip_regression *regression, size_t count, const
     SBIP_RESERVE(&r->arena, r->u, (r->count + count) * d);
     SBIP_RESERVE(&r->arena, r->rows, (r->count + count) * width);
     SBIP_RESERVE(&r->arena, r->height, r->count + count);
+    SBIP_RESERVE(&r->arena, r->emphasis, r->count + count);
     SBIP_TRY(sbip_arena_check(&r->arena, "a regression", err));
     memcpy(r->u + r->count * d, u, count * d * sizeof *u);
     memcpy(r->rows + r->count * width, rows, count * width * sizeof *rows);
@@ -42,6 +45,7 @@ sbip_status sbip_regression_add(sbip_regression *regression, size_t count, const
         r->height[r->count] = sbip_height(r->model, u + i * d, rows + i * width);
         if (r->count == 0 || r->height[r->count] < r->lowest) r->lowest = r->height[r->count];
     }
+    for (size_t i = 0; i < r->count; i++) r->emphasis[i] = exp(EMPHASIS * (r->lowest - r->height[i]));
     return SBIP_OK;
 }
 
@@ -53,10 +57,6 @@ size_t sbip_regression_informative(const sbip_regression *regression) {
     size_t count = 0;
     for (size_t i = 0; i < regression->count; i++) count += is_informative(regression, i);
     return count;
-}
-
-double sbip_regression_emphasis(const sbip_regression *regression, size_t i) {
-    return exp(EMPHASIS * (regression->lowest - regression->height[i]));
 }
 
 /* Each pass raises every term so far in every dimension. */
@@ -101,7 +101,7 @@ static void write_equation(const sbip_regression *r, const sbip_smolyak *sum, si
     const double least = r->model->job->settings->tolerance / sqrt(1 + r->height[i] - r->lowest),
                  most = LONGEST_EQUATION * sqrt((double)terms) /
                         cblas_dnrm2((int)terms, s->left + i, (int)s->equations),
-                 weight = fmin(fmax(sbip_regression_emphasis(r, i), least), most);
+                 weight = fmin(fmax(r->emphasis[i], least), most);
     cblas_dscal((int)terms, weight, s->left + i, (int)s->equations);
     for (size_t o = 0; o < width; o++) s->right[o * s->equations + i] = weight * (row[o] - s->origin[o]);
 }
@@ -116,8 +116,7 @@ static sbip_status fit(sbip_regression *r, sbip_smolyak *sum, sbip_arena *arena,
     double *weight = sbip_take(arena, r->count, sizeof *weight);
     SBIP_TAKE(arena, s.polynomials, d * (r->degree + 1));
     SBIP_TRY(sbip_arena_check(arena, "a regression", err));
-    for (size_t i = 0; i < r->count; i++)
-        weight[i] = is_informative(r, i) ? sbip_regression_emphasis(r, i) : 0;
+    for (size_t i = 0; i < r->count; i++) weight[i] = is_informative(r, i) ? r->emphasis[i] : 0;
     r->hull.dimension = d;
     SBIP_TRY(sbip_hull_fit(&r->hull, r->count, r->u, weight, 1 / (SPREAD * SBIP_NORMAL_REACH), err));
     SBIP_TRY(sbip_hull_place(&r->hull, r->count, r->u, s.z, s.remoteness, err));
@@ -146,7 +145,7 @@ sbip_status sbip_regression_fit(sbip_regression *regression, size_t degree, sbip
 }
 
 sbip_status sbip_regression_evaluate(const sbip_regression *regression, sbip_expansion *expansion,
-                                     size_t count, const double *u, double *f, sbip_error *err) {
+                                     size_t wall, size_t count, const double *u, double *f, sbip_error *err) {
     const size_t d = regression->model->dimension;
     sbip_arena arena = {0};
     double *z = sbip_reserve(&arena, NULL, count * (d + 1), sizeof *z);
@@ -154,10 +153,14 @@ sbip_status sbip_regression_evaluate(const sbip_regression *regression, sbip_exp
     double *remoteness = z + count * d;
     sbip_status status = sbip_hull_place(&regression->hull, count, u, z, remoteness, err);
     for (size_t i = 0; status == SBIP_OK && i < count; i++)
-        if (remoteness[i] > regression->trust) memset(z + i * d, 0, d * sizeof *z);
+        if (remoteness[i] > OVERFLOWING) memset(z + i * d, 0, d * sizeof *z);
     if (status == SBIP_OK) status = sbip_expansion_evaluate(expansion, count, z, f, err);
     for (size_t i = 0; status == SBIP_OK && i < count; i++)
-        if (remoteness[i] > regression->trust) f[i * expansion->outputs] = SBIP_VOID_RESIDUAL;
+        if (remoteness[i] > regression->trust) {
+            double *rest = f + i * expansion->outputs + wall;
+            memcpy(rest, expansion->coefficients + wall, (expansion->outputs - wall) * sizeof *rest);
+            *rest = SBIP_VOID_RESIDUAL;
+        }
     sbip_arena_free(&arena);
     return status;
 }

@@ -13,6 +13,8 @@ typedef struct {
     const sbip_target *model;
     size_t count, degree;
     double *u, *rows, *height;
+    double
+        *emphasis; /* how much each point counts: 1 at the best, and less the lower the posterior is there */
     double lowest; /* of the heights */
 
     sbip_hull hull; /* of the points at the last fit. Its z are the polynomial's variables */
@@ -26,8 +28,6 @@ double sbip_regression_terms(size_t dimension, size_t degree);
 
 sbip_status sbip_regression_add(sbip_regression *regression, size_t count, const double *u,
                                 const double *rows, sbip_error *err);
-/* How much a point counts: 1 at the best, and less the lower the posterior is there. */
-double sbip_regression_emphasis(const sbip_regression *regression, size_t i);
 /* The points that lie near enough to the posterior to shape the polynomial. */
 size_t sbip_regression_informative(const sbip_regression *regression);
 
@@ -36,9 +36,10 @@ size_t sbip_regression_informative(const sbip_regression *regression);
 sbip_status sbip_regression_fit(sbip_regression *regression, size_t degree, sbip_smolyak *sum,
                                 sbip_error *err);
 
-/* Evaluates an expansion of that sum. Where it is not trusted, a point has no likelihood. */
+/* Evaluates an expansion of that sum. Where it is not trusted, the output `wall` is a residual that
+ * leaves no likelihood. The residuals before it go on, since a map's secant steps look there. */
 sbip_status sbip_regression_evaluate(const sbip_regression *regression, sbip_expansion *expansion,
-                                     size_t count, const double *u, double *f, sbip_error *err);
+                                     size_t wall, size_t count, const double *u, double *f, sbip_error *err);
 /* Adds the Jacobian of the first `rows` outputs to one that is zero. */
 sbip_status sbip_regression_differentiate(const sbip_regression *regression, const sbip_expansion *expansion,
                                           const double *u, size_t rows, double *jacobian, sbip_error *err);

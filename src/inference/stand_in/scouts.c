@@ -47,10 +47,11 @@ sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, cons
     const double reach = sbip_tail_reach(model, survey->modes.height[survey->modes.best]);
     *found = (sbip_scouting){0};
     sbip_arena arena = {0};
-    double *u = sbip_take(&arena, block * (model->dimension + 2 * width + 1), sizeof *u);
+    double *u =
+        sbip_take(&arena, block * (model->dimension + width + sbip_target_width(stand_in) + 1), sizeof *u);
     SBIP_TRY(sbip_arena_check(&arena, "an audit", err));
     double *exact = u + block * model->dimension, *predicted = exact + block * width,
-           *log_weight = predicted + block * width;
+           *log_weight = predicted + block * sbip_target_width(stand_in);
     sbip_status status = SBIP_OK;
     for (size_t first = 0; status == SBIP_OK && first < count; first += block) {
         const size_t size = sbip_min(block, count - first);
@@ -81,10 +82,10 @@ sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, cons
     return status;
 }
 
-sbip_status sbip_scout_pilot(const sbip_survey *landmarks, const sbip_survey *survey,
+sbip_status sbip_scout_pilot(const sbip_survey *model_survey, const sbip_survey *survey,
                              const sbip_estimate *rough, sbip_scouting *found, sbip_error *err) {
-    const sbip_pool *pilot = &landmarks->pilot;
-    const sbip_target *model = landmarks->target;
+    const sbip_pool *pilot = &model_survey->pilot;
+    const sbip_target *model = model_survey->target;
     const size_t width = sbip_target_width(survey->target);
     sbip_arena arena = {0};
     double *predicted = sbip_take(&arena, pilot->count * width, sizeof *predicted);
@@ -138,7 +139,9 @@ sbip_status sbip_scout_axes(sbip_target *model, const sbip_survey *survey, const
                                  sbip_is_costly(model->cost) ? MOST_COSTLY_ON_AXIS : MOST_ON_AXIS);
     if (each < LEAST_ON_AXIS) return SBIP_OK;
     sbip_arena arena = {0};
-    double *u = sbip_take(&arena, each * (model->dimension + 2 * sbip_target_width(model)), sizeof *u);
+    double *u = sbip_take(
+        &arena, each * (model->dimension + sbip_target_width(model) + sbip_target_width(survey->target)),
+        sizeof *u);
     sbip_status status = sbip_arena_check(&arena, "an audit", err);
     for (size_t j = 0; status == SBIP_OK && j < model->dimension; j++)
         if (sbip_is_informed(model, rough, j))

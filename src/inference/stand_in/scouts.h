@@ -32,7 +32,7 @@ sbip_status sbip_scout_prior(sbip_target *model, const sbip_survey *survey, cons
                              size_t count, sbip_scouting *found, sbip_error *err);
 
 /* Adds the mass that the stand-in lacks among the points of the model's own pilot. */
-sbip_status sbip_scout_pilot(const sbip_survey *landmarks, const sbip_survey *survey,
+sbip_status sbip_scout_pilot(const sbip_survey *model_survey, const sbip_survey *survey,
                              const sbip_estimate *rough, sbip_scouting *found, sbip_error *err);
 
 /* Whether the data narrow a coordinate to well below its prior. */

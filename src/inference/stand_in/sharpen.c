@@ -58,7 +58,8 @@ static sbip_status scout_corners(sbip_fitting *f, sbip_scouting *found, sbip_err
     if (d > SBIP_MAX_SUBDIVIDED || f->model->bells || f->surrogate.count == 1) return SBIP_OK;
     const size_t count = sbip_min((size_t)1 << d, sbip_fitting_room(f));
     const double *reach = f->surrogate.stages[f->surrogate.count - 1].reach;
-    double *u = sbip_take(&f->survey.arena, count * (d + 2 * width), sizeof *u);
+    double *u =
+        sbip_take(&f->survey.arena, count * (d + width + sbip_target_width(&f->surrogate.target)), sizeof *u);
     SBIP_TRY(sbip_arena_check(&f->survey.arena, "an audit", err));
     for (size_t i = 0; i < count * d; i++) {
         const double side = i / d >> i % d & 1 ? NEARLY : -NEARLY;

@@ -115,7 +115,8 @@ static sbip_status evaluate_by_stage(sbip_surrogate *surrogate, size_t count, co
 static sbip_status evaluate_share(void *user, size_t count, const double *u, double *f, sbip_error *err) {
     sbip_surrogate *surrogate = user;
     if (surrogate->is_local)
-        return sbip_regression_evaluate(&surrogate->regression, &surrogate->stages->frozen, count, u, f, err);
+        return sbip_regression_evaluate(&surrogate->regression, &surrogate->stages->frozen,
+                                        surrogate->residuals.rank, count, u, f, err);
     sbip_arena arena = {0};
     const sbip_status status = evaluate_by_stage(user, count, u, f, &arena, err);
     sbip_arena_free(&arena);
@@ -209,7 +210,9 @@ sbip_status sbip_surrogate_freeze(sbip_surrogate *surrogate, double temperature,
     SBIP_TRY(compress(surrogate, model->residuals, model->qois, model->qoi_is_field ? share * field : -1,
                       true, &surrogate->qoi, err));
 
-    const size_t m = surrogate->residuals.rank, width = m + surrogate->qoi.rank, terms = all_terms(surrogate);
+    /* A local surrogate has one more residual, which walls off its region. */
+    const size_t m = surrogate->residuals.rank + surrogate->is_local, width = m + surrogate->qoi.rank,
+                 terms = all_terms(surrogate);
     const double cost = cost_of(surrogate, width);
     surrogate->target = (sbip_target){
         .job = model->job,
@@ -220,6 +223,7 @@ sbip_status sbip_surrogate_freeze(sbip_surrogate *surrogate, double temperature,
         .qois = surrogate->qoi.rank,
         .qoi_is_field = model->qoi_is_field,
         .is_local = surrogate->is_local,
+        .landmarks = model->landmarks,
         .cost = cost,
         .user = surrogate,
         .evaluate = evaluate,
@@ -230,10 +234,11 @@ sbip_status sbip_surrogate_freeze(sbip_surrogate *surrogate, double temperature,
     double *coefficients = sbip_take(&surrogate->frozen, terms * width, sizeof *coefficients);
     SBIP_TRY(sbip_arena_check(&surrogate->frozen, "an interpolant", err));
     for (size_t o = 0; o < width; o++)
-        cblas_daxpy((int)terms, o < m ? 1 / temperature : 1,
-                    o < m ? surrogate->residuals.coordinates + o * terms
-                          : surrogate->qoi.coordinates + (o - m) * terms,
-                    1, coefficients + o, (int)width);
+        if (o >= m || o < surrogate->residuals.rank)
+            cblas_daxpy((int)terms, o < m ? 1 / temperature : 1,
+                        o < m ? surrogate->residuals.coordinates + o * terms
+                              : surrogate->qoi.coordinates + (o - m) * terms,
+                        1, coefficients + o, (int)width);
     for (sbip_stage *stage = surrogate->stages; stage < surrogate->stages + surrogate->count; stage++) {
         stage->frozen = stage->adaptive.expansion;
         stage->frozen.outputs = width;

@@ -30,6 +30,7 @@ static bool is_same(const basin *a, const basin *b) {
 sbip_status sbip_census_note(sbip_census *census, const sbip_target *target, double height, const double *row,
                              bool is_independent, sbip_arena *arena, sbip_error *err) {
     basin end = {.height = height, .potential = sbip_potential(target, row), .hits = is_independent};
+    if (end.potential > SBIP_VOID_RESIDUAL * SBIP_VOID_RESIDUAL / 4) return SBIP_OK;
     sbip_random signs = {0};
     for (size_t k = 0; k < target->residuals; k++)
         end.folded[k % FOLDS] += sbip_random_uniform(&signs) < 0.5 ? row[k] : -row[k];

@@ -256,6 +256,12 @@ static double telling_descents(const sbip_modes *modes) {
     return (double)modes->count - (double)sbip_census_misses(&modes->census);
 }
 
+/* A short search can end by luck where a longer one has not. */
+static bool falls_short(const sbip_survey *survey) {
+    const sbip_landmarks *earlier = survey->target->landmarks;
+    return earlier && earlier->descents && survey->modes.from_prior <= earlier->descents;
+}
+
 /* Searches until so many descents in a row find nothing new that one more part like the others would have
  * been met. */
 static sbip_status cover_all(sbip_survey *survey, sbip_error *err) {
@@ -269,7 +275,8 @@ static sbip_status cover_all(sbip_survey *survey, sbip_error *err) {
         const size_t anchors = sbip_proposal_anchors(&survey->proposal);
         if (added) at_last_find = telling_descents(&survey->modes);
         const double fruitless = telling_descents(&survey->modes) - at_last_find;
-        const bool is_open = sbip_census_is_open(&survey->modes.census, survey->target);
+        const bool is_open =
+            sbip_census_is_open(&survey->modes.census, survey->target) || falls_short(survey);
         if (complete && !added && !is_open && fruitless >= DESCENTS_PER_ANCHOR * (double)(anchors - 1)) {
             survey->missed_weight = 0;
             return SBIP_OK;

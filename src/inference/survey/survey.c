@@ -26,28 +26,36 @@ static sbip_status centre_on_prior(sbip_survey *survey, sbip_error *err) {
     return SBIP_OK;
 }
 
-static sbip_status follow_anchor(sbip_survey *survey, const double *anchor, sbip_error *err) {
+static sbip_status follow_landmark(sbip_survey *survey, const double *u, sbip_error *err) {
     double *row = sbip_take(&survey->arena, sbip_target_width(survey->target), sizeof *row);
     SBIP_TRY(sbip_arena_check(&survey->arena, "the search for modes", err));
-    SBIP_TRY(sbip_target_evaluate(survey->target, 1, anchor, row, err));
-    return sbip_modes_follow(&survey->modes, &(sbip_starts){anchor, row, 1, (size_t[]){0}, true}, err);
+    SBIP_TRY(sbip_target_evaluate(survey->target, 1, u, row, err));
+    return sbip_modes_follow(&survey->modes, &(sbip_starts){u, row, 1, (size_t[]){0}, true}, err);
 }
 
 sbip_status sbip_survey_init(sbip_survey *survey, sbip_target *target, sbip_error *err) {
-    return sbip_survey_retrace(survey, target, NULL, err);
-}
-
-sbip_status sbip_survey_retrace(sbip_survey *survey, sbip_target *target, const sbip_proposal *known,
-                                sbip_error *err) {
     *survey = (sbip_survey){.target = target, .style = {.chart = {.widening = 1}}};
     survey->proposal = (sbip_proposal){.target = target, .sobol = &survey->modes.sobol};
     SBIP_TRY(sbip_modes_init(&survey->modes, target, err));
     if (target->residuals == 0) return centre_on_prior(survey, err);
-    for (size_t c = 0; known && c < known->count; c++)
-        if (known->components[c].anchor) SBIP_TRY(follow_anchor(survey, known->components[c].anchor, err));
+    for (size_t i = 0; target->landmarks && i < target->landmarks->count; i++)
+        SBIP_TRY(follow_landmark(survey, target->landmarks->u + i * target->dimension, err));
     SBIP_TRY(sbip_modes_search(&survey->modes, err));
     return sbip_layout_init(&survey->layout, target, sbip_mode(&survey->modes, survey->modes.best),
                             survey->modes.best_row, &survey->arena, err);
+}
+
+sbip_status sbip_survey_leave_landmarks(const sbip_survey *survey, sbip_error *err) {
+    sbip_landmarks *marks = survey->target->landmarks;
+    const size_t d = survey->target->dimension;
+    SBIP_TAKE(&marks->arena, marks->u, survey->proposal.count * d);
+    SBIP_TRY(sbip_arena_check(&marks->arena, "the search for modes", err));
+    for (size_t c = 0; c < survey->proposal.count; c++)
+        if (survey->proposal.components[c].anchor)
+            memcpy(marks->u + marks->count++ * d, survey->proposal.components[c].anchor,
+                   d * sizeof *marks->u);
+    if (survey->missed_weight > 0) marks->descents = survey->modes.from_prior;
+    return SBIP_OK;
 }
 
 void sbip_survey_free(sbip_survey *survey) {

@@ -29,15 +29,16 @@ typedef struct {
     sbip_guard *guards;
 } sbip_survey;
 
-/* Searches for the modes once. It must not move, and needs sbip_survey_free even after a failure. */
+/* Searches for the modes once, first at the target's landmarks. It must not move, and needs sbip_survey_free
+ * even after a failure. */
 sbip_status sbip_survey_init(sbip_survey *survey, sbip_target *target, sbip_error *err);
-/* The same, after descents from the anchors that another target's proposal has. */
-sbip_status sbip_survey_retrace(sbip_survey *survey, sbip_target *target, const sbip_proposal *known,
-                                sbip_error *err);
 void sbip_survey_free(sbip_survey *survey);
 
 /* Fits the proposal, unless that is done. Without data, it is the prior alone. */
 sbip_status sbip_survey_fit(sbip_survey *survey, sbip_error *err);
+
+/* Fills the target's landmarks, which must be empty. */
+sbip_status sbip_survey_leave_landmarks(const sbip_survey *survey, sbip_error *err);
 
 /* Adds a chart at a point where the proposal proved too thin, if there is room. */
 sbip_status sbip_survey_reinforce(sbip_survey *survey, const double *u, bool *changed, sbip_error *err);

@@ -59,7 +59,9 @@ double sbip_replicates_summarise(sbip_replicates *replicates, sbip_draw draw, sb
         factor[r] = quantile * exp(s->each[r].shift - s->total.shift) * (double)s->count / points / sums[0];
     const double missed = UNSEEN * draw.missed_weight / points;
     const double unseen =
-        layout->parameters ? draw.copies * (UNSEEN / points + UNSEEN_HEAVY * peak[0] / sums[0] + missed) : 0;
+        layout->parameters
+            ? draw.copies * (UNSEEN / points + UNSEEN_HEAVY * peak[0] / sums[0] + missed) + draw.missed_share
+            : 0;
     estimate->log_evidence_error = fmax(unseen, spread(s, factor, 1, (size_t[]){0}, (double[]){1}));
     const size_t skipped = estimate->dimension - layout->parameters;
     for (size_t c = 0, i = skipped; c < layout->count; c++, i++) {

@@ -21,6 +21,7 @@ typedef struct {
     double points;        /* over all replicates */
     double copies;        /* how many points count as one where a part of the posterior is missed */
     double missed_weight; /* as the survey has it */
+    double missed_share;  /* that is known to lie where the points do not go */
 } sbip_draw;
 
 /* Sets `total` and the estimate. Returns how many standard errors its errors are. */

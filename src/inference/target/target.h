@@ -13,6 +13,14 @@
 /* A residual that leaves a point no likelihood. */
 #define SBIP_VOID_RESIDUAL 1e30
 
+/* What a search of the model has shown, which no later survey may lose. Zero is nothing. */
+typedef struct {
+    sbip_arena arena;
+    size_t count;
+    double *u;       /* of the modes */
+    size_t descents; /* that proved too few to end the search */
+} sbip_landmarks;
+
 typedef struct {
     sbip_job *job;
     size_t dimension, residuals, qois;
@@ -29,6 +37,8 @@ typedef struct {
     sbip_function *evaluate;
     /* Optional: dr/du (residuals x dimension), counted as one point. */
     sbip_status (*differentiate)(void *user, const double *u, double *jacobian, sbip_error *err);
+
+    sbip_landmarks *landmarks; /* may be NULL */
 
     size_t allowance;
     size_t least_spare; /* for a search that must be thorough, whatever a point costs */
