@@ -13,7 +13,7 @@ typedef struct {
     double data[TIMES], noise;
 } posterior;
 
-/* The last parameter's square serves as a QoI. */
+/* The second parameter's square serves as a QoI. */
 static void assert_matches(const sbip_result *result, const posterior *p, const double *unit) {
     assert_non_null(strstr(result->route, "fitted polynomial"));
     double mass = 0, first[MOST_PARAMETERS] = {0}, second[MOST_PARAMETERS] = {0};
@@ -37,7 +37,7 @@ static void assert_matches(const sbip_result *result, const posterior *p, const 
         assert_near(result->parameters.std[j], sqrt(second[j] / mass - pow(first[j] / mass, 2)),
                     3e-3 * unit[j]);
     }
-    const double square = second[p->dimension - 1] / mass;
+    const double square = second[1] / mass;
     assert_near(result->qoi.mean[0], square, 1e-3 * square);
 }
 
@@ -64,7 +64,7 @@ static void logistic_growth_under_lognormal_priors(void **state) {
     text t = {0};
     append(&t,
            "model: {type: ode, states: {n: {initial: exp(c), rate: exp(a)*n*(1 - n/exp(b))}},"
-           " observe: {at: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12], values: n}, qoi: {at: 0, values: c^2}}\n"
+           " observe: {at: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12], values: n}, qoi: {at: 0, values: b^2}}\n"
            "parameters: [{name: a, normal: {}}, {name: b, normal: {mean: 4}}, {name: c, normal: {}}]\n"
            "method: {max_solves: 20000}");
     append_data(&t, &p, (double[]){-0.4, 4.6, 0.7}, &(sbip_random){.seed = 1});
