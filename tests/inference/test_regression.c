@@ -111,7 +111,7 @@ static void a_square_wave_with_one_mode_or_two(void **state) {
         posterior p;
         const run r = solve_chirp(&p, seed, 0);
         assert_int_equal(r.status, SBIP_OK);
-        assert_matches(r.result, &p, (double[]){2, 1.5});
+        assert_matches(r.result, &p, (double[MOST_PARAMETERS]){2, 1.5});
         finish(r);
     }
 }
