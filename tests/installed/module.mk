@@ -9,7 +9,8 @@ EXTRA_DIST += tests/installed/installation.py tests/installed/markdown.py tests/
 
 TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = $(TEST_PYTHON) -B
-AM_TESTS_ENVIRONMENT = export SBIP_PREFIX=stage SBIP_ABSENT='$(ABSENT_LIBRARIES)' SBIP_CC='$(CC) $(CFLAGS)' \
+# Tests run side by side, so a thread that waits must not spin.
+AM_TESTS_ENVIRONMENT = export OMP_WAIT_POLICY=passive SBIP_PREFIX=stage SBIP_ABSENT='$(ABSENT_LIBRARIES)' SBIP_CC='$(CC) $(CFLAGS)' \
     SBIP_MPIEXEC='$(MPIEXEC)';
 
 # The stage has one layout, whatever folders configure was given. It is installed elsewhere and then moved, since
